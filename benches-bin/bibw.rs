@@ -1,0 +1,5 @@
+//! `linkgauge bibw` as a program of its own.
+
+fn main() -> std::process::ExitCode {
+    linkgauge::run(Some("bibw"))
+}

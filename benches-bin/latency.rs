@@ -1,0 +1,5 @@
+//! `linkgauge latency` as a program of its own.
+
+fn main() -> std::process::ExitCode {
+    linkgauge::run(Some("latency"))
+}

@@ -1,0 +1,87 @@
+//! Bandwidth: windows of non-blocking messages.
+
+use super::{Exchange, Flow, Pattern, Seat, Stage, Traffic, Turn};
+use crate::comm::{Rank, Tag, Wire};
+use crate::failure::Result;
+
+const DATA: Tag = 100;
+const ACK: Tag = 101;
+const DATA_BACK: Tag = 10;
+
+pub struct OneWay;
+
+impl Pattern for OneWay {
+    fn flow(&self, seat: &Seat) -> Result<Flow> {
+        Flow::exchange(seat).map(Flow::one_way)
+    }
+
+    fn start<'a>(&self, stage: &'a Stage) -> Box<dyn Traffic + 'a> {
+        let Flow { peers, sends, .. } = stage.flow;
+        stage.exchange(Acknowledged { peers, window: stage.window, sends: *sends })
+    }
+}
+
+/// A window to or from each peer, and one byte back when it has arrived.
+struct Acknowledged<'a> {
+    peers: &'a [Rank],
+    window: usize,
+    sends: bool,
+}
+
+impl Exchange for Acknowledged<'_> {
+    #[inline]
+    fn once(&mut self, wire: &mut impl Wire, turn: Turn) {
+        let windows = self.peers.iter().enumerate();
+        let windows = windows.map(|(n, &peer)| (peer, n * self.window..(n + 1) * self.window));
+        if self.sends {
+            for (peer, messages) in windows {
+                messages.for_each(|message| wire.post_send(turn.send.slot(message), peer, DATA));
+            }
+            wire.wait_sends();
+            self.peers.iter().for_each(|&peer| wire.receive_ack(turn.receive.slot(0), peer, ACK));
+        } else {
+            for (peer, messages) in windows {
+                messages.for_each(|n| wire.post_receive(turn.receive.slot(n), peer, DATA));
+            }
+            wire.wait_receives();
+            self.peers.iter().for_each(|&peer| wire.send_ack(turn.send.slot(0), peer, ACK));
+        }
+    }
+}
+
+pub struct BothWays;
+
+impl Pattern for BothWays {
+    fn flow(&self, seat: &Seat) -> Result<Flow> {
+        Flow::exchange(seat)
+    }
+
+    fn start<'a>(&self, stage: &'a Stage) -> Box<dyn Traffic + 'a> {
+        let (peer, leads) = (stage.flow.peers[0], stage.flow.leads());
+        stage.exchange(ReceivesFirst { peer, window: stage.window, leads })
+    }
+}
+
+/// OSU's order, with no closing handshake.
+struct ReceivesFirst {
+    peer: Rank,
+    window: usize,
+    leads: bool,
+}
+
+impl Exchange for ReceivesFirst {
+    #[inline]
+    fn once(&mut self, wire: &mut impl Wire, turn: Turn) {
+        let Self { peer, window, leads } = *self;
+        let (outgoing, incoming) = if leads { (DATA, DATA_BACK) } else { (DATA_BACK, DATA) };
+        (0..window).for_each(|n| wire.post_receive(turn.receive.slot(n), peer, incoming));
+        (0..window).for_each(|n| wire.post_send(turn.send.slot(n), peer, outgoing));
+        if leads {
+            wire.wait_sends();
+            wire.wait_receives();
+        } else {
+            wire.wait_receives();
+            wire.wait_sends();
+        }
+    }
+}

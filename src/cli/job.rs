@@ -1,0 +1,87 @@
+//! Flags that every measuring command takes.
+
+use crate::failure::Result;
+use crate::plan::{Choice, JobOptions};
+use crate::render::{Format, Style};
+use crate::results::{Accelerator, MemoryKind, Settings};
+use clap::{Args, value_parser};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct JobFlags {
+    /// What to print on stdout
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+
+    /// Also save the result as JSON
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Digits after the point in a table
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(..=12))]
+    decimals: u8,
+
+    /// Width of a table's value columns
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=100))]
+    field_width: Option<u8>,
+
+    /// Whether MPI can move GPU memory; auto asks the library, whose answer can be wrong
+    #[arg(
+        long,
+        value_name = "ANSWER",
+        default_value = "auto",
+        ignore_case = true,
+        help_heading = "Memory"
+    )]
+    cuda_aware: Choice,
+}
+
+impl JobFlags {
+    pub fn options(self) -> JobOptions {
+        JobOptions {
+            style: Style {
+                format: self.format.unwrap_or_default(),
+                decimals: self.decimals.into(),
+                field_width: self.field_width.map(usize::from),
+            },
+            output: self.output,
+            cuda_aware: self.cuda_aware,
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Memory")]
+pub struct MemoryFlags {
+    /// Where the buffers of rank 0 (or of all senders) live [default: H]
+    #[arg(value_name = "SRC", ignore_case = true, help_heading = "Operands")]
+    source: Option<MemoryKind>,
+
+    /// The same for rank 1 (or all receivers)
+    #[arg(
+        value_name = "DST",
+        ignore_case = true,
+        hide_possible_values = true,
+        help_heading = "Operands"
+    )]
+    destination: Option<MemoryKind>,
+
+    /// The source of GPU memory; a bare D selects cuda
+    #[arg(short = 'd', long, value_name = "KIND", ignore_case = true)]
+    accelerator: Option<Accelerator>,
+}
+
+impl MemoryFlags {
+    pub fn settings(&self) -> Result<Settings> {
+        let memory = match (self.source, self.destination) {
+            (Some(source), Some(destination)) => Some([source, destination]),
+            (None, None) => None,
+            _ => fail!("there is only one operand; give one for each side, such as `D H`"),
+        };
+        let mut settings = Settings { memory, ..Settings::default() };
+        settings.accelerator =
+            self.accelerator.or(settings.needs_gpu().then_some(Accelerator::Cuda));
+        Ok(settings)
+    }
+}

@@ -1,0 +1,45 @@
+//! What the loaded MPI library says about itself.
+
+use super::text_from;
+use std::ffi::c_int;
+
+/// The first line of the library's description, with MPICH's device. Needs no running MPI.
+pub fn library_version() -> String {
+    // SAFETY: the array is longer than MPI_MAX_LIBRARY_VERSION_STRING.
+    let text = text_from(|text, length| unsafe { mpi!(MPI_Get_library_version(text, length)) });
+    let mut lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    let first = lines.next().unwrap_or_default();
+    match lines.find_map(|line| Some(line.split_once("Device: ")?.1.to_owned())) {
+        Some(device) => format!("{first}, device {device}"),
+        None => first,
+    }
+}
+
+/// Libraries that move GPU memory only when a variable says so.
+const SWITCHES: [(&str, &str); 4] = [
+    ("CRAY MPICH", "MPICH_GPU_SUPPORT_ENABLED"),
+    ("MVAPICH2", "MV2_USE_CUDA"),
+    ("MVAPICH", "MVP_ENABLE_GPU"),
+    ("Intel(R) MPI", "I_MPI_OFFLOAD"),
+];
+
+/// The evidence that this MPI cannot move GPU memory, if there is any. MPI must be running.
+pub fn cuda_support() -> Result<(), String> {
+    let library = library_version();
+    if let Some((name, switch)) = SWITCHES.iter().find(|(name, _)| library.contains(name)) {
+        return match std::env::var(switch).as_deref() {
+            Ok("0") => Err(format!("{switch} is 0")),
+            // MVAPICH-Plus switches itself on.
+            Err(_) if *name != "MVAPICH" => Err(format!("{switch}=1 is not set")),
+            _ => Ok(()),
+        };
+    }
+    // SAFETY: the name is NUL-terminated.
+    let query = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"MPIX_Query_cuda_support".as_ptr()) };
+    if query.is_null() {
+        return Ok(());
+    }
+    // SAFETY: every library that exports this name declares it as `int (void)`.
+    let query: extern "C" fn() -> c_int = unsafe { std::mem::transmute(query) };
+    if query() == 0 { Err("MPIX_Query_cuda_support says no".into()) } else { Ok(()) }
+}

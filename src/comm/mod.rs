@@ -1,0 +1,43 @@
+//! MPI: start-up, control traffic, datatypes and requests.
+//!
+//! An MPI error never returns to the caller: it ends the job with the name of the call.
+
+/// Calls an MPI function and ends the job if it fails. For use inside `unsafe`.
+macro_rules! mpi {
+    ($function:ident($($argument:expr),* $(,)?)) => {{
+        let code = mpi::ffi::$function($($argument),*);
+        if code != 0 {
+            $crate::comm::abort::mpi_error(stringify!($function), code)
+        }
+    }};
+}
+
+pub mod abort;
+pub mod activity;
+mod datatype;
+mod library;
+mod wire;
+mod world;
+
+pub use datatype::Payload;
+pub use library::{cuda_support, library_version};
+pub use wire::{Direct, Wire};
+pub use world::{Rank, World};
+
+pub type Tag = i32;
+
+/// A value for MPI to fill in.
+fn blank<T: Copy>() -> T {
+    // SAFETY: used only for MPI handles, statuses and counts: integers, pointers and structs of
+    // them, for which all zeros is a value.
+    unsafe { std::mem::zeroed() }
+}
+
+/// The text that an MPI call writes into a character array.
+fn text_from(fill: impl FnOnce(*mut std::ffi::c_char, *mut std::ffi::c_int)) -> String {
+    // Above every MPI_MAX_* string length of the known libraries; MPICH's largest is 8192.
+    let mut bytes = vec![0u8; 1 << 15];
+    fill(bytes.as_mut_ptr().cast(), &mut 0);
+    let text = std::ffi::CStr::from_bytes_until_nul(&bytes).unwrap_or_default();
+    text.to_string_lossy().trim().to_owned()
+}

@@ -1,0 +1,154 @@
+//! The job's communicator and its control traffic, all of it collective.
+
+use super::{abort, text_from};
+use crate::failure::{Failure, Result};
+use mpi::ffi::{self, MPI_Comm, MPI_Op};
+use serde::{Serialize, de::DeserializeOwned};
+use std::ptr::null_mut;
+
+pub type Rank = usize;
+
+#[derive(Clone, Copy)]
+pub struct World {
+    pub(super) comm: MPI_Comm,
+    pub rank: Rank,
+    pub size: usize,
+}
+
+impl World {
+    /// Starts MPI. Call once.
+    pub fn start() -> Self {
+        let (mut rank, mut size) = (0, 0);
+        // SAFETY: MPI accepts null for the arguments, and the other pointers are to locals.
+        let comm = unsafe {
+            mpi!(MPI_Init_thread(null_mut(), null_mut(), ffi::RSMPI_THREAD_FUNNELED, &mut 0));
+            let comm = ffi::RSMPI_COMM_WORLD;
+            mpi!(MPI_Comm_set_errhandler(comm, ffi::RSMPI_ERRORS_RETURN));
+            mpi!(MPI_Comm_rank(comm, &mut rank));
+            mpi!(MPI_Comm_size(comm, &mut size));
+            comm
+        };
+        let world = Self { comm, rank: rank as Rank, size: size as usize };
+        abort::remember(world.rank, world.host());
+        world
+    }
+
+    /// Every datatype and request must be gone, and no copy of this handle may be used again.
+    pub fn finish(self) {
+        // SAFETY: MPI is running.
+        unsafe { mpi!(MPI_Finalize()) }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.rank == 0
+    }
+
+    pub fn host(&self) -> String {
+        // SAFETY: the array is longer than MPI_MAX_PROCESSOR_NAME.
+        text_from(|text, length| unsafe { mpi!(MPI_Get_processor_name(text, length)) })
+    }
+
+    pub fn barrier(&self) {
+        // SAFETY: the communicator is live.
+        unsafe { mpi!(MPI_Barrier(self.comm)) }
+    }
+
+    /// Replaces each value by its sum over all ranks.
+    pub fn sum(&self, values: &mut [u64]) {
+        // SAFETY: the constant is initialised at link time.
+        self.reduce(values, unsafe { ffi::RSMPI_SUM });
+    }
+
+    pub fn min(&self, value: u64) -> u64 {
+        let mut values = [value];
+        // SAFETY: the constant is initialised at link time.
+        self.reduce(&mut values, unsafe { ffi::RSMPI_MIN });
+        values[0]
+    }
+
+    /// Values must be below 2^63: some libraries compare unsigned integers as signed.
+    fn reduce(&self, values: &mut [u64], operation: MPI_Op) {
+        let own = values.to_vec();
+        let (from, into, count) = (own.as_ptr().cast(), values.as_mut_ptr().cast(), own.len() as _);
+        // SAFETY: both arrays hold `count` 64-bit integers.
+        unsafe { mpi!(MPI_Allreduce(from, into, count, ffi::RSMPI_INT64_T, operation, self.comm)) }
+    }
+
+    /// `from`'s value, on every rank.
+    pub fn broadcast<T: Serialize + DeserializeOwned>(&self, from: Rank, value: &T) -> T {
+        let mut bytes = encode(value);
+        let mut length = bytes.len() as i32;
+        // SAFETY: each buffer holds the count that is passed with it.
+        unsafe {
+            let (root, comm) = (from as i32, self.comm);
+            mpi!(MPI_Bcast((&raw mut length).cast(), 1, ffi::RSMPI_INT32_T, root, comm));
+            bytes.resize(length as usize, 0);
+            mpi!(MPI_Bcast(bytes.as_mut_ptr().cast(), length, ffi::RSMPI_UINT8_T, root, comm));
+        }
+        decode(&bytes)
+    }
+
+    /// Every rank's value on the root, and nothing elsewhere.
+    pub fn gather<T: Serialize + DeserializeOwned>(&self, value: &T) -> Vec<T> {
+        let own = encode(value);
+        let length = own.len() as i32;
+        let mut lengths = vec![0; if self.is_root() { self.size } else { 0 }];
+        // SAFETY: the root has room for one integer from each rank.
+        unsafe {
+            let (from, into) = ((&raw const length).cast(), lengths.as_mut_ptr().cast());
+            let int = ffi::RSMPI_INT32_T;
+            mpi!(MPI_Gather(from, 1, int, into, 1, int, 0, self.comm));
+        }
+        let starts: Vec<i32> = lengths
+            .iter()
+            .scan(0, |end, length| Some(std::mem::replace(end, *end + length)))
+            .collect();
+        let mut all = vec![0u8; lengths.iter().sum::<i32>() as usize];
+        // SAFETY: the root has room for the lengths that it has just been told.
+        unsafe {
+            let (from, into) = (own.as_ptr().cast(), all.as_mut_ptr().cast());
+            let (counts, byte) = (lengths.as_ptr(), ffi::RSMPI_UINT8_T);
+            mpi!(MPI_Gatherv(
+                from,
+                length,
+                byte,
+                into,
+                counts,
+                starts.as_ptr(),
+                byte,
+                0,
+                self.comm
+            ));
+        }
+        let part = |(start, length): (&i32, &i32)| &all[*start as usize..][..*length as usize];
+        starts.iter().zip(&lengths).map(part).map(decode).collect()
+    }
+
+    pub fn gather_everywhere<T: Serialize + DeserializeOwned>(&self, value: &T) -> Vec<T> {
+        self.broadcast(0, &self.gather(value))
+    }
+
+    /// Turns a failure on any rank into the same failure on all: that of the lowest rank.
+    pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
+        let first = self.min(if result.is_err() { self.rank } else { self.size } as u64) as Rank;
+        if first == self.size {
+            return result;
+        }
+        let own = result.err().map(|failure| failure.message).unwrap_or_default();
+        Err(Failure { message: self.broadcast(first, &own), shared: true })
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("control messages are plain data")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    serde_json::from_slice(bytes).unwrap_or_else(|error| {
+        abort::job(&failure!(
+            "a control message reached {} damaged ({error}); run the same linkgauge build on every \
+             host, and if you do, suspect the network or the MPI library",
+            abort::who()
+        ))
+    })
+}

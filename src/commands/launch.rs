@@ -1,0 +1,35 @@
+//! Commands that run as an MPI job.
+
+use crate::cli::Task;
+use crate::failure::{Result, Status};
+use crate::measure::Driver;
+use crate::measure::job::{self, Job, Start};
+use crate::plan::{JobOptions, Plan};
+use crate::probe::launcher::{Launcher, SRUN};
+use serde_json::Value;
+
+pub fn measure(task: &Task, options: JobOptions) -> Status {
+    let Task::Benchmark(plans) = task;
+    let start = Start { options, gpu: plans.iter().any(|plan| plan.settings.needs_gpu()) };
+    let description = serde_json::to_value(task).expect("a task is plain data");
+    job::run(start, Ok(description), |job| benchmark(job, plans))
+}
+
+/// Whether other ranks, started with other arguments, may be waiting for this one in MPI.
+/// Not under srun: it gives all ranks one command line, and MPI may be unable to start there.
+pub fn has_company() -> bool {
+    Launcher::detect().is_some_and(|launcher| launcher.started_several() && launcher.name != SRUN)
+}
+
+/// Meets the other ranks only to tell them that this one will not measure.
+pub fn join(outcome: Result<()>) -> Status {
+    job::run(Start::default(), outcome.map(|()| Value::Null), |_| Ok(Status::Measured))
+}
+
+fn benchmark(job: &Job, plans: &[Plan]) -> Result<Status> {
+    job.open_record()?;
+    for plan in plans {
+        Driver::new(job, plan)?.run()?;
+    }
+    Ok(Status::Measured)
+}

@@ -1,0 +1,56 @@
+//! What each command does, from its request to its exit status.
+
+#[cfg(feature = "mpi")]
+mod launch;
+
+use crate::cli::Request;
+use crate::failure::{Result, Status};
+use crate::probe::launcher::is_first_process;
+use crate::{bench, files};
+
+pub fn run(request: Result<Request>) -> Status {
+    #[cfg(feature = "mpi")]
+    let request = match request {
+        Ok(Request::Measure(task, options)) => return launch::measure(&task, options),
+        Err(failure) if launch::has_company() => return launch::join(Err(failure)),
+        other => other,
+    };
+    let outcome = if is_first_process() { request.and_then(alone) } else { Ok(Status::Measured) };
+    let status = outcome.unwrap_or_else(|failure| {
+        failure.print();
+        Status::Failed
+    });
+    #[cfg(feature = "mpi")]
+    if launch::has_company() && launch::join(Ok(())) == Status::Failed {
+        return Status::Failed;
+    }
+    status
+}
+
+/// Commands that need no MPI.
+fn alone(request: Request) -> Result<Status> {
+    match request {
+        Request::Help(text) => files::print(&text)?,
+        Request::Version => files::print(&version())?,
+        Request::List => files::print(&list())?,
+        Request::Measure(..) => fail!(
+            "this build of linkgauge has no MPI and cannot measure; build it without \
+             --no-default-features"
+        ),
+    }
+    Ok(Status::Measured)
+}
+
+fn version() -> String {
+    #[cfg(feature = "mpi")]
+    let library = crate::comm::library_version();
+    #[cfg(not(feature = "mpi"))]
+    let library = "none";
+    format!("linkgauge {}\nMPI library: {library}\n", env!("CARGO_PKG_VERSION"))
+}
+
+fn list() -> String {
+    let line =
+        |benchmark: &bench::Benchmark| format!("{:<21}{}\n", benchmark.name, benchmark.summary);
+    bench::ALL.iter().map(line).collect()
+}

@@ -1,0 +1,46 @@
+//! MPI point-to-point benchmarks that say whether to believe the number.
+//!
+//! The programs are the interface; this library exists so that they share their code.
+
+#![deny(unsafe_code)]
+// The build without MPI keeps the plain data and the analysis that measuring commands use.
+#![cfg_attr(not(feature = "mpi"), allow(dead_code))]
+
+#[macro_use]
+mod failure;
+
+mod bench;
+mod cli;
+#[cfg(feature = "mpi")]
+#[allow(unsafe_code)]
+mod comm;
+mod commands;
+mod files;
+#[cfg(feature = "mpi")]
+mod measure;
+#[cfg(feature = "mpi")]
+#[allow(unsafe_code)]
+mod memory;
+mod plan;
+mod probe;
+mod render;
+mod results;
+mod units;
+
+/// Runs this process's command line, as the named benchmark or else as `linkgauge`.
+pub fn run(benchmark: Option<&str>) -> std::process::ExitCode {
+    let status = commands::run(cli::parse(benchmark, std::env::args_os().collect()));
+    std::process::ExitCode::from(status as u8)
+}
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

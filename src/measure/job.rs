@@ -1,0 +1,140 @@
+//! A job's life: everything before the first measurement and after the last.
+
+use super::reporter;
+use crate::comm::{self, World, abort, activity};
+use crate::failure::{Failure, Result, Status};
+use crate::memory::Gpu;
+use crate::plan::JobOptions;
+use crate::probe::cpus;
+use crate::probe::launcher::{self, Launcher, SRUN};
+use crate::results::Environment;
+use serde_json::Value;
+use std::time::SystemTime;
+
+pub struct Job {
+    pub world: World,
+    pub options: JobOptions,
+}
+
+/// What must be known before MPI starts.
+#[derive(Default)]
+pub struct Start {
+    pub options: JobOptions,
+    pub gpu: bool,
+}
+
+/// Starts MPI, makes sure that every rank has the same `task`, and runs `work`.
+pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<Status>) -> Status {
+    abort::arm(reporter::abandon);
+    if start.gpu {
+        Gpu::open(launcher::local_rank().unwrap_or(0));
+    }
+    activity::begin("starting MPI");
+    let job = Job { world: World::start(), options: start.options };
+    let world = job.world;
+    let status = match Launcher::detect().filter(Launcher::started_several) {
+        Some(launcher) if world.size == 1 => refuse_alone(&launcher, task),
+        _ => {
+            activity::begin("setting up the job");
+            let outcome = same_task(world, task).and_then(|()| work(&job));
+            conclude(world, outcome)
+        }
+    };
+    activity::begin("shutting MPI down");
+    world.finish();
+    status
+}
+
+impl Job {
+    /// Starts the record, and fails now if it could not be saved later.
+    pub fn open_record(&self) -> Result<()> {
+        let mut placement = cpus::placement(self.world.rank, self.world.host());
+        placement.gpu = Gpu::get().ok().map(|gpu| gpu.identity.clone());
+        let environment = Environment {
+            program: Some(concat!("linkgauge ", env!("CARGO_PKG_VERSION")).into()),
+            command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
+            started: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
+            mpi_library: Some(comm::library_version()),
+            launcher: Launcher::detect().map(|launcher| launcher.name.into()),
+            ranks: self.world.gather(&placement),
+        };
+        let root = self.world.is_root();
+        self.world.agree(if root { reporter::open(environment, &self.options) } else { Ok(()) })
+    }
+}
+
+fn conclude(world: World, outcome: Result<Status>) -> Status {
+    // The record is complete before MPI_Finalize, which can hang.
+    match outcome.and_then(|status| world.agree(reporter::finish()).map(|()| status)) {
+        Ok(status) => status,
+        Err(failure) if failure.shared => {
+            reporter::abandon();
+            if world.is_root() {
+                failure.print();
+            }
+            // A launcher ends the job when one rank fails, so none may leave before the message.
+            world.barrier();
+            Status::Failed
+        }
+        Err(failure) => abort::job(&failure),
+    }
+}
+
+/// The launcher started several processes, and MPI sees each as a job of its own.
+fn refuse_alone(launcher: &Launcher, task: Result<Value>) -> Status {
+    // The others succeed, or the launcher might end the first before it has spoken.
+    if launcher.rank > 0 || task == Ok(Value::Null) {
+        return Status::Measured;
+    }
+    let library = comm::library_version();
+    let fix = match (launcher.name == SRUN, library.contains("Open MPI")) {
+        (true, true) => "use `srun --mpi=pmix`",
+        (true, false) => "use `srun --mpi=pmi2` (`srun --mpi=list` shows the choices)",
+        (false, _) => "use the mpirun that came with that library, or rebuild with MPICC set",
+    };
+    let library = library.split(',').next().unwrap_or_default();
+    let mismatch = failure!(
+        "{} started separate one-rank jobs, because it does not match this program's MPI library \
+         ({library}); {fix}",
+        launcher.name
+    );
+    task.err().unwrap_or(mismatch).print();
+    Status::Failed
+}
+
+fn same_task(world: World, task: Result<Value>) -> Result<()> {
+    let task = world.agree(task)?;
+    let first = world.broadcast(0, &task);
+    let difference = difference("the command", &first, &task).map(|(setting, theirs, ours)| {
+        Failure::new(format!(
+            "the ranks were started with different settings: {setting} is {theirs} on rank 0 and \
+             {ours} on rank {}; give every rank the same arguments",
+            world.rank
+        ))
+    });
+    world.agree(difference.map_or(Ok(()), Err))
+}
+
+/// The innermost named value that differs, and its two forms.
+fn difference(name: &str, left: &Value, right: &Value) -> Option<(String, String, String)> {
+    let inner = match (left, right) {
+        _ if left == right => return None,
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().chain(b.keys()).find_map(|key| difference(key, &left[key], &right[key]))
+        }
+        (Value::Array(a), Value::Array(b)) if a.first().is_some_and(Value::is_object) => {
+            a.iter().zip(b).find_map(|(a, b)| difference(name, a, b))
+        }
+        _ => None,
+    };
+    let brief = |value: &Value| match value {
+        Value::Null => "not set".to_owned(),
+        Value::Array(items) if items.iter().all(Value::is_number) && items.len() > 4 => {
+            format!("{} to {} ({} values)", items[0], items[items.len() - 1], items.len())
+        }
+        Value::Array(items) if items.iter().any(Value::is_object) => "set".to_owned(),
+        Value::Object(_) => "set".to_owned(),
+        value => value.to_string(),
+    };
+    inner.or_else(|| Some((name.to_owned(), brief(left), brief(right))))
+}

@@ -1,0 +1,88 @@
+//! The CUDA driver, loaded when a GPU is first asked for.
+
+use super::Address;
+use crate::failure::Result;
+use crate::results::GpuIdentity;
+use cudarc::driver::{CudaContext, DriverError, sys};
+use std::ffi::CStr;
+use std::sync::{Arc, OnceLock};
+
+/// Calls a driver function and names it if it fails. For use inside `unsafe`.
+macro_rules! cuda {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        cudarc::driver::sys::$function($($argument),*).result().map_err(|error| {
+            let call = stringify!($function);
+            failure!("{call} failed with {:?}; check the GPU with nvidia-smi", error.0)
+        })
+    };
+}
+
+/// This process's GPU.
+pub struct Gpu {
+    context: Arc<CudaContext>,
+    pub identity: GpuIdentity,
+}
+
+/// Never dropped: MPI libraries use the context until the end of MPI_Finalize.
+static GPU: OnceLock<std::result::Result<Gpu, String>> = OnceLock::new();
+
+impl Gpu {
+    /// Makes a device current for this thread. Call before MPI starts, which looks for a context.
+    pub fn open(local_rank: usize) {
+        GPU.get_or_init(|| Self::create(local_rank));
+    }
+
+    /// The open GPU, or why there is none.
+    pub fn get() -> std::result::Result<&'static Self, &'static str> {
+        GPU.get().ok_or("none was asked for")?.as_ref().map_err(String::as_str)
+    }
+
+    fn create(local_rank: usize) -> std::result::Result<Self, String> {
+        // SAFETY: loading the driver runs only its own initialisers.
+        if !unsafe { sys::is_culib_present() } {
+            return Err("the CUDA driver, libcuda.so, was not found".into());
+        }
+        let describe = |error: DriverError| format!("the CUDA driver reports {:?}", error.0);
+        let count = CudaContext::device_count().map_err(describe)? as usize;
+        let index = local_rank.checked_rem(count).ok_or("the CUDA driver lists no device")?;
+        let context = CudaContext::new(index).map_err(describe)?;
+        let identity = identify(&context, index).map_err(describe)?;
+        Ok(Self { context, identity })
+    }
+
+    pub fn free_memory(&self) -> Result<u64> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: both pointers are to locals.
+        unsafe { cuda!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        Ok(free as u64)
+    }
+
+    /// Plain `cuMemAlloc` memory. MPI moves pool memory by a slower path, or hangs on it.
+    pub(super) fn allocate(&self, bytes: usize) -> Result<Address> {
+        let mut pointer = 0;
+        // SAFETY: the pointer is to a local.
+        unsafe { cuda!(cuMemAlloc_v2(&mut pointer, bytes)) }?;
+        Ok(Address::new(pointer as *mut u8))
+    }
+
+    pub(super) fn synchronize(&self) -> Result<()> {
+        self.context
+            .synchronize()
+            .map_err(|error| failure!("the GPU reports {:?}; check it with nvidia-smi", error.0))
+    }
+}
+
+fn identify(context: &CudaContext, index: usize) -> std::result::Result<GpuIdentity, DriverError> {
+    let mut bus = [0u8; 32];
+    // SAFETY: the driver is told the array's length.
+    unsafe { sys::cuDeviceGetPCIBusId(bus.as_mut_ptr().cast(), 31, context.cu_device()) }
+        .result()?;
+    let hex: String = context.uuid()?.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|range| &hex[range]);
+    Ok(GpuIdentity {
+        index,
+        name: context.name()?,
+        uuid: format!("GPU-{}", groups.join("-")),
+        pci_address: CStr::from_bytes_until_nul(&bus).unwrap_or_default().to_string_lossy().into(),
+    })
+}

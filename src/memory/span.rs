@@ -1,0 +1,101 @@
+//! Addresses, and reading and writing the memory behind them.
+
+use super::Gpu;
+use crate::failure::Result;
+use std::ffi::c_void;
+
+/// Small enough that a chunk and its expected contents stay in a core's own cache.
+const HOST_CHUNK: usize = 64 << 10;
+const DEVICE_CHUNK: usize = 4 << 20;
+
+/// A place in host or device memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Address(*mut u8);
+
+impl Address {
+    pub(super) fn new(pointer: *mut u8) -> Self {
+        Self(pointer)
+    }
+
+    #[inline]
+    pub(super) fn plus(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes))
+    }
+
+    #[inline]
+    pub fn raw(self) -> *mut c_void {
+        self.0.cast()
+    }
+}
+
+/// A stretch of a live block. Use it only while no transfer is pending there.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub(super) start: Address,
+    pub(super) length: usize,
+    /// The GPU that holds the memory, if the CPU cannot reach it.
+    pub(super) device: Option<&'static Gpu>,
+}
+
+impl Span {
+    pub fn start(&self) -> Address {
+        self.start
+    }
+
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    pub fn part(&self, offset: usize, length: usize) -> Self {
+        assert!(offset + length <= self.length, "a part lies inside its span");
+        Self { start: self.start.plus(offset), length, ..*self }
+    }
+
+    /// Sets every byte. `paint` gets each chunk with its offset, and must fill all of it.
+    pub fn write(&self, mut paint: impl FnMut(usize, &mut [u8])) -> Result<()> {
+        let mut bounce = self.bounce();
+        for (offset, Self { start, length, .. }) in self.chunks() {
+            if self.device.is_some() {
+                paint(offset, &mut bounce[..length]);
+                // SAFETY: both sides hold `length` bytes.
+                unsafe { cuda!(cuMemcpyHtoD_v2(start.0 as _, bounce.as_ptr().cast(), length)) }?;
+            } else {
+                // SAFETY: the memory is mapped, and neither MPI nor another slice is using it.
+                paint(offset, unsafe { std::slice::from_raw_parts_mut(start.0, length) });
+            }
+        }
+        // A copy from pageable memory can return before the device has the data.
+        self.device.map_or(Ok(()), Gpu::synchronize)
+    }
+
+    /// Shows `inspect` each chunk with its offset, until it has something to say.
+    pub fn read<T>(&self, mut inspect: impl FnMut(usize, &[u8]) -> Option<T>) -> Result<Option<T>> {
+        let mut bounce = self.bounce();
+        for (offset, Self { start, length, .. }) in self.chunks() {
+            let bytes = if self.device.is_some() {
+                // SAFETY: both sides hold `length` bytes.
+                unsafe {
+                    cuda!(cuMemcpyDtoH_v2(bounce.as_mut_ptr().cast(), start.0 as _, length))
+                }?;
+                &bounce[..length]
+            } else {
+                // SAFETY: the memory is mapped, and nothing is writing to it.
+                unsafe { std::slice::from_raw_parts(start.0, length) }
+            };
+            if let Some(found) = inspect(offset, bytes) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    fn bounce(&self) -> Vec<u8> {
+        vec![0; if self.device.is_some() { self.length.min(DEVICE_CHUNK) } else { 0 }]
+    }
+
+    fn chunks(&self) -> impl Iterator<Item = (usize, Self)> {
+        let step = if self.device.is_some() { DEVICE_CHUNK } else { HOST_CHUNK };
+        let starts = (0..self.length).step_by(step);
+        starts.map(move |offset| (offset, self.part(offset, step.min(self.length - offset))))
+    }
+}

@@ -1,0 +1,45 @@
+//! A checked command line: what to measure, and how to report it.
+
+use crate::bench::Benchmark;
+use crate::render::Style;
+use crate::results::Settings;
+use clap::ValueEnum;
+use serde::Serialize;
+use std::path::PathBuf;
+
+/// One table to measure. Every rank must hold the same plan.
+#[derive(Clone, Serialize)]
+pub struct Plan {
+    pub benchmark: &'static Benchmark,
+    pub sizes: Vec<u64>,
+    #[serde(flatten)]
+    pub settings: Settings,
+}
+
+impl Plan {
+    /// Timed and untimed iterations for one size.
+    pub fn counts(&self, size: u64) -> (u64, u64) {
+        let (iterations, warmup) = self.benchmark.counts.for_size(size);
+        (self.settings.iterations.unwrap_or(iterations), self.settings.warmup.unwrap_or(warmup))
+    }
+
+    pub fn window(&self) -> usize {
+        self.settings.window.unwrap_or(1)
+    }
+}
+
+/// What may differ between the ranks of a job. Rank 0's choice of output holds.
+#[derive(Clone, Default)]
+pub struct JobOptions {
+    pub style: Style,
+    pub output: Option<PathBuf>,
+    pub cuda_aware: Choice,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Choice {
+    #[default]
+    Auto,
+    Yes,
+    No,
+}

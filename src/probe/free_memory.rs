@@ -1,0 +1,104 @@
+//! How much host memory this process may still take.
+
+use super::{number_field, read, read_number};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// A supply of memory that several ranks may draw on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pool {
+    /// Equal on all ranks that share the pool.
+    pub key: String,
+    /// Completes "free ...".
+    pub place: String,
+    pub free: u64,
+}
+
+struct CgroupFiles {
+    mount: &'static str,
+    limit: &'static str,
+    usage: &'static str,
+    /// Page cache counts as used, but gives way.
+    cache: [&'static str; 2],
+}
+
+const CGROUP_V1: CgroupFiles = CgroupFiles {
+    mount: "sys/fs/cgroup/memory",
+    limit: "memory.limit_in_bytes",
+    usage: "memory.usage_in_bytes",
+    cache: ["total_inactive_file", "total_active_file"],
+};
+
+const CGROUP_V2: CgroupFiles = CgroupFiles {
+    mount: "sys/fs/cgroup",
+    limit: "memory.max",
+    usage: "memory.current",
+    cache: ["inactive_file", "active_file"],
+};
+
+/// The machine's memory, and every cgroup limit above this process.
+pub fn pools(root: &Path, host: &str) -> Vec<Pool> {
+    // Containers on one machine have their own names but the same memory.
+    let machine = read(root.join("proc/sys/kernel/random/boot_id")).unwrap_or_else(|| host.into());
+    let available = read(root.join("proc/meminfo"))
+        .and_then(|text| number_field(&text, "MemAvailable"))
+        .map(|kib| Pool { key: machine.clone(), place: format!("on {host}"), free: kib * 1024 });
+    let mut pools = Vec::from_iter(available);
+    for line in read(root.join("proc/self/cgroup")).unwrap_or_default().lines() {
+        let (files, path) = match *line.splitn(3, ':').collect::<Vec<_>>() {
+            [_, "", path] => (&CGROUP_V2, path),
+            [_, names, path] if names.split(',').any(|name| name == "memory") => (&CGROUP_V1, path),
+            _ => continue,
+        };
+        for group in Path::new(path.trim_start_matches('/')).ancestors() {
+            let free = headroom(&root.join(files.mount).join(group), files);
+            pools.extend(free.map(|free| Pool {
+                key: format!("{machine} /{}", group.display()),
+                place: format!("under the limit of cgroup /{} on {host}", group.display()),
+                free,
+            }));
+        }
+    }
+    pools
+}
+
+fn headroom(directory: &Path, files: &CgroupFiles) -> Option<u64> {
+    let limit = read_number(directory.join(files.limit))?;
+    let usage = read_number(directory.join(files.usage)).unwrap_or(0);
+    let statistics = read(directory.join("memory.stat")).unwrap_or_default();
+    let cache: u64 = files.cache.iter().filter_map(|key| number_field(&statistics, key)).sum();
+    Some(limit.saturating_sub(usage.saturating_sub(cache)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::probe::tree;
+
+    fn free(files: &[(&str, &str)]) -> Vec<u64> {
+        pools(tree(files).path(), "h1").iter().map(|pool| pool.free).collect()
+    }
+
+    #[test]
+    fn a_limit_on_a_parent_group_counts_and_its_cache_is_free() {
+        let files = [
+            ("proc/meminfo", "MemTotal: 9 kB\nMemAvailable:    8 kB\n"),
+            ("proc/self/cgroup", "0::/job/step\n"),
+            ("sys/fs/cgroup/job/step/memory.max", "max\n"),
+            ("sys/fs/cgroup/job/memory.max", "1000\n"),
+            ("sys/fs/cgroup/job/memory.current", "700\n"),
+            ("sys/fs/cgroup/job/memory.stat", "anon 400\ninactive_file 200\nactive_file 100\n"),
+        ];
+        assert_eq!(free(&files), [8192, 600]);
+    }
+
+    #[test]
+    fn version_1_groups_are_read() {
+        let files = [
+            ("proc/self/cgroup", "5:cpu:/other\n4:memory:/job\n"),
+            ("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "1000\n"),
+            ("sys/fs/cgroup/memory/job/memory.usage_in_bytes", "100\n"),
+        ];
+        assert_eq!(free(&files), [900]);
+    }
+}

@@ -1,0 +1,115 @@
+//! What the launcher says about this process, before MPI starts.
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launcher {
+    pub name: &'static str,
+    pub rank: usize,
+    pub size: Option<usize>,
+}
+
+pub const SRUN: &str = "Slurm's srun";
+
+struct Variables {
+    name: &'static str,
+    rank: &'static str,
+    size: &'static str,
+    /// Also shows that this launcher, and not another that sets the same rank variable, is at work.
+    local_rank: &'static str,
+}
+
+const fn variables(name: &'static str, [rank, size, local_rank]: [&'static str; 3]) -> Variables {
+    Variables { name, rank, size, local_rank }
+}
+
+/// Slurm comes last: a launcher started inside an allocation inherits its variables.
+const LAUNCHERS: [Variables; 8] = [
+    variables(
+        "Open MPI's mpirun",
+        ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"],
+    ),
+    variables("Hydra (MPICH's or Intel's mpiexec)", ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"]),
+    variables(
+        "MVAPICH2's launcher",
+        ["MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"],
+    ),
+    variables(
+        "MVAPICH's launcher",
+        ["MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE", "MVP_COMM_WORLD_LOCAL_RANK"],
+    ),
+    variables("PALS", ["PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID"]),
+    variables("Flux", ["FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"]),
+    variables("jsrun", ["JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_RANK"]),
+    variables(SRUN, ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"]),
+];
+
+fn from_environment(name: &str) -> Option<usize> {
+    std::env::var(name).ok()?.trim().parse().ok()
+}
+
+impl Launcher {
+    pub fn detect() -> Option<Self> {
+        Self::from(from_environment)
+    }
+
+    fn from(number: impl Fn(&str) -> Option<usize>) -> Option<Self> {
+        LAUNCHERS.iter().find_map(|launcher| {
+            number(launcher.local_rank)?;
+            let rank = number(launcher.rank)?;
+            Some(Self { name: launcher.name, rank, size: number(launcher.size) })
+        })
+    }
+
+    pub fn started_several(&self) -> bool {
+        self.rank > 0 || self.size.is_some_and(|size| size > 1)
+    }
+}
+
+/// Whether this process speaks for the job where MPI cannot say.
+pub fn is_first_process() -> bool {
+    Launcher::detect().is_none_or(|launcher| launcher.rank == 0)
+}
+
+/// This process's number among those on its host.
+pub fn local_rank() -> Option<usize> {
+    local_rank_from(from_environment)
+}
+
+fn local_rank_from(number: impl Fn(&str) -> Option<usize>) -> Option<usize> {
+    number("LOCAL_RANK").or_else(|| LAUNCHERS.iter().find_map(|known| number(known.local_rank)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn set(variables: &[(&'static str, usize)]) -> impl Fn(&str) -> Option<usize> {
+        |name| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| *value)
+    }
+
+    #[test]
+    fn local_rank_is_the_override_then_the_launcher_then_slurm() {
+        let all =
+            [("LOCAL_RANK", 3), ("MPI_LOCALRANKID", 2), ("SLURM_LOCALID", 1), ("SLURM_PROCID", 9)];
+        let found = [0, 1, 2, 3].map(|first| local_rank_from(set(&all[first..])));
+        assert_eq!(found, [Some(3), Some(2), Some(1), None]);
+    }
+
+    #[test]
+    fn srun_with_pmi2_is_not_mistaken_for_hydra() {
+        let variables = [
+            ("PMI_RANK", 1),
+            ("PMI_SIZE", 2),
+            ("SLURM_PROCID", 1),
+            ("SLURM_LOCALID", 0),
+            ("SLURM_STEP_NUM_TASKS", 2),
+        ];
+        let launcher = Launcher { name: SRUN, rank: 1, size: Some(2) };
+        assert_eq!(Launcher::from(set(&variables)), Some(launcher));
+    }
+
+    #[test]
+    fn a_batch_script_is_one_process() {
+        let variables = [("SLURM_PROCID", 0), ("SLURM_LOCALID", 0), ("SLURM_NTASKS", 8)];
+        assert!(!Launcher::from(set(&variables)).unwrap().started_several());
+    }
+}

@@ -1,0 +1,47 @@
+//! Facts about this machine and this launch, from the environment, /proc and /sys.
+
+pub mod cpus;
+pub mod free_memory;
+pub mod launcher;
+
+use std::path::Path;
+
+/// A small kernel file, trimmed. A missing file is a missing fact, never an error.
+fn read(path: impl AsRef<Path>) -> Option<String> {
+    Some(std::fs::read_to_string(path).ok()?.trim().to_owned())
+}
+
+fn read_number(path: impl AsRef<Path>) -> Option<u64> {
+    read(path)?.parse().ok()
+}
+
+/// The rest of the line that starts with `key`, in a file such as /proc/meminfo.
+fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| {
+        let rest = line.strip_prefix(key)?;
+        rest.starts_with([':', ' ', '\t']).then(|| rest.trim_start_matches([':', ' ', '\t']))
+    })
+}
+
+fn number_field(text: &str, key: &str) -> Option<u64> {
+    field(text, key)?.split_whitespace().next()?.parse().ok()
+}
+
+/// The names in a directory, sorted.
+fn entries(directory: impl AsRef<Path>) -> Vec<String> {
+    let found = std::fs::read_dir(directory).into_iter().flatten().flatten();
+    let mut names: Vec<_> = found.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+    names.sort();
+    names
+}
+
+#[cfg(test)]
+fn tree(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let root = tempfile::tempdir().unwrap();
+    for (path, contents) in files {
+        let path = root.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
+    }
+    root
+}

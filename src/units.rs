@@ -1,0 +1,85 @@
+//! Byte counts as people type and read them.
+
+pub const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+
+const PREFIXES: [(char, u64); 4] = [('T', 1 << 40), ('G', GIB), ('M', MIB), ('K', KIB)];
+
+/// Reads `4096`, `4K`, `4KiB` or `4G+1`.
+pub fn parse_bytes(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    let bytes = if let Some((base, more)) = text.split_once('+') {
+        parse_term(base).and_then(|base| base.checked_add(parse_term(more)?))
+    } else if let Some((base, less)) = text.split_once('-') {
+        parse_term(base).and_then(|base| base.checked_sub(parse_term(less)?))
+    } else {
+        parse_term(text)
+    };
+    bytes.filter(|&bytes| bytes <= 1 << 60).ok_or_else(|| {
+        format!(
+            "'{text}' is not a size; use a whole number of bytes below 2^60, with K, M or G for \
+             powers of 1024"
+        )
+    })
+}
+
+fn parse_term(text: &str) -> Option<u64> {
+    let text = text.trim().to_ascii_uppercase();
+    let (digits, factor) = PREFIXES
+        .iter()
+        .find_map(|&(prefix, factor)| {
+            let bare = text.strip_suffix("IB").unwrap_or(&text);
+            Some((bare.strip_suffix(prefix)?, factor))
+        })
+        .unwrap_or((&text, 1));
+    digits.trim_end().parse::<u64>().ok()?.checked_mul(factor)
+}
+
+/// An amount of memory, rounded: `23.4 GiB`.
+pub fn amount(bytes: u64) -> String {
+    match PREFIXES.iter().find(|(_, factor)| bytes >= *factor) {
+        Some((prefix, factor)) => format!("{:.1} {prefix}iB", bytes as f64 / *factor as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// A message size, exactly: `4 MiB` or `4097 B`.
+pub fn size(bytes: u64) -> String {
+    match PREFIXES.iter().find(|(_, factor)| bytes >= *factor && bytes % factor == 0) {
+        Some((prefix, factor)) => format!("{} {prefix}iB", bytes / factor),
+        None => format!("{bytes} B"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn suffixes_are_powers_of_1024() {
+        for (text, bytes) in [
+            ("0", 0),
+            ("4k", 4096),
+            ("4M", 4_194_304),
+            ("2 GiB", 2_147_483_648),
+            ("4G+1", 4_294_967_297),
+            ("1K-1", 1023),
+        ] {
+            assert_eq!(parse_bytes(text), Ok(bytes), "{text}");
+        }
+    }
+
+    #[test]
+    fn anything_else_is_refused() {
+        for text in ["", "-1", "4X", "4MB", "1.5M", "K", "1-2", "4iB", "99999999999G", "8é"] {
+            assert!(parse_bytes(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn sizes_stay_exact_and_amounts_round() {
+        assert_eq!([size(0), size(4097), size(4 * MIB)], ["0 B", "4097 B", "4 MiB"]);
+        assert_eq!(amount(3 * GIB / 2), "1.5 GiB");
+    }
+}
