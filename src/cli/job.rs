@@ -55,12 +55,13 @@ impl JobFlags {
 #[command(next_help_heading = "Memory")]
 pub struct MemoryFlags {
     /// Where the buffers of rank 0 (or of all senders) live [default: H]
-    #[arg(value_name = "SRC", ignore_case = true, help_heading = "Operands")]
+    #[arg(value_name = "SRC", display_order = 0, ignore_case = true, help_heading = "Operands")]
     source: Option<MemoryKind>,
 
     /// The same for rank 1 (or all receivers)
     #[arg(
         value_name = "DST",
+        display_order = 1,
         ignore_case = true,
         hide_possible_values = true,
         help_heading = "Operands"

@@ -36,12 +36,21 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
         .long("version")
         .action(ArgAction::Version)
         .global(true)
+        .help_heading("About")
         .help("Print the version and the MPI library");
+    let help = Arg::new("help")
+        .short('h')
+        .long("help")
+        .action(ArgAction::HelpShort)
+        .global(true)
+        .help_heading("About")
+        .help("Print this help");
     let command = command
         .version(env!("CARGO_PKG_VERSION"))
         .propagate_version(true)
         .disable_version_flag(true)
-        .arg(version)
+        .disable_help_flag(true)
+        .args([help, version])
         .args_override_self(true)
         .infer_long_args(true)
         .max_term_width(100);

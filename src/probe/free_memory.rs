@@ -53,7 +53,7 @@ pub fn pools(root: &Path, host: &str) -> Vec<Pool> {
         for group in Path::new(path.trim_start_matches('/')).ancestors() {
             let free = headroom(&root.join(files.mount).join(group), files);
             pools.extend(free.map(|free| Pool {
-                key: format!("{machine} /{}", group.display()),
+                key: format!("{machine} {}/{}", files.mount, group.display()),
                 place: format!("under the limit of cgroup /{} on {host}", group.display()),
                 free,
             }));

@@ -1,1 +1,11 @@
-//! x
+//! The real programs under a real launcher.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bad_input;
+mod other_launcher;
+mod output;
+mod simulated_gpu;
+mod testbed;
+mod traffic;

@@ -1,0 +1,68 @@
+/* Logs each rank's calls to trace.RANK, and the addresses of its messages to buffers.RANK. */
+#include <mpi.h>
+#include <stdio.h>
+
+static FILE *log_named(const char *prefix) {
+    char path[64];
+    int rank;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    snprintf(path, sizeof path, "%s.%d", prefix, rank);
+    FILE *file = fopen(path, "w");
+    setlinebuf(file);
+    return file;
+}
+
+static FILE *calls, *buffers;
+static MPI_Request *last_send, *last_receive;
+
+int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
+    int code = PMPI_Init_thread(argc, argv, wanted, given);
+    calls = log_named("trace");
+    buffers = log_named("buffers");
+    return code;
+}
+
+static void message(const char *call, const void *at, int count, MPI_Datatype type, int peer, int tag) {
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Count size;
+    PMPI_Type_get_name(type, name, &length);
+    PMPI_Type_size_x(type, &size);
+    fprintf(calls, "%s %lld %s peer=%d tag=%d\n", call, (long long)size * count,
+            length ? name : "derived", peer, tag);
+    fprintf(buffers, "%s %zu\n", call, (size_t)at);
+}
+
+#define MESSAGE int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm
+#define WITH_REQUEST(call, buffer_type, last)                          \
+    int MPI_##call(buffer_type at, MESSAGE, MPI_Request *request) {    \
+        message(#call, at, count, type, peer, tag);                    \
+        last = request;                                                \
+        return PMPI_##call(at, count, type, peer, tag, comm, request); \
+    }
+#define PLAIN(call, parameters, arguments) \
+    int MPI_##call parameters {            \
+        fputs(#call "\n", calls);          \
+        return PMPI_##call arguments;      \
+    }
+
+WITH_REQUEST(Isend, const void *, last_send)
+WITH_REQUEST(Irecv, void *, last_receive)
+PLAIN(Barrier, (MPI_Comm comm), (comm))
+
+int MPI_Send(const void *at, MESSAGE) {
+    message("Send", at, count, type, peer, tag);
+    return PMPI_Send(at, count, type, peer, tag, comm);
+}
+
+int MPI_Recv(void *at, MESSAGE, MPI_Status *status) {
+    message("Recv", at, count, type, peer, tag);
+    return PMPI_Recv(at, count, type, peer, tag, comm, status);
+}
+
+/* Names the call that made the requests, since the order of bibw's waits is part of its traffic. */
+int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
+    int for_receives = count > 0 && &requests[count - 1] == last_receive;
+    fprintf(calls, "Waitall %d %s\n", count, for_receives ? "receives" : "sends");
+    return PMPI_Waitall(count, requests, statuses);
+}

@@ -1,0 +1,284 @@
+//! Starts the real programs, one job at a time and each with a time limit.
+
+// Each test program uses its own part of this.
+#![allow(dead_code)]
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{LazyLock, Mutex};
+use std::{env, fs};
+use tempfile::TempDir;
+
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// Keeps local jobs on shared memory and loopback. The testbed makes its own choices.
+const LOCAL: [(&str, &str); 7] = [
+    ("OMPI_MCA_pml", "ob1"),
+    ("OMPI_MCA_btl", "^tcp,ofi,openib,uct"),
+    ("OMPI_MCA_btl_tcp_if_include", "lo"),
+    ("OMPI_MCA_oob_tcp_if_include", "lo"),
+    ("HYDRA_IFACE", "lo"),
+    ("UCX_TLS", "self,sm"),
+    ("FI_TCP_IFACE", "lo"),
+];
+
+const ALWAYS: [(&str, &str); 5] = [
+    ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+    ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+    ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+    ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+    // Saves the two seconds that mpirun grants the other ranks after a failure.
+    ("OMPI_MCA_odls_base_sigkill_timeout", "0"),
+];
+
+fn variable(name: &str, default: &str) -> String {
+    env::var(name).unwrap_or_else(|_| default.to_owned())
+}
+
+pub fn mpirun() -> String {
+    variable("MPIRUN", "mpirun")
+}
+
+pub fn binaries() -> PathBuf {
+    let built = Path::new(env!("CARGO_BIN_EXE_linkgauge")).parent().unwrap();
+    env::var_os("LINKGAUGE_BIN").map_or(built.into(), |path| fs::canonicalize(path).unwrap())
+}
+
+pub fn is_open_mpi() -> bool {
+    static ANSWER: LazyLock<bool> =
+        LazyLock::new(|| shell("linkgauge --version").stdout.contains("Open MPI"));
+    *ANSWER
+}
+
+/// A scratch directory to run shell commands in. In them, `mpirun` is the launcher under test.
+pub struct Session {
+    directory: TempDir,
+    defaults: &'static [(&'static str, &'static str)],
+    limit_seconds: u32,
+}
+
+/// Runs a command in a directory of its own.
+pub fn shell(script: &str) -> Outcome {
+    Session::new().run(script)
+}
+
+/// Runs a program on two local ranks.
+pub fn pair(command: &str) -> Outcome {
+    Session::new().pair(command)
+}
+
+impl Session {
+    pub fn new() -> Self {
+        let directory = TempDir::new().unwrap();
+        let session = Self { directory, defaults: &LOCAL, limit_seconds: 90 };
+        let search = format!("PATH={}", shell_words::quote(&variable("PATH", "")));
+        let launcher = format!("exec \"$({search} command -v {})\" \"$@\"", mpirun());
+        session.script("mpirun", &launcher);
+        session
+    }
+
+    /// Leaves the choice of transport to the caller's environment.
+    pub fn with_site_settings() -> Self {
+        Self { defaults: &[], ..Self::new() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+
+    /// Adds a command to the session's PATH.
+    pub fn script(&self, name: &str, body: &str) {
+        use std::os::unix::fs::PermissionsExt;
+        let name = format!(".bin/{name}");
+        self.write(&name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(&name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Builds tests/interpose/NAME.c, and adds a command NAME that runs a program with it.
+    pub fn interpose(self, name: &str) -> Self {
+        let library = self.path(&format!("{name}.so"));
+        let library = library.display();
+        let compiler = variable("MPICC", "mpicc");
+        let source = format!("'{ROOT}/tests/interpose/{name}.c'");
+        self.run(&format!("{compiler} -O1 -Wall -Werror -shared -fPIC -o {library} {source}")).ok();
+        self.script(
+            name,
+            &format!("LD_PRELOAD={library}${{LD_PRELOAD:+:$LD_PRELOAD}} exec \"$@\""),
+        );
+        self
+    }
+
+    /// Adds a command `fake-gpu` that runs a program with a simulated CUDA driver.
+    pub fn fake_gpu(self) -> Self {
+        let source = format!("'{ROOT}/tests/interpose/fake_cuda.c'");
+        self.run(&format!("mkdir cuda && cc -O1 -shared -fPIC -o cuda/libcuda.so {source}")).ok();
+        let directory = self.path("cuda");
+        self.script("fake-gpu", &format!("LD_LIBRARY_PATH={} exec \"$@\"", directory.display()));
+        self
+    }
+
+    pub fn pair(&self, command: &str) -> Outcome {
+        self.run(&format!("mpirun -np 2 {command}"))
+    }
+
+    pub fn run(&self, script: &str) -> Outcome {
+        self.start(&[], self.defaults, script)
+    }
+
+    /// Runs on h1 of simulated hosts; `cluster` holds the arguments of tests/testbed/with-hosts.
+    pub fn on_hosts(&self, cluster: &str, script: &str) -> Outcome {
+        self.inside("with-hosts", cluster, script)
+    }
+
+    pub fn on_slurm(&self, cluster: &str, script: &str) -> Outcome {
+        self.inside("with-slurm", cluster, script)
+    }
+
+    fn inside(&self, testbed: &str, cluster: &str, script: &str) -> Outcome {
+        let program = format!("{ROOT}/tests/testbed/{testbed}");
+        let mut wrapper = vec![program.as_str()];
+        wrapper.extend(cluster.split_whitespace().chain(["--"]));
+        self.start(&wrapper, &[], script)
+    }
+
+    fn start(&self, wrapper: &[&str], defaults: &[(&str, &str)], script: &str) -> Outcome {
+        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+        let _turn = ONE_AT_A_TIME.lock();
+        let mut command = Command::new("timeout");
+        command.args(["-k", "5", &self.limit_seconds.to_string()]).args(wrapper);
+        command.args(["bash", "-c", script]).current_dir(self.path("")).stdin(Stdio::null());
+        if !wrapper.is_empty() {
+            LOCAL.iter().for_each(|(name, _)| _ = command.env_remove(name));
+        }
+        let (own, built) = (self.path(".bin"), binaries());
+        let path = format!("{}:{}:{}", own.display(), built.display(), variable("PATH", ""));
+        command.env("PATH", path).envs(ALWAYS).envs(defaults.iter().copied());
+        let output = command.output().unwrap();
+        let outcome = Outcome {
+            script: script.to_owned(),
+            status: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into(),
+            stderr: String::from_utf8_lossy(&output.stderr).into(),
+        };
+        assert_ne!(outcome.status, 124, "ran out of time: {outcome}");
+        outcome
+    }
+}
+
+pub struct Outcome {
+    script: String,
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { script, status, stdout, stderr } = self;
+        write!(f, "`{script}` exited with {status}\n--- stdout\n{stdout}--- stderr\n{stderr}")
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.exits(0)
+    }
+
+    /// Succeeded with nothing on stderr.
+    #[track_caller]
+    pub fn healthy(self) -> Self {
+        assert_eq!(self.stderr, "", "{self}");
+        self.ok()
+    }
+
+    /// Ended with this status and exactly one message, which has a fix and all of `parts`.
+    #[track_caller]
+    pub fn ends_with(self, status: i32, parts: &[&str]) -> Self {
+        let errors: Vec<_> = self.stderr.lines().filter(|l| l.starts_with("error: ")).collect();
+        assert_eq!(errors.len(), 1, "{self}");
+        for part in parts.iter().chain(&["; "]) {
+            assert!(errors[0].contains(part), "no '{part}' in the message: {self}");
+        }
+        assert!(!self.stderr.contains("panicked"), "{self}");
+        self.exits(status)
+    }
+
+    #[track_caller]
+    pub fn fails(self, parts: &[&str]) -> Self {
+        self.ends_with(1, parts)
+    }
+
+    /// Failed before printing anything.
+    #[track_caller]
+    pub fn refused(self, parts: &[&str]) {
+        assert_eq!(self.stdout, "", "{self}");
+        self.fails(parts);
+    }
+
+    #[track_caller]
+    pub fn prints(self, parts: &[&str]) -> Self {
+        for part in parts {
+            assert!(self.stdout.contains(part), "no '{part}' on stdout: {self}");
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self}"))
+    }
+
+    /// The size and first value of each line of a table.
+    pub fn rows(&self) -> Vec<(u64, f64)> {
+        let row = |line: &str| {
+            let mut words = line.split_whitespace();
+            Some((words.next()?.parse().ok()?, words.next()?.parse().ok()?))
+        };
+        self.stdout.lines().filter_map(row).collect()
+    }
+
+    pub fn sizes(&self) -> Vec<u64> {
+        self.rows().iter().map(|row| row.0).collect()
+    }
+
+    pub fn header(&self) -> Vec<&str> {
+        self.stdout.lines().take_while(|line| line.is_empty() || line.starts_with('#')).collect()
+    }
+}
+
+#[track_caller]
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))
+}
+
+#[track_caller]
+pub fn list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
+}
+
+/// A measured rate against a shaped link's: tight above, and loose below, where CPU load costs.
+#[track_caller]
+pub fn assert_near_link_rate(measured: f64, truth: f64) {
+    assert!((0.75..=1.02).contains(&(measured / truth)), "{measured} MB/s on a link of {truth}");
+}
