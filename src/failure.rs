@@ -7,6 +7,13 @@ use std::io::Write;
 pub enum Status {
     Measured = 0,
     Failed = 1,
+    BadVerdict = 3,
+}
+
+impl Status {
+    pub fn bad_if(bad: bool) -> Self {
+        if bad { Self::BadVerdict } else { Self::Measured }
+    }
 }
 
 /// Why a command cannot go on, worded as `cause; fix`.

@@ -9,6 +9,7 @@
 #[macro_use]
 mod failure;
 
+mod analysis;
 mod bench;
 mod cli;
 #[cfg(feature = "mpi")]
@@ -16,6 +17,7 @@ mod cli;
 mod comm;
 mod commands;
 mod files;
+mod import;
 #[cfg(feature = "mpi")]
 mod measure;
 #[cfg(feature = "mpi")]

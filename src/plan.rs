@@ -33,6 +33,9 @@ impl Plan {
 pub struct JobOptions {
     pub style: Style,
     pub output: Option<PathBuf>,
+    pub labels: Vec<(String, String)>,
+    pub plot: bool,
+    pub progress: Choice,
     pub cuda_aware: Choice,
 }
 

@@ -10,6 +10,6 @@ mod stream;
 #[cfg(feature = "mpi")]
 mod traffic;
 
-pub use registry::{ALL, Benchmark, find};
+pub use registry::{ALL, Benchmark, Heading, find};
 #[cfg(feature = "mpi")]
 pub use {flow::*, traffic::*};

@@ -12,12 +12,20 @@ pub struct Benchmark {
     pub title: &'static str,
     /// The head of the value column.
     pub label: &'static str,
+    pub osu7_label: &'static str,
+    pub heading: Heading,
     pub unit: Unit,
     pub counts: Counts,
     /// The letters of the flags that it takes, among those that not every benchmark does.
     pub flags: &'static str,
     #[cfg(feature = "mpi")]
     pub pattern: &'static dyn Pattern,
+}
+
+/// Which of OSU 7.4's table headings a benchmark has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Heading {
+    PointToPoint,
 }
 
 /// Timed and untimed iterations, up to 8 KiB and above.
@@ -53,6 +61,8 @@ const LATENCY: Benchmark = Benchmark {
     summary: "One-way time of a message between two ranks",
     title: "OSU MPI{} Latency Test",
     label: "Latency (us)",
+    osu7_label: "Avg Latency(us)",
+    heading: Heading::PointToPoint,
     unit: Unit::Microseconds,
     counts: Counts { small: (10_000, 100), large: (1000, 10) },
     flags: "b",
@@ -65,6 +75,8 @@ const BW: Benchmark = Benchmark {
     summary: "Bandwidth from one rank to another",
     title: "OSU MPI{} Bandwidth Test",
     label: "Bandwidth (MB/s)",
+    osu7_label: "Bandwidth (MB/s)",
+    heading: Heading::PointToPoint,
     unit: Unit::MegabytesPerSecond,
     counts: Counts { small: (100, 10), large: (20, 2) },
     flags: "Wb",

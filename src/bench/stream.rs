@@ -31,20 +31,19 @@ struct Acknowledged<'a> {
 impl Exchange for Acknowledged<'_> {
     #[inline]
     fn once(&mut self, wire: &mut impl Wire, turn: Turn) {
-        let windows = self.peers.iter().enumerate();
-        let windows = windows.map(|(n, &peer)| (peer, n * self.window..(n + 1) * self.window));
-        if self.sends {
-            for (peer, messages) in windows {
-                messages.for_each(|message| wire.post_send(turn.send.slot(message), peer, DATA));
+        let Self { peers, window, sends } = *self;
+        if sends {
+            for (n, &peer) in peers.iter().enumerate() {
+                wire.post_sends(turn.send.skip(n * window), window, peer, DATA);
             }
             wire.wait_sends();
-            self.peers.iter().for_each(|&peer| wire.receive_ack(turn.receive.slot(0), peer, ACK));
+            peers.iter().for_each(|&peer| wire.receive_ack(turn.receive.slot(0), peer, ACK));
         } else {
-            for (peer, messages) in windows {
-                messages.for_each(|n| wire.post_receive(turn.receive.slot(n), peer, DATA));
+            for (n, &peer) in peers.iter().enumerate() {
+                wire.post_receives(turn.receive.skip(n * window), window, peer, DATA);
             }
             wire.wait_receives();
-            self.peers.iter().for_each(|&peer| wire.send_ack(turn.send.slot(0), peer, ACK));
+            peers.iter().for_each(|&peer| wire.send_ack(turn.send.slot(0), peer, ACK));
         }
     }
 }
@@ -74,8 +73,8 @@ impl Exchange for ReceivesFirst {
     fn once(&mut self, wire: &mut impl Wire, turn: Turn) {
         let Self { peer, window, leads } = *self;
         let (outgoing, incoming) = if leads { (DATA, DATA_BACK) } else { (DATA_BACK, DATA) };
-        (0..window).for_each(|n| wire.post_receive(turn.receive.slot(n), peer, incoming));
-        (0..window).for_each(|n| wire.post_send(turn.send.slot(n), peer, outgoing));
+        wire.post_receives(turn.receive, window, peer, incoming);
+        wire.post_sends(turn.send, window, peer, outgoing);
         if leads {
             wire.wait_sends();
             wire.wait_receives();

@@ -1,16 +1,10 @@
 //! The timed loop.
 
 use super::Stage;
+use crate::analysis::samples::Batch;
 use crate::comm::{Direct, Wire};
 use crate::memory::{Lane, Slots};
 use std::time::Instant;
-
-/// Consecutive iterations between two readings of the clock.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Batch {
-    pub iterations: u64,
-    pub nanoseconds: u64,
-}
 
 /// The traffic of one size, ready to run.
 pub trait Traffic {

@@ -2,16 +2,19 @@
 
 use super::job::{JobFlags, MemoryFlags};
 use super::sizes::Sizes;
-use super::{Request, Task, flags};
+use super::{Request, Task, flags, values};
 use crate::bench::Benchmark;
 use crate::failure::Result;
 use crate::plan::Plan;
-use crate::results::{Buffers, Settings};
+use crate::results::{Buffers, DEFAULT_WINDOW, Settings};
 use clap::builder::RangedU64ValueParser;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, value_parser};
 
 const MOST_ITERATIONS: u64 = 1_000_000_000_000;
+const QUICK_PRECISION: f64 = 0.01;
+const QUICK_SECONDS: f64 = 0.2;
+const PRECISE_SECONDS: f64 = 2.0;
 const LARGEST_WINDOW: u64 = 1 << 20;
 
 /// Flags that only some benchmarks take, by their letter in `Benchmark::flags`.
@@ -32,7 +35,7 @@ struct Flags {
     warmup: Option<u64>,
 
     /// Messages in flight
-    #[arg(short = 'W', long, value_name = "N", default_value_t = 64, value_parser = window_parser())]
+    #[arg(short = 'W', long, value_name = "N", default_value_t = DEFAULT_WINDOW, value_parser = window_parser())]
     window_size: usize,
 
     /// One buffer for the whole window, or one for each message
@@ -40,10 +43,38 @@ struct Flags {
     buffer_num: Buffers,
 
     #[command(flatten)]
+    sampling: SamplingFlags,
+
+    #[command(flatten)]
     job: JobFlags,
 
     #[command(flatten)]
     memory: MemoryFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Sampling")]
+struct SamplingFlags {
+    /// A first look: 0.2 s for each size, and a shorter window where that changes nothing
+    #[arg(long, conflicts_with = "iterations")]
+    quick: bool,
+
+    /// Sample each size until its 95% interval is within this much of the value, such as 1%
+    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, conflicts_with = "iterations")]
+    precision: Option<f64>,
+
+    /// Stop sampling a size after this long, such as 500ms [default with --precision: 2s]
+    #[arg(long, value_name = "TIME", value_parser = values::seconds)]
+    time_per_size: Option<f64>,
+
+    /// Time every iteration and add percentiles; attach a list, as in -z50,99.9
+    #[arg(short = 'z', long, value_name = "LIST", num_args = 0..=1, require_equals = true,
+          default_missing_value = "50,90,99", value_parser = values::percentiles)]
+    tail_lat: Option<values::Percentiles>,
+
+    /// Also measure one byte below and above each size, to find protocol switches
+    #[arg(long, alias = "neighbors")]
+    neighbours: bool,
 }
 
 fn window_parser() -> RangedU64ValueParser<usize> {
@@ -78,13 +109,23 @@ pub fn request(benchmark: &'static Benchmark, matches: &ArgMatches) -> Result<Re
         }
     }
     let flags: Flags = flags(matches);
+    let sampling = flags.sampling;
     let settings = Settings {
         iterations: flags.iterations,
         warmup: flags.warmup,
         window: benchmark.takes('W').then_some(flags.window_size),
         buffers: benchmark.takes('b').then_some(flags.buffer_num),
+        precision: sampling.precision.or(sampling.quick.then_some(QUICK_PRECISION)),
+        time_per_size: sampling
+            .time_per_size
+            .or(sampling.precision.map(|_| PRECISE_SECONDS))
+            .or(sampling.quick.then_some(QUICK_SECONDS)),
+        quick: sampling.quick,
+        percentiles: sampling.tail_lat.map(|list| list.0).unwrap_or_default(),
         ..flags.memory.settings()?
     };
-    let plan = Plan { benchmark, sizes: flags.message_size.0, settings };
+    let sizes = flags.message_size;
+    let sizes = if sampling.neighbours { sizes.with_neighbours() } else { sizes };
+    let plan = Plan { benchmark, sizes: sizes.0, settings };
     Ok(Request::Measure(Task::Benchmark(vec![plan]), flags.job.options()))
 }

@@ -1,5 +1,6 @@
 //! Flags that every measuring command takes.
 
+use super::values;
 use crate::failure::Result;
 use crate::plan::{Choice, JobOptions};
 use crate::render::{Format, Style};
@@ -17,6 +18,18 @@ pub struct JobFlags {
     /// Also save the result as JSON
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    /// Tag the result; repeat for more tags
+    #[arg(long, value_name = "KEY=VALUE", value_parser = values::label)]
+    label: Vec<(String, String)>,
+
+    /// Draw the curve in the terminal, after the table
+    #[arg(long)]
+    plot: bool,
+
+    /// Show progress on stderr; auto does so only for a terminal
+    #[arg(long, value_name = "WHEN", default_value = "auto", ignore_case = true)]
+    progress: Choice,
 
     /// Digits after the point in a table
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(..=12))]
@@ -46,6 +59,9 @@ impl JobFlags {
                 field_width: self.field_width.map(usize::from),
             },
             output: self.output,
+            labels: self.label,
+            plot: self.plot,
+            progress: self.progress,
             cuda_aware: self.cuda_aware,
         }
     }

@@ -2,13 +2,18 @@
 
 mod benchmark;
 mod job;
+mod offline;
 mod sizes;
+mod spelling;
 mod usage;
+mod values;
+
+pub use offline::*;
 
 use crate::bench::{self, Benchmark};
 use crate::failure::{Failure, Result};
 use crate::plan::{JobOptions, Plan};
-use clap::{Arg, ArgAction, ArgMatches, Command, error::ErrorKind};
+use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use std::ffi::OsString;
 
 /// What the command line asks for.
@@ -16,7 +21,7 @@ pub enum Request {
     /// Text for stdout, once per job.
     Help(String),
     Version,
-    List,
+    Offline(Offline),
     Measure(Task, JobOptions),
 }
 
@@ -54,7 +59,7 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
         .args_override_self(true)
         .infer_long_args(true)
         .max_term_width(100);
-    match command.try_get_matches_from(arguments) {
+    match command.try_get_matches_from(spelling::for_clap(arguments)) {
         Ok(matches) => request(fixed, &matches),
         Err(error) => match error.kind() {
             ErrorKind::DisplayHelp => Ok(Request::Help(error.to_string())),
@@ -65,11 +70,10 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
 }
 
 fn linkgauge() -> Command {
-    Command::new("linkgauge")
+    Offline::augment_subcommands(Command::new("linkgauge"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .subcommand_required(true)
         .subcommands(bench::ALL.iter().map(benchmark::command))
-        .subcommand(Command::new("list").about("Name every benchmark"))
 }
 
 fn help_command(command: &Command, arguments: &[OsString]) -> String {
@@ -83,10 +87,11 @@ fn request(fixed: Option<&'static Benchmark>, matches: &ArgMatches) -> Result<Re
     if let Some(benchmark) = fixed {
         return benchmark::request(benchmark, matches);
     }
-    let (name, matches) = matches.subcommand().expect("clap requires a command");
+    let all = matches;
+    let (name, matches) = all.subcommand().expect("clap requires a command");
     match bench::find(name) {
         Some(benchmark) => benchmark::request(benchmark, matches),
-        None => Ok(Request::List),
+        None => Ok(Request::Offline(flags(all))),
     }
 }
 

@@ -15,7 +15,7 @@ impl Sizes {
     pub fn parse(text: &str) -> Result<Self, String> {
         let or =
             |text: &str, default| if text.is_empty() { Ok(default) } else { parse_bytes(text) };
-        let mut sizes = match *text.split(':').collect::<Vec<_>>() {
+        let sizes = match *text.split(':').collect::<Vec<_>>() {
             [list] if list.contains(',') => {
                 list.trim_end_matches(',').split(',').map(parse_bytes).collect::<Result<_, _>>()?
             }
@@ -27,9 +27,18 @@ impl Sizes {
         if sizes.len() > MOST_SIZES {
             return Err(format!("more than {MOST_SIZES} sizes; use fewer, or a larger factor"));
         }
+        Ok(Self::sorted(sizes))
+    }
+
+    pub fn with_neighbours(self) -> Self {
+        let around = |&size: &u64| if size == 0 { 0..=0 } else { (size - 1).max(1)..=size + 1 };
+        Self::sorted(self.0.iter().flat_map(around).collect())
+    }
+
+    fn sorted(mut sizes: Vec<u64>) -> Self {
         sizes.sort_unstable();
         sizes.dedup();
-        Ok(Self(sizes))
+        Self(sizes)
     }
 }
 
@@ -71,6 +80,11 @@ mod tests {
         ] {
             assert_eq!(Sizes::parse(text).unwrap().0, sizes, "{text}");
         }
+    }
+
+    #[test]
+    fn neighbours_surround_each_size() {
+        assert_eq!(Sizes::parse("8").unwrap().with_neighbours().0, [1, 2, 3, 4, 5, 7, 8, 9]);
     }
 
     #[test]

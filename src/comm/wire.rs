@@ -1,7 +1,7 @@
 //! Two-sided messages of one size.
 
 use super::{Payload, Rank, Tag, World, blank};
-use crate::memory::Address;
+use crate::memory::{Address, Lane};
 use mpi::ffi::{MPI_Comm, MPI_Datatype, MPI_Request, MPI_Status};
 
 /// How a traffic pattern moves messages. Addresses must be slots of the stage that made the wire,
@@ -9,8 +9,8 @@ use mpi::ffi::{MPI_Comm, MPI_Datatype, MPI_Request, MPI_Status};
 pub trait Wire {
     fn send(&mut self, from: Address, to: Rank, tag: Tag);
     fn receive(&mut self, into: Address, from: Rank, tag: Tag);
-    fn post_send(&mut self, from: Address, to: Rank, tag: Tag);
-    fn post_receive(&mut self, into: Address, from: Rank, tag: Tag);
+    fn post_sends(&mut self, from: Lane, count: usize, to: Rank, tag: Tag);
+    fn post_receives(&mut self, into: Lane, count: usize, from: Rank, tag: Tag);
     fn wait_sends(&mut self);
     fn wait_receives(&mut self);
     /// One byte, whatever the message size.
@@ -32,10 +32,11 @@ impl Requests {
         Self { handles, statuses, pending: 0 }
     }
 
+    /// Room for `count` more, which the caller must fill.
     #[inline]
-    pub fn next(&mut self) -> *mut MPI_Request {
-        self.pending += 1;
-        &mut self.handles[self.pending - 1]
+    pub fn next(&mut self, count: usize) -> &mut [MPI_Request] {
+        self.pending += count;
+        &mut self.handles[self.pending - count..self.pending]
     }
 
     #[inline]
@@ -90,20 +91,21 @@ impl Wire for Direct<'_> {
     }
 
     #[inline]
-    fn post_send(&mut self, from: Address, to: Rank, tag: Tag) {
+    fn post_sends(&mut self, from: Lane, messages: usize, to: Rank, tag: Tag) {
         let Self { count, datatype, comm, .. } = *self;
-        // SAFETY: as in `send`; the request ends within the iteration.
-        unsafe {
-            mpi!(MPI_Isend(from.raw(), count, datatype, to as _, tag, comm, self.sends.next()))
+        for (request, slot) in self.sends.next(messages).iter_mut().zip(from.slots()) {
+            // SAFETY: as in `send`; the request ends within the iteration.
+            unsafe { mpi!(MPI_Isend(slot.raw(), count, datatype, to as _, tag, comm, request)) }
         }
     }
 
     #[inline]
-    fn post_receive(&mut self, into: Address, from: Rank, tag: Tag) {
+    fn post_receives(&mut self, into: Lane, messages: usize, from: Rank, tag: Tag) {
         let Self { count, datatype, comm, .. } = *self;
-        let request = self.receives.next();
-        // SAFETY: as in `receive`; the request ends within the iteration.
-        unsafe { mpi!(MPI_Irecv(into.raw(), count, datatype, from as _, tag, comm, request)) }
+        for (request, slot) in self.receives.next(messages).iter_mut().zip(into.slots()) {
+            // SAFETY: as in `receive`; the request ends within the iteration.
+            unsafe { mpi!(MPI_Irecv(slot.raw(), count, datatype, from as _, tag, comm, request)) }
+        }
     }
 
     #[inline]

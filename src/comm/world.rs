@@ -59,6 +59,12 @@ impl World {
         self.reduce(values, unsafe { ffi::RSMPI_SUM });
     }
 
+    /// Replaces each value by its largest on any rank.
+    pub fn max(&self, values: &mut [u64]) {
+        // SAFETY: the constant is initialised at link time.
+        self.reduce(values, unsafe { ffi::RSMPI_MAX });
+    }
+
     pub fn min(&self, value: u64) -> u64 {
         let mut values = [value];
         // SAFETY: the constant is initialised at link time.

@@ -2,8 +2,8 @@
 
 use crate::cli::Task;
 use crate::failure::{Result, Status};
-use crate::measure::Driver;
 use crate::measure::job::{self, Job, Start};
+use crate::measure::{Driver, Progress};
 use crate::plan::{JobOptions, Plan};
 use crate::probe::launcher::{Launcher, SRUN};
 use serde_json::Value;
@@ -28,8 +28,9 @@ pub fn join(outcome: Result<()>) -> Status {
 
 fn benchmark(job: &Job, plans: &[Plan]) -> Result<Status> {
     job.open_record()?;
+    let mut progress = Progress::new(job, plans.iter().map(|plan| plan.sizes.len()).sum());
     for plan in plans {
-        Driver::new(job, plan)?.run()?;
+        Driver::new(job, plan)?.run(&mut progress)?;
     }
     Ok(Status::Measured)
 }

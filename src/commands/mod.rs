@@ -2,8 +2,9 @@
 
 #[cfg(feature = "mpi")]
 mod launch;
+mod saved;
 
-use crate::cli::Request;
+use crate::cli::{Offline, Request};
 use crate::failure::{Result, Status};
 use crate::probe::launcher::is_first_process;
 use crate::{bench, files};
@@ -32,7 +33,10 @@ fn alone(request: Request) -> Result<Status> {
     match request {
         Request::Help(text) => files::print(&text)?,
         Request::Version => files::print(&version())?,
-        Request::List => files::print(&list())?,
+        Request::Offline(Offline::List) => files::print(&list())?,
+        Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
+        Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
+        Request::Offline(Offline::Report(flags)) => saved::report(&flags)?,
         Request::Measure(..) => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
              --no-default-features"

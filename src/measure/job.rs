@@ -5,8 +5,8 @@ use crate::comm::{self, World, abort, activity};
 use crate::failure::{Failure, Result, Status};
 use crate::memory::Gpu;
 use crate::plan::JobOptions;
-use crate::probe::cpus;
 use crate::probe::launcher::{self, Launcher, SRUN};
+use crate::probe::{cpus, variables};
 use crate::results::Environment;
 use serde_json::Value;
 use std::time::SystemTime;
@@ -57,6 +57,8 @@ impl Job {
             mpi_library: Some(comm::library_version()),
             launcher: Launcher::detect().map(|launcher| launcher.name.into()),
             ranks: self.world.gather(&placement),
+            variables: variables::for_mpi(),
+            labels: self.options.labels.iter().cloned().collect(),
         };
         let root = self.world.is_root();
         self.world.agree(if root { reporter::open(environment, &self.options) } else { Ok(()) })

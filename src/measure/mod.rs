@@ -2,7 +2,10 @@
 
 mod driver;
 pub mod job;
+mod progress;
 pub mod reporter;
+mod sampler;
 mod supply;
 
 pub use driver::Driver;
+pub use progress::Progress;

@@ -1,15 +1,16 @@
 //! The record as it grows on rank 0, printed and saved row by row. Elsewhere these calls do nothing.
 
-use crate::failure::Result;
+use crate::failure::{Result, tell};
 use crate::files::{self, OutputFile};
 use crate::plan::JobOptions;
 use crate::render::{self, Format, Style};
-use crate::results::{Environment, Record, Row, Run};
+use crate::results::{Environment, Finding, Level, Record, Row, Run};
 use std::sync::{Mutex, PoisonError};
 
 struct Reporter {
     record: Record,
     style: Style,
+    plot: bool,
     file: Option<OutputFile>,
 }
 
@@ -23,7 +24,7 @@ fn with(action: impl FnOnce(&mut Reporter) -> Result<()>) -> Result<()> {
 pub fn open(environment: Environment, options: &JobOptions) -> Result<()> {
     let file = options.output.as_deref().map(OutputFile::check).transpose()?;
     let record = Record { incomplete: true, ..Record::new(environment) };
-    let reporter = Reporter { record, style: options.style, file };
+    let reporter = Reporter { record, style: options.style, plot: options.plot, file };
     *REPORTER.lock().unwrap_or_else(PoisonError::into_inner) = Some(reporter);
     Ok(())
 }
@@ -43,6 +44,18 @@ pub fn add_row(row: Row) -> Result<()> {
             Some(file) if !file.is_stream() => reporter.save(),
             _ => Ok(()),
         }
+    })
+}
+
+pub fn add_finding(finding: Finding) -> Result<()> {
+    with(|reporter| {
+        if !reporter.record.findings.contains(&finding) {
+            if finding.level == Level::Warning && reporter.style.format != Format::Wide {
+                tell(&finding.to_string());
+            }
+            reporter.record.findings.push(finding);
+        }
+        Ok(())
     })
 }
 
@@ -76,8 +89,11 @@ impl Reporter {
 
     fn hand_over(&self) -> Result<()> {
         let saved = self.save();
-        if self.style.format == Format::Json {
-            files::print(&render::json(&self.record))?;
+        files::print(&render::live::ending(&self.record, &self.style))?;
+        if self.plot {
+            let plots: String = self.record.runs.iter().map(render::plot::curve).collect();
+            // Every other format's stdout is for programs.
+            if self.style.format == Format::Wide { files::print(&plots)? } else { tell(&plots) }
         }
         saved
     }

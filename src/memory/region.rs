@@ -22,6 +22,7 @@ impl Region {
         let region = match kind {
             MemoryKind::Host => Self::host(length)?,
             MemoryKind::Device => Self::device(length)?,
+            _ => fail!("{} memory is not offered; use H or D", kind.noun()),
         };
         region.span.write(|_, bytes| bytes.fill(0))?;
         Ok(region)

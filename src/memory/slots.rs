@@ -55,4 +55,15 @@ impl Lane {
     pub fn slot(&self, message: usize) -> Address {
         self.first.plus(message * self.step)
     }
+
+    /// The slot of each message in turn.
+    #[inline]
+    pub fn slots(self) -> impl Iterator<Item = Address> {
+        (0..usize::MAX).map(move |message| self.slot(message))
+    }
+
+    #[inline]
+    pub fn skip(self, messages: usize) -> Self {
+        Self { first: self.slot(messages), ..self }
+    }
 }

@@ -3,6 +3,8 @@
 pub mod cpus;
 pub mod free_memory;
 pub mod launcher;
+pub mod terminal;
+pub mod variables;
 
 use std::path::Path;
 

@@ -1,27 +1,61 @@
 //! Tidy CSV: one line for each size. New columns are only ever added at the end.
 
 use crate::results::{Record, Row, Run, Side, keyword};
+use std::fmt::{Display, Write};
 
-type Column = (&'static str, fn(&Record, &Run, &Row) -> String);
+pub const HEADER: &str = "benchmark,size,value,unit,ci_low,ci_high,samples,batch_means,min,median,max,\
+    iterations,window,precision_met,valid,message_rate,transmit_size,slow_end_percentiles,\
+    sender,receiver,buffers,datatype,run,hosts,mpi_library,labels,source\n";
 
-const COLUMNS: &[Column] = &[
-    ("benchmark", |_, run, _| text(&run.benchmark)),
-    ("size", |_, _, row| row.size.to_string()),
-    ("value", |_, _, row| row.value.to_string()),
-    ("unit", |_, run, _| run.unit.symbol().to_owned()),
-    ("iterations", |_, _, row| optional(row.iterations)),
-    ("window", |_, run, row| optional(row.window.or(run.settings.window))),
-    ("source", |_, run, _| keyword(run.settings.memory_of(Side::Source))),
-    ("destination", |_, run, _| keyword(run.settings.memory_of(Side::Destination))),
-    ("buffers", |_, run, _| optional(run.settings.buffers.map(keyword))),
-];
-
-pub fn header() -> String {
-    line(COLUMNS.iter().map(|(name, _)| name))
+/// A whole record.
+pub fn write(record: &Record, out: &mut impl std::io::Write) -> std::io::Result<()> {
+    out.write_all(HEADER.as_bytes())?;
+    record.runs.iter().try_for_each(|run| out.write_all(rows(record, run, &run.rows).as_bytes()))
 }
 
-pub fn row(record: &Record, run: &Run, row: &Row) -> String {
-    line(COLUMNS.iter().map(|(_, cell)| cell(record, run, row)))
+pub fn rows(record: &Record, run: &Run, rows: &[Row]) -> String {
+    let (environment, settings) = (record.environment_of(run), &run.settings);
+    let benchmark = line([text(&run.benchmark)]);
+    // An OSU log of a GPU run may not say where the buffers were.
+    let known = settings.memory.is_some() || settings.accelerator.is_none() || run.source.is_none();
+    let memory = |side| if known { keyword(settings.memory_of(side)) } else { String::new() };
+    let tail = line([
+        memory(Side::Source),
+        memory(Side::Destination),
+        optional(settings.buffers.map(keyword)),
+        optional(settings.datatype.map(keyword)),
+        text(&run.name()),
+        text(&environment.hosts().join(" ")),
+        text(environment.mpi_library.as_deref().unwrap_or_default()),
+        text(&environment.label_list()),
+        text(run.source.as_deref().unwrap_or_default()),
+    ]);
+    let mut out = String::new();
+    for row in rows {
+        out += benchmark.trim_end();
+        let _ = write!(out, ",{},{},{},", row.size, row.value, run.unit.symbol());
+        cells(&mut out, [row.ci_low, row.ci_high]);
+        cells(&mut out, [row.samples]);
+        cells(&mut out, [row.samples.map(|_| row.batch_means)]);
+        cells(&mut out, [row.min, row.median, row.max]);
+        cells(&mut out, [row.iterations, row.window.or(settings.window).map(|n| n as u64)]);
+        cells(&mut out, [row.precision_met, row.valid]);
+        cells(&mut out, [row.message_rate]);
+        cells(&mut out, [row.transmit_size]);
+        let tails = row.percentiles.iter();
+        let tails = tails.filter_map(|tail| Some(format!("P{}={}", tail.percent, tail.slow_end?)));
+        cells(&mut out, [Some(tails.collect::<Vec<_>>().join(" "))]);
+        out += &tail;
+    }
+    out
+}
+
+/// Numbers need no quoting, and there are millions of them in an archive of logs.
+fn cells<T: Display>(out: &mut String, values: impl IntoIterator<Item = Option<T>>) {
+    for value in values {
+        value.inspect(|value| _ = write!(out, "{value}"));
+        out.push(',');
+    }
 }
 
 pub fn line(cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {

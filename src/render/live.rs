@@ -1,27 +1,42 @@
 //! What each format prints as a record grows.
 
-use super::{Format, Style, csv, table};
-use crate::bench;
-use crate::results::Record;
+use super::table::Table;
+use super::{Format, Style, csv, json, wide};
+use crate::results::{Record, Run};
+
+fn last_run(record: &Record) -> &Run {
+    record.runs.last().expect("a run has begun")
+}
 
 /// When the record's last run has begun.
 pub fn heading(record: &Record, style: &Style) -> String {
-    let run = record.runs.last().expect("a run has begun");
-    let benchmark = bench::find(&run.benchmark).expect("a measured run is in the registry");
+    let (run, first) = (last_run(record), record.runs.len() == 1);
     match style.format {
-        Format::Classic => table::header(benchmark, run, style),
-        Format::Csv if record.runs.len() == 1 => csv::header(),
+        Format::Classic | Format::Osu7 => Table::new(run, style).header(first),
+        Format::Wide if first => wide::setting(&record.environment) + &wide::header(run, style),
+        Format::Wide => wide::header(run, style),
+        Format::Csv if first => csv::HEADER.to_owned(),
         Format::Csv | Format::Json => String::new(),
     }
 }
 
 /// When the last run has gained a row.
 pub fn row(record: &Record, style: &Style) -> String {
-    let run = record.runs.last().expect("a run has begun");
+    let run = last_run(record);
     let row = run.rows.last().expect("a row is finished");
     match style.format {
-        Format::Classic => table::row(row, style),
-        Format::Csv => csv::row(record, run, row),
+        Format::Classic | Format::Osu7 => Table::new(run, style).row(row),
+        Format::Wide => wide::row(run, row, style),
+        Format::Csv => csv::rows(record, run, std::slice::from_ref(row)),
         Format::Json => String::new(),
+    }
+}
+
+/// When the job is over.
+pub fn ending(record: &Record, style: &Style) -> String {
+    match style.format {
+        Format::Wide => wide::ending(record),
+        Format::Json => json(record),
+        Format::Classic | Format::Osu7 | Format::Csv => String::new(),
     }
 }

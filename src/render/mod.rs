@@ -1,10 +1,15 @@
 //! The record as text for people and programs.
 
+pub mod comparison;
 pub mod csv;
 pub mod live;
+pub mod plot;
+pub mod report;
+mod scale;
 pub mod table;
+pub mod text;
+mod wide;
 
-use crate::results::Record;
 use clap::ValueEnum;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -12,6 +17,10 @@ pub enum Format {
     /// OSU's 2013 table
     #[default]
     Classic,
+    /// OSU 7.4's table
+    Osu7,
+    /// For people: placement, intervals, spread and notes
+    Wide,
     /// The whole result record
     Json,
     /// One line for each size
@@ -31,6 +40,6 @@ impl Default for Style {
     }
 }
 
-pub fn json(record: &Record) -> String {
+pub fn json(record: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(record).expect("the record is plain data") + "\n"
 }

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Environment {
     /// The program that measured, with its version.
@@ -20,11 +22,31 @@ pub struct Environment {
     /// In rank order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ranks: Vec<Placement>,
+    /// MPI-related environment variables on rank 0, less any that might be a secret.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub variables: BTreeMap<String, String>,
+    /// From `--label`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+}
+
+impl Environment {
+    /// Each host once, in rank order.
+    pub fn hosts(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        self.ranks.iter().map(|rank| rank.host.as_str()).filter(|host| seen.insert(*host)).collect()
+    }
+
+    pub fn label_list(&self) -> String {
+        let labels = self.labels.iter().map(|(key, value)| format!("{key}={value}"));
+        labels.collect::<Vec<_>>().join(", ")
+    }
 }
 
 /// Where one rank ran.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Placement {
     pub rank: usize,
     pub host: String,
@@ -37,7 +59,24 @@ pub struct Placement {
     pub gpu: Option<GpuIdentity>,
 }
 
+impl Placement {
+    /// `h1, CPUs 0-3, NUMA node 0, GPU 1 (NVIDIA H200, 0000:41:00.0)`.
+    pub fn describe(&self) -> String {
+        let gpu =
+            |gpu: &GpuIdentity| format!("GPU {} ({}, {})", gpu.index, gpu.name, gpu.pci_address);
+        let plural = |list: &str| if list.contains([',', '-']) { "s" } else { "" };
+        let parts = [
+            Some(self.host.clone()),
+            self.cpus.as_ref().map(|cpus| format!("CPU{} {cpus}", plural(cpus))),
+            self.numa_nodes.as_ref().map(|nodes| format!("NUMA node{} {nodes}", plural(nodes))),
+            self.gpu.as_ref().map(gpu),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct GpuIdentity {
     /// Among the devices that the rank can see.
     pub index: usize,
@@ -47,7 +86,7 @@ pub struct GpuIdentity {
 }
 
 /// The members of a kernel CPU list such as `0-3,8`.
-pub fn cpu_set(list: &str) -> std::collections::BTreeSet<u16> {
+pub fn cpu_set(list: &str) -> BTreeSet<u16> {
     let range = |part: &str| {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
         Some(first.trim().parse().ok()?..=last.trim().parse().ok()?)

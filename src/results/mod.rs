@@ -1,9 +1,13 @@
 //! The result record, as plain data. Every output format is drawn from it.
 
 mod environment;
+mod finding;
+mod row;
 mod settings;
 
 pub use environment::*;
+pub use finding::*;
+pub use row::*;
 pub use settings::*;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +16,13 @@ use serde_with::skip_serializing_none;
 /// The version of the file format that this build writes.
 pub const SCHEMA: u32 = 1;
 
+/// The benchmark of an imported fan-in or fan-out table, which OSU titles and labels alike.
+pub const EITHER_FAN: &str = "bw_fan";
+
 /// A linkgauge result file. A key that does not apply is absent.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Record {
     /// The version of this format.
     pub schema: u32,
@@ -33,27 +41,43 @@ impl Record {
     pub fn new(environment: Environment) -> Self {
         Self { schema: SCHEMA, environment, ..Self::default() }
     }
+
+    pub fn environment_of<'a>(&'a self, run: &'a Run) -> &'a Environment {
+        run.environment.as_deref().unwrap_or(&self.environment)
+    }
 }
 
 /// One table: a benchmark under one set of settings.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Run {
     /// OSU's program name without `osu_`.
     pub benchmark: String,
     pub unit: Unit,
     #[serde(default)]
     pub settings: Settings,
+    /// Where an imported table began, as `FILE:LINE`.
+    pub source: Option<String>,
+    /// Present where the file joins several jobs, and then holds in place of the file's own.
+    pub environment: Option<Box<Environment>>,
     pub rows: Vec<Row>,
 }
 
 impl Run {
     pub fn new(benchmark: &str, unit: Unit, settings: Settings) -> Self {
-        Self { benchmark: benchmark.to_owned(), unit, settings, rows: Vec::new() }
+        let benchmark = benchmark.to_owned();
+        Self { benchmark, unit, settings, source: None, environment: None, rows: Vec::new() }
+    }
+
+    /// The benchmark with the flags that shape its traffic, as in `bw -W 8 D H`.
+    pub fn name(&self) -> String {
+        [vec![self.benchmark.clone()], self.settings.traffic_flags()].concat().join(" ")
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum Unit {
     /// 10^6 bytes per second.
     #[serde(rename = "MB/s")]
@@ -64,6 +88,10 @@ pub enum Unit {
 }
 
 impl Unit {
+    pub fn more_is_better(self) -> bool {
+        self == Self::MegabytesPerSecond
+    }
+
     pub fn symbol(self) -> &'static str {
         match self {
             Self::MegabytesPerSecond => "MB/s",
@@ -72,31 +100,23 @@ impl Unit {
     }
 }
 
-/// One message size.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    /// Message size in bytes.
-    pub size: u64,
-    /// Total bytes over total time, or the mean one-way time.
-    pub value: f64,
-    /// Timed iterations.
-    pub iterations: Option<u64>,
-    /// Untimed iterations before them.
-    pub warmup: Option<u64>,
-    /// Messages in flight to each peer.
-    pub window: Option<usize>,
-    /// The timed span in seconds.
-    pub seconds: Option<f64>,
-}
-
-/// A reason to doubt a number, or its explanation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub code: String,
-    pub message: String,
-}
-
 fn is_false(flag: &bool) -> bool {
     !flag
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    /// Set UPDATE_SCHEMA to write the file anew.
+    #[test]
+    fn the_published_schema_describes_the_record() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/result.schema.json");
+        let schema = schemars::schema_for!(super::Record);
+        let schema = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+        if env::var_os("UPDATE_SCHEMA").is_some() {
+            fs::write(path, &schema).unwrap();
+        }
+        assert!(fs::read_to_string(path).unwrap() == schema, "run the tests with UPDATE_SCHEMA=1");
+    }
 }

@@ -1,5 +1,6 @@
 //! What a run was asked to do. Flags, ranks and saved results share these types.
 
+use super::is_false;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -7,6 +8,7 @@ use serde_with::skip_serializing_none;
 /// A key is absent where the benchmark has no such setting, or an imported log does not say.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Settings {
     /// Timed iterations for every size, in place of the benchmark's own counts.
@@ -19,9 +21,89 @@ pub struct Settings {
     pub accelerator: Option<Accelerator>,
     /// The operands, if any were given: the memory of the sending and of the receiving side.
     pub memory: Option<[MemoryKind; 2]>,
+    /// The element type of a message.
+    pub datatype: Option<Element>,
+    /// Pairs of ranks that communicate at once.
+    pub pairs: Option<usize>,
+    /// Threads of the sender and of the receiver.
+    pub threads: Option<[usize; 2]>,
+    /// Processes forked by the sender and by the receiver.
+    pub forks: Option<[usize; 2]>,
+    pub partitions: Option<usize>,
+    pub window_kind: Option<WindowKind>,
+    pub synchronization: Option<Synchronization>,
+    /// Sample until each end of the interval is within this fraction of the value.
+    pub precision: Option<f64>,
+    /// Stop sampling a size after this many seconds.
+    pub time_per_size: Option<f64>,
+    /// The window may shrink for large messages. Each row has the one that was used.
+    #[serde(skip_serializing_if = "is_false")]
+    pub quick: bool,
+    /// Every iteration was timed, for these percentiles.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub percentiles: Vec<f64>,
 }
 
+pub const DEFAULT_WINDOW: usize = 64;
+
 impl Settings {
+    /// The flags and operands that set this traffic apart from the benchmark's default.
+    pub fn traffic_flags(&self) -> Vec<String> {
+        fn unless<T: PartialEq>(setting: Option<T>, default: T) -> Option<T> {
+            setting.filter(|value| *value != default)
+        }
+        let both = |[send, receive]: [usize; 2]| format!("{send}:{receive}");
+        let flags = [
+            ("-W", unless(self.window, DEFAULT_WINDOW).map(|window| window.to_string())),
+            ("-b", unless(self.buffers, Buffers::Single).map(keyword)),
+            ("-T", unless(self.datatype, Element::Char).map(keyword)),
+            ("-p", self.pairs.map(|pairs| pairs.to_string())),
+            ("-t", self.threads.or(self.forks).map(both)),
+            ("-q", self.partitions.map(|partitions| partitions.to_string())),
+            ("-w", self.window_kind.map(keyword)),
+            ("-s", self.synchronization.map(keyword)),
+            // Where a log does not give the operands, its accelerator is all that sets it apart.
+            ("-d", self.accelerator.filter(|&kind| self.names(kind)).map(keyword)),
+        ];
+        let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
+        let operands = self.memory.filter(|_| self.needs_gpu()).into_iter().flatten().map(keyword);
+        flags.flatten().chain(operands).collect()
+    }
+
+    /// Reads back `Run::name`, split into words.
+    pub fn from_traffic_flags(words: &[&str]) -> Self {
+        let after = |flag: &str| words.iter().skip_while(|word| **word != flag).nth(1).copied();
+        fn choice<T: ValueEnum>(word: Option<&str>) -> Option<T> {
+            T::from_str(word?, false).ok()
+        }
+        let number = |flag| after(flag)?.parse().ok();
+        let both = after("-t").and_then(|pair| {
+            let (send, receive) = pair.split_once(':')?;
+            Some([send.parse().ok()?, receive.parse().ok()?])
+        });
+        let forking = words.first() == Some(&"latency_mp");
+        let memory =
+            words.last_chunk().and_then(|[a, b]| Some([choice(Some(a))?, choice(Some(b))?]));
+        Self {
+            window: number("-W"),
+            buffers: choice(after("-b")),
+            datatype: choice(after("-T")),
+            pairs: number("-p"),
+            threads: both.filter(|_| !forking),
+            forks: both.filter(|_| forking),
+            partitions: number("-q"),
+            window_kind: choice(after("-w")),
+            synchronization: choice(after("-s")),
+            accelerator: choice(after("-d")).or(memory.map(|_| Accelerator::Cuda)),
+            memory,
+            ..Self::default()
+        }
+    }
+
+    fn names(&self, accelerator: Accelerator) -> bool {
+        self.memory.is_none() || self.needs_gpu() && accelerator != Accelerator::Cuda
+    }
+
     pub fn memory_of(&self, side: Side) -> MemoryKind {
         self.memory.map_or(MemoryKind::Host, |kinds| kinds[side as usize])
     }
@@ -40,6 +122,7 @@ pub enum Side {
 
 /// Whether the messages of a window share one buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Buffers {
     Single,
@@ -47,13 +130,89 @@ pub enum Buffers {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[value(rename_all = "lower")]
 pub enum Accelerator {
     Cuda,
+    OpenAcc,
+    /// Only in imported logs.
+    #[value(hide = true)]
+    Rocm,
+    /// Only in imported logs.
+    #[value(hide = true)]
+    Sycl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Element {
+    #[serde(rename = "mpi_char")]
+    #[value(name = "mpi_char")]
+    Char,
+    #[serde(rename = "mpi_int")]
+    #[value(name = "mpi_int")]
+    Int,
+    #[serde(rename = "mpi_float")]
+    #[value(name = "mpi_float")]
+    Float,
+}
+
+impl Element {
+    pub fn bytes(self) -> usize {
+        if self == Self::Char { 1 } else { 4 }
+    }
+}
+
+/// How a one-sided benchmark makes its window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum WindowKind {
+    Create,
+    Allocate,
+    Dynamic,
+}
+
+impl WindowKind {
+    pub fn osu_name(self) -> &'static str {
+        match self {
+            Self::Create => "MPI_Win_create",
+            Self::Allocate => "MPI_Win_allocate",
+            Self::Dynamic => "MPI_Win_create_dynamic",
+        }
+    }
+}
+
+/// How a one-sided benchmark completes its operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Synchronization {
+    Lock,
+    Flush,
+    FlushLocal,
+    LockAll,
+    Pscw,
+    Fence,
+}
+
+impl Synchronization {
+    pub fn osu_name(self) -> &'static str {
+        match self {
+            Self::Lock => "MPI_Win_lock/unlock",
+            Self::Flush => "MPI_Win_flush",
+            Self::FlushLocal => "MPI_Win_flush_local",
+            Self::LockAll => "MPI_Win_lock_all/unlock_all",
+            Self::Pscw => "MPI_Win_post/start/complete/wait",
+            Self::Fence => "MPI_Win_fence",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub enum MemoryKind {
     /// Ordinary host memory
     #[serde(rename = "H")]
@@ -63,6 +222,18 @@ pub enum MemoryKind {
     #[serde(rename = "D")]
     #[value(name = "D")]
     Device,
+    /// Page-locked host memory
+    #[serde(rename = "P")]
+    #[value(name = "P")]
+    Pinned,
+    /// Managed memory, resident on the host
+    #[serde(rename = "MH")]
+    #[value(name = "MH", alias = "M")]
+    ManagedHost,
+    /// Managed memory, resident on the GPU
+    #[serde(rename = "MD")]
+    #[value(name = "MD")]
+    ManagedDevice,
 }
 
 impl MemoryKind {
@@ -70,6 +241,8 @@ impl MemoryKind {
         match self {
             Self::Host => "host",
             Self::Device => "device",
+            Self::Pinned => "pinned",
+            Self::ManagedHost | Self::ManagedDevice => "managed",
         }
     }
 }

@@ -6,6 +6,7 @@ mod support;
 mod bad_input;
 mod other_launcher;
 mod output;
+mod sampling;
 mod simulated_gpu;
 mod testbed;
 mod traffic;

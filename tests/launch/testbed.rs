@@ -23,3 +23,24 @@ fn a_cgroup_limit_counts_as_the_end_of_memory() {
     shell(script)
         .refused(&["2 ranks need 128.0 MiB", "100.0 MiB is free under the limit of cgroup"]);
 }
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn quick_shortens_the_window_and_keeps_the_answer() {
+    let script = "mpirun -np 2 bw --quick -m 256K:4M --format json";
+    let record = Session::new().on_hosts("2 --rate 1gbit", script).healthy().json();
+    for row in list(&record["runs"][0]["rows"]) {
+        assert!(number(&row["window"]) < 64.0, "{row}");
+        assert_near_link_rate(number(&row["value"]), 124.08);
+    }
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn compare_catches_a_link_slowed_by_a_tenth() {
+    let script = "launches() {
+            mkdir $1; for n in 1 2 3 4 5; do mpirun -np 2 bw -m 256K:1M -W 4 -i 2 -x 1 >$1/$n; done
+        }
+        launches base; set-link h2 360mbit; launches new; linkgauge compare base new";
+    Session::new().on_hosts("2", script).exits(3).prints(&["Verdict: regression"]);
+}

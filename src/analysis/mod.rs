@@ -1,0 +1,12 @@
+//! Pure functions from numbers to conclusions.
+
+pub mod change;
+pub mod comparison;
+pub mod findings;
+pub mod fit;
+mod interval;
+pub mod samples;
+pub mod setup;
+pub mod statistics;
+#[cfg(test)]
+pub mod synthetic;

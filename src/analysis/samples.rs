@@ -1,0 +1,202 @@
+//! The timings of one size, kept in bounded memory and summarised as a row.
+
+use super::{interval, statistics};
+use crate::results::{Percentile, Row, Unit};
+use hdrhistogram::Histogram;
+
+/// Beyond this many, neighbouring batches are merged.
+const MOST_BATCHES: usize = 128;
+
+/// Consecutive iterations between two readings of the clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Batch {
+    pub iterations: u64,
+    pub nanoseconds: u64,
+}
+
+impl Batch {
+    pub fn of(iterations: u64) -> Self {
+        Self { iterations, nanoseconds: 0 }
+    }
+
+    fn join(self, other: &Self) -> Self {
+        let iterations = self.iterations + other.iterations;
+        Self { iterations, nanoseconds: self.nanoseconds + other.nanoseconds }
+    }
+
+    pub fn each(&self) -> f64 {
+        self.nanoseconds.max(1) as f64 / self.iterations as f64
+    }
+}
+
+/// Turns the time of an iteration into the benchmark's figure.
+#[derive(Clone, Copy)]
+pub struct Formula {
+    pub unit: Unit,
+    pub bytes: u64,
+    /// Messages that count in one iteration.
+    pub messages: usize,
+}
+
+impl Formula {
+    pub fn figure(&self, nanoseconds: f64) -> f64 {
+        let microseconds = nanoseconds / 1e3 / self.messages as f64;
+        match self.unit {
+            Unit::MegabytesPerSecond => self.bytes as f64 / microseconds,
+            Unit::Microseconds => microseconds,
+        }
+    }
+
+    /// The figures for a shorter and a longer time, lowest first.
+    fn range(&self, shorter: f64, longer: f64) -> (Option<f64>, Option<f64>) {
+        let (a, b) = (self.figure(shorter), self.figure(longer));
+        (Some(a.min(b)), Some(a.max(b)))
+    }
+}
+
+pub struct Samples {
+    batches: Vec<Batch>,
+    /// Iterations that fill a batch.
+    width: u64,
+    /// Every iteration's time to four digits, where each is timed alone.
+    singles: Option<Histogram<u64>>,
+}
+
+impl Samples {
+    /// Sized so that `expected` iterations make up to a hundred batches.
+    pub fn new(expected: u64, time_each: bool) -> Self {
+        let singles = time_each.then(|| Histogram::new(4).expect("four digits are in range"));
+        Self { batches: Vec::new(), width: expected.div_ceil(100).max(1), singles }
+    }
+
+    /// The most iterations that may pass between two readings of the clock.
+    pub fn batch_width(&self) -> u64 {
+        if self.singles.is_some() { 1 } else { self.width }
+    }
+
+    pub fn add(&mut self, batch: Batch) {
+        if let Some(singles) = &mut self.singles {
+            singles.record(batch.nanoseconds).expect("the histogram grows as needed");
+        }
+        if self.batches.len() == MOST_BATCHES && self.last_is_full() {
+            self.batches = self.batches.chunks(2).map(|pair| pair[0].join(&pair[1])).collect();
+            self.width *= 2;
+        }
+        if self.last_is_full() {
+            self.batches.push(Batch::default());
+        }
+        let last = self.batches.len() - 1;
+        self.batches[last] = batch.join(&self.batches[last]);
+    }
+
+    fn last_is_full(&self) -> bool {
+        self.batches.last().is_none_or(|last| last.iterations >= self.width)
+    }
+
+    pub fn total(&self) -> Batch {
+        self.batches.iter().fold(Batch::default(), Batch::join)
+    }
+
+    /// The time of an iteration in each batch, in order.
+    pub fn series(&self) -> Vec<f64> {
+        self.batches.iter().map(Batch::each).collect()
+    }
+
+    pub fn summarise(&self, formula: Formula, percents: &[f64]) -> Row {
+        let total = self.total();
+        let mut row = Row {
+            value: formula.figure(total.each()),
+            iterations: Some(total.iterations),
+            seconds: Some(total.nanoseconds as f64 / 1e9),
+            ..Row::default()
+        };
+        let [fastest, middle, slowest] = match &self.singles {
+            Some(singles) => {
+                row.samples = Some(total.iterations);
+                row.percentiles =
+                    percents.iter().map(|&p| percentile(singles, formula, p)).collect();
+                [singles.min(), singles.value_at_quantile(0.5), singles.max()]
+                    .map(|t| t.max(1) as f64)
+            }
+            None => {
+                row.samples = Some(self.batches.len() as u64);
+                row.batch_means = total.iterations > self.batches.len() as u64;
+                [0.0, 0.5, 1.0].map(|share| statistics::quantile(&self.series(), share))
+            }
+        };
+        (row.min, row.max) = formula.range(fastest, slowest);
+        row.median = Some(formula.figure(middle));
+        if let Some((low, high)) = interval::for_mean(&self.weighted_series()) {
+            // A time near zero would make the bandwidth's upper end endless.
+            let low = low.max(fastest / 2.0).min(total.each());
+            (row.ci_low, row.ci_high) = formula.range(low, high.max(total.each()));
+        }
+        row
+    }
+
+    /// A series whose plain mean is the overall mean, though the last batch may be short.
+    fn weighted_series(&self) -> Vec<f64> {
+        let total = self.total();
+        let usual = total.iterations as f64 / self.batches.len() as f64;
+        let weigh =
+            |b: &Batch| total.each() + (b.each() - total.each()) * b.iterations as f64 / usual;
+        self.batches.iter().map(weigh).collect()
+    }
+}
+
+fn percentile(times: &Histogram<u64>, formula: Formula, percent: f64) -> Percentile {
+    let count = times.len();
+    let nth_fastest = |n: u64| {
+        let quantile = (n as f64 - 0.5) / count as f64;
+        Some(formula.figure(times.value_at_quantile(quantile).max(1) as f64))
+    };
+    let place = count as f64 * percent / 100.0;
+    let [osu, ours] =
+        [(place + 1e-9).floor(), (place - 1e-9).ceil()].map(|n| (n as u64).clamp(1, count));
+    let osu = if formula.unit.more_is_better() { count + 1 - osu } else { osu };
+    Percentile { percent, slow_end: nth_fastest(ours), osu: nth_fastest(osu) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LATENCY: Formula = Formula { unit: Unit::Microseconds, bytes: 8, messages: 1 };
+    const BANDWIDTH: Formula = Formula { unit: Unit::MegabytesPerSecond, bytes: 1, messages: 1 };
+
+    fn timed(times: impl Iterator<Item = u64>, time_each: bool) -> Samples {
+        let mut samples = Samples::new(1, time_each);
+        times.for_each(|nanoseconds| samples.add(Batch { iterations: 1, nanoseconds }));
+        samples
+    }
+
+    #[test]
+    fn bandwidth_is_total_bytes_over_total_time() {
+        let row = timed([1000, 3000].into_iter(), false).summarise(BANDWIDTH, &[]);
+        assert_eq!((row.value, row.max, row.samples), (0.5, Some(1.0), Some(2)));
+        assert_eq!((row.ci_low, row.batch_means), (None, false));
+    }
+
+    #[test]
+    fn memory_stays_bounded_and_batches_are_declared() {
+        let samples = timed((0..1_000_000).map(|n| 1000 + n % 2 * 2000), false);
+        assert!(samples.batches.len() <= MOST_BATCHES);
+        let row = samples.summarise(LATENCY, &[99.0]);
+        assert_eq!((row.value, row.iterations, row.batch_means), (2.0, Some(1_000_000), true));
+        assert_eq!(row.percentiles, []);
+    }
+
+    #[test]
+    fn our_bandwidth_tail_is_the_slow_end_and_osus_the_fast() {
+        let samples = timed((1..=100).map(|n| n * 100), true);
+        let tail = |formula| samples.summarise(formula, &[99.0]).percentiles[0].clone();
+        assert_eq!((tail(LATENCY).slow_end, tail(LATENCY).osu), (Some(9.9), Some(9.9)));
+        assert_eq!((tail(BANDWIDTH).slow_end, tail(BANDWIDTH).osu), (Some(1.0 / 9.9), Some(5.0)));
+    }
+
+    #[test]
+    fn one_iteration_is_its_own_percentile() {
+        let row = timed([2000].into_iter(), true).summarise(LATENCY, &[0.0, 50.0]);
+        assert!(row.percentiles.iter().all(|p| p.osu == Some(2.0) && p.slow_end == Some(2.0)));
+    }
+}

@@ -1,0 +1,81 @@
+//! The set-up behind a result, as named facts.
+
+use crate::results::{Environment, Placement, Settings};
+use itertools::Itertools;
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+const MOST_NAMED: usize = 8;
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Difference {
+    pub what: String,
+    pub base: String,
+    pub new: String,
+}
+
+/// Facts that stay the same from one launch of a set-up to the next.
+pub fn facts(environment: &Environment) -> Vec<(String, String)> {
+    let of_ranks = |fact: fn(&Placement) -> Option<&str>| {
+        let found = environment.ranks.iter().filter_map(fact).unique().collect_vec();
+        (!found.is_empty()).then(|| some_of(&found))
+    };
+    let binding = environment
+        .ranks
+        .iter()
+        .filter_map(|rank| rank.cpus.as_deref())
+        .take(MOST_NAMED)
+        .join(" | ");
+    let named = [
+        ("program", environment.program.clone()),
+        ("MPI library", environment.mpi_library.clone()),
+        ("launcher", environment.launcher.clone()),
+        ("hosts", of_ranks(|rank| Some(&rank.host))),
+        ("CPU binding", Some(binding).filter(|binding| !binding.is_empty())),
+        ("CPU", of_ranks(|rank| rank.cpu_model.as_deref())),
+        ("GPU", of_ranks(|rank| Some(&rank.gpu.as_ref()?.name))),
+        ("kernel", of_ranks(|rank| rank.kernel.as_deref())),
+    ];
+    let named = named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let labels =
+        environment.labels.iter().map(|(key, value)| (format!("label {key}"), value.clone()));
+    let variables =
+        environment.variables.clone().into_iter().filter(|(name, _)| name != "SLURM_JOB_ID");
+    named.chain(labels).chain(variables).collect()
+}
+
+pub fn settings_facts(settings: &Settings) -> Vec<(String, String)> {
+    let serde_json::Value::Object(settings) = serde_json::json!(settings) else {
+        return Vec::new();
+    };
+    let fact =
+        |(name, value): (String, serde_json::Value)| (name, value.to_string().replace('"', ""));
+    settings.into_iter().map(fact).collect()
+}
+
+/// The first few, and a count of the rest.
+pub fn some_of(names: &[&str]) -> String {
+    match names.split_at_checked(MOST_NAMED) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
+/// Each side is the facts of all its launches.
+pub fn differences(base: Vec<(String, String)>, new: Vec<(String, String)>) -> Vec<Difference> {
+    let names = base.iter().chain(&new).map(|(name, _)| name.clone()).unique().collect_vec();
+    let [base, new]: [BTreeMap<_, _>; 2] =
+        [base, new].map(|facts| facts.into_iter().into_group_map().into_iter().collect());
+    let value = |side: &BTreeMap<String, Vec<String>>, name: &str| match side.get(name) {
+        Some(values) => some_of(&values.iter().map(String::as_str).sorted().dedup().collect_vec()),
+        None => "(not recorded)".to_owned(),
+    };
+    let all = names.into_iter().map(|what| Difference {
+        base: value(&base, &what),
+        new: value(&new, &what),
+        what,
+    });
+    all.filter(|difference| difference.base != difference.new).collect()
+}

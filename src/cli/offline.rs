@@ -1,0 +1,82 @@
+//! The commands that need no MPI.
+
+use super::values;
+use clap::{Args, Subcommand, ValueEnum};
+use std::path::PathBuf;
+
+#[derive(Subcommand)]
+pub enum Offline {
+    /// Name every benchmark
+    List,
+    /// Say whether results got worse; exit status 3 if so
+    #[command(after_help = "Examples:
+  linkgauge compare before/ after/
+  linkgauge compare osu_bw.log new.json --threshold 10% --format markdown")]
+    Compare(CompareFlags),
+    /// Draw results as one HTML page, or as SVG
+    #[command(after_help = "Examples:
+  linkgauge report results/ --output report.html
+  linkgauge report old.log new.json --output figure.svg")]
+    Report(ReportFlags),
+    /// Turn results and OSU logs into JSON or CSV
+    #[command(after_help = "Example:\n  linkgauge convert slurm-*.out --format csv")]
+    Convert(ConvertFlags),
+}
+
+#[derive(Args)]
+pub struct CompareFlags {
+    /// The baseline: a result file, an OSU log, or a directory of launches
+    pub base: PathBuf,
+
+    /// What to judge against it
+    pub new: PathBuf,
+
+    /// The smallest change that matters
+    #[arg(long, value_name = "PERCENT", default_value = "5%", value_parser = values::percentage)]
+    pub threshold: f64,
+
+    /// What to print
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub format: ComparisonFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ComparisonFormat {
+    Text,
+    #[value(alias = "md")]
+    Markdown,
+    Json,
+    Junit,
+}
+
+#[derive(Args)]
+pub struct ReportFlags {
+    /// Result files, OSU logs, or directories of them
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// The page to write; a name ending in .svg gives the charts alone
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    pub output: PathBuf,
+
+    /// The page's heading
+    #[arg(long, value_name = "TEXT", default_value = "MPI performance report")]
+    pub title: String,
+}
+
+#[derive(Args)]
+pub struct ConvertFlags {
+    /// Result files, OSU logs, or directories of them
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// What to print
+    #[arg(long, default_value = "json", ignore_case = true)]
+    pub format: DataFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DataFormat {
+    Json,
+    Csv,
+}

@@ -1,0 +1,53 @@
+//! Flag values other than sizes.
+
+/// `1%` as 0.01. The sign is required, since `0.1` could mean either.
+pub fn percentage(text: &str) -> Result<f64, String> {
+    let percent = text.trim().strip_suffix('%').and_then(|number| number.trim().parse().ok());
+    percent
+        .filter(|percent: &f64| *percent > 0.0 && *percent < 100.0)
+        .map(|percent| percent / 100.0)
+        .ok_or_else(|| {
+            "not a percentage; use a number between 0 and 100 and its sign, as in 1%".into()
+        })
+}
+
+/// `1.5`, `500ms` or `2min`.
+pub fn seconds(text: &str) -> Result<f64, String> {
+    let with_unit = || Some(humantime::parse_duration(text).ok()?.as_secs_f64());
+    let seconds = text.parse().ok().or_else(with_unit);
+    seconds
+        .filter(|seconds| *seconds > 0.0 && *seconds <= 1e9)
+        .ok_or_else(|| "not a time; use seconds above zero, or a unit as in 500ms".into())
+}
+
+pub fn label(text: &str) -> Result<(String, String), String> {
+    let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
+    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+        .ok_or_else(|| "not a label; use KEY=VALUE, as in rack=7".into())
+}
+
+#[derive(Clone)]
+pub struct Percentiles(pub Vec<f64>);
+
+pub fn percentiles(text: &str) -> Result<Percentiles, String> {
+    let percent = |word: &str| word.trim().parse().ok().filter(|p| (0.0..=100.0).contains(p));
+    let list: Option<Vec<f64>> = text.split(',').map(percent).collect();
+    list.filter(|list| list.len() <= 20)
+        .map(Percentiles)
+        .ok_or_else(|| "not percentiles; use up to 20 numbers from 0 to 100, as in -z50,99".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ambiguous_and_impossible_values_are_refused() {
+        assert_eq!(percentage("2.5%"), Ok(0.025));
+        assert_eq!([seconds("1.5"), seconds("250ms")], [Ok(1.5), Ok(0.25)]);
+        assert!(["0.1", "0%", "nan%", "100%"].iter().all(|text| percentage(text).is_err()));
+        assert!(["0", "-1", "inf", "nan", "soon"].iter().all(|text| seconds(text).is_err()));
+        assert!(["", "101", "50,,9"].iter().all(|text| percentiles(text).is_err()));
+        assert!(label("=x").is_err() && label("x").is_err());
+    }
+}

@@ -1,0 +1,77 @@
+//! The commands that work on saved results.
+
+use crate::analysis::change::Verdict;
+use crate::analysis::comparison;
+use crate::cli::{CompareFlags, ComparisonFormat, ConvertFlags, DataFormat, ReportFlags};
+use crate::failure::{Result, Status, tell};
+use crate::files::{self, OutputFile};
+use crate::import::{self, Loaded};
+use crate::render::text::printable;
+use crate::render::{self, csv, report};
+use crate::results::{Code, Record, keyword};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub fn convert(flags: &ConvertFlags) -> Result<()> {
+    let record = import::join(load(&flags.files)?)?;
+    files::print_with(|stdout| match flags.format {
+        DataFormat::Json => {
+            serde_json::to_writer_pretty(&mut *stdout, &record)?;
+            stdout.write_all(b"\n")
+        }
+        DataFormat::Csv => csv::write(&record, stdout),
+    })
+}
+
+pub fn compare(flags: &CompareFlags) -> Result<Status> {
+    let side = |path: &PathBuf| -> Result<Vec<Record>> {
+        Ok(load(std::slice::from_ref(path))?.into_iter().map(|file| file.record).collect())
+    };
+    let comparison = comparison::compare(&side(&flags.base)?, &side(&flags.new)?, flags.threshold)?;
+    files::print(&match flags.format {
+        ComparisonFormat::Text => render::comparison::text(&comparison),
+        ComparisonFormat::Markdown => render::comparison::markdown(&comparison),
+        ComparisonFormat::Json => render::json(&comparison),
+        ComparisonFormat::Junit => render::comparison::junit(&comparison),
+    })?;
+    Ok(Status::bad_if(comparison.verdict == Verdict::Regression))
+}
+
+pub fn report(flags: &ReportFlags) -> Result<()> {
+    let output = OutputFile::check(&flags.output)?;
+    let files = load(&flags.files)?;
+    let ending = flags.output.extension().unwrap_or_default().to_ascii_lowercase();
+    // `report --output *.json` would replace the first result.
+    if !(["html", "htm", "svg"].iter().any(|known| ending == *known) || output.is_stream()) {
+        fail!("{} is not the name of a page; end it in .html or .svg", flags.output.display());
+    }
+    let jobs: Vec<_> =
+        files.iter().map(|file| (short_name(&file.path, &files), &file.record)).collect();
+    let page =
+        if ending == "svg" { report::figure(&jobs)? } else { report::page(&flags.title, &jobs) };
+    output.replace(page.as_bytes())
+}
+
+/// A path without the directories that all the files share.
+fn short_name(path: &Path, files: &[Loaded]) -> String {
+    let shared =
+        path.ancestors().skip(1).find(|top| files.iter().all(|file| file.path.starts_with(top)));
+    shared.and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path).display().to_string()
+}
+
+fn load(paths: &[PathBuf]) -> Result<Vec<Loaded>> {
+    let mut skipped = |path: &Path| {
+        let message = format!("{} holds no result; it was passed over", path.display());
+        tell(&printable(&Code::SkippedTable.note(message).to_string()));
+    };
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(import::load(path, &mut skipped)?);
+    }
+    let about_reading = [Code::DamagedLog, Code::SkippedTable].map(keyword);
+    let findings = files.iter().flat_map(|file| &file.record.findings);
+    for finding in findings.filter(|finding| about_reading.contains(&finding.code)) {
+        tell(&printable(&finding.to_string()));
+    }
+    Ok(files)
+}

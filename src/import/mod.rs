@@ -1,0 +1,110 @@
+//! Reading results: our JSON, our tables, and OSU logs as people keep them.
+
+mod columns;
+mod heading;
+mod json;
+mod line;
+mod log;
+#[cfg(test)]
+mod tests;
+
+use crate::failure::Result;
+use crate::results::{Environment, Record};
+use crate::units::{MIB, amount};
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const LARGEST_FILE: u64 = 512 * MIB;
+
+/// What one file held.
+pub struct Loaded {
+    pub path: PathBuf,
+    pub record: Record,
+}
+
+/// A file, or every result directly inside a directory. `skipped` hears of other files there.
+pub fn load(path: &Path, skipped: &mut impl FnMut(&Path)) -> Result<Vec<Loaded>> {
+    let mut loaded = Vec::new();
+    let mut read = |path: &Path| -> Result<bool> {
+        let records = parse(&path.display().to_string(), &text_of(path, LARGEST_FILE)?)?;
+        let found = !records.is_empty();
+        loaded.extend(records.into_iter().map(|record| Loaded { path: path.to_owned(), record }));
+        Ok(found)
+    };
+    if path.is_dir() {
+        for file in files_in(path)? {
+            // Reports are kept beside the results that they draw.
+            let drawing = file
+                .extension()
+                .is_some_and(|end| ["html", "svg", "png"].iter().any(|e| end == *e));
+            if !drawing && !read(&file)? {
+                skipped(&file);
+            }
+        }
+    } else {
+        read(path)?;
+    }
+    if loaded.is_empty() {
+        fail!(
+            "{} holds no point-to-point or one-sided table; give linkgauge's JSON or tables (not its \
+             CSV), or an uncompressed OSU log with its `# OSU` and `# Size` lines",
+            path.display()
+        );
+    }
+    Ok(loaded)
+}
+
+fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
+    let entries = directory.read_dir().map_err(|error| unreadable(directory, &error))?;
+    let visible =
+        entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+    let mut files: Vec<_> =
+        visible.map(|entry| entry.path()).filter(|path| !path.is_dir()).collect();
+    files.sort();
+    Ok(files)
+}
+
+/// A file of up to `limit` bytes as text.
+pub fn text_of(path: &Path, limit: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    let stated = path.metadata().map_or(0, |file| file.len());
+    if stated <= limit {
+        File::open(path)
+            .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+            .map_err(|error| unreadable(path, &error))?;
+    }
+    if stated.max(bytes.len() as u64) > limit {
+        fail!("{} is larger than the limit of {}; split it", path.display(), amount(limit));
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+fn unreadable(path: &Path, error: &std::io::Error) -> crate::failure::Failure {
+    failure!("cannot read {}: {}; check the path", path.display(), error.kind())
+}
+
+/// The records in a text, which may be none. `name` is for messages.
+fn parse(name: &str, text: &str) -> Result<Vec<Record>> {
+    let mut records = json::records(name, text)?;
+    records.extend(log::read(name, text)?);
+    Ok(records)
+}
+
+/// One record for several files. Each run keeps the environment of its own job.
+pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
+    if files.len() == 1 {
+        return Ok(files.remove(0).record);
+    }
+    let mut joined = Record::new(Environment::default());
+    for Loaded { path, record } in files {
+        joined.incomplete |= record.incomplete;
+        joined.findings.extend(record.findings);
+        for mut run in record.runs {
+            run.source.get_or_insert_with(|| path.display().to_string());
+            run.environment.get_or_insert_with(|| Box::new(record.environment.clone()));
+            joined.runs.push(run);
+        }
+    }
+    Ok(joined)
+}

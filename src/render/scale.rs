@@ -1,0 +1,66 @@
+//! Logarithmic axes, shared by every chart.
+
+use crate::results::{Row, Run};
+
+/// Maps a range of values onto 0 to 1.
+#[derive(Clone, Copy)]
+pub struct Scale {
+    low: f64,
+    high: f64,
+}
+
+/// The rows that logarithmic axes can show.
+pub fn drawable(run: &Run) -> impl Iterator<Item = &Row> + Clone {
+    run.rows.iter().filter(|row| row.size > 0 && row.value > 0.0)
+}
+
+impl Scale {
+    /// Covers positive values, widened by the factor `margin` on each side.
+    pub fn over(values: impl Iterator<Item = f64>, margin: f64) -> Self {
+        let widen = |(low, high): (f64, f64), value: f64| (low.min(value), high.max(value));
+        let (low, high) = values.fold((f64::MAX, f64::MIN_POSITIVE), widen);
+        let margin = if high < 1.5 * low { margin.max(1.5) } else { margin };
+        Self { low: low / margin, high: high * margin }
+    }
+
+    pub fn place(&self, value: f64) -> f64 {
+        ((value / self.low).ln() / (self.high / self.low).ln()).clamp(0.0, 1.0)
+    }
+
+    pub fn value_at(&self, place: f64) -> f64 {
+        self.low * (self.high / self.low).powf(place)
+    }
+
+    /// Up to `most` round values, with their labels.
+    pub fn decimal_ticks(&self, most: usize) -> Vec<(f64, String)> {
+        let decades = self.low.log10().floor() as i32..=self.high.log10() as i32;
+        let steps: [&[f64]; 3] = [&[1., 1.5, 2., 3., 4., 5., 7.], &[1., 2., 5.], &[1.]];
+        let ticks = |steps: &[f64]| -> Vec<f64> {
+            let all =
+                decades.clone().flat_map(|n| steps.iter().map(move |step| step * 10f64.powi(n)));
+            all.filter(|tick| (self.low..=self.high).contains(tick)).collect()
+        };
+        let ticks =
+            steps.into_iter().map(ticks).find(|ticks| ticks.len() <= most).unwrap_or(ticks(&[1.]));
+        let label = |tick: f64| {
+            let text = super::text::figure(tick);
+            if text.contains('.') {
+                text.trim_end_matches('0').trim_end_matches('.').into()
+            } else {
+                text
+            }
+        };
+        let step = ticks.len().div_ceil(most).max(1);
+        ticks.into_iter().step_by(step).map(|tick| (tick, label(tick))).collect()
+    }
+
+    /// Up to `most` powers of two, labelled as in `64K`.
+    pub fn size_ticks(&self, most: usize) -> Vec<(f64, String)> {
+        let powers = self.low.log2().ceil().max(0.0) as usize..=(self.high.log2() as usize).min(63);
+        let step = powers.clone().count().div_ceil(most).max(1);
+        let label = |power: usize| {
+            format!("{}{}", 1 << (power % 10), ["", "K", "M", "G", "T", "P", "E"][power / 10])
+        };
+        powers.step_by(step).map(|power| ((1u64 << power) as f64, label(power))).collect()
+    }
+}

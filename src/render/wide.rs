@@ -1,0 +1,82 @@
+//! The table for people. `linkgauge convert` reads it back, so no cell holds a space.
+
+use super::Style;
+use super::text::{decimal, printable};
+use crate::results::{Environment, Record, Row, Run};
+
+const MOST_RANKS_LISTED: usize = 8;
+
+/// Where the job runs.
+pub fn setting(environment: &Environment) -> String {
+    let mut lines = Vec::from_iter(environment.mpi_library.iter().map(|mpi| format!("MPI: {mpi}")));
+    let listed = environment.ranks.iter().take(MOST_RANKS_LISTED);
+    lines.extend(listed.map(|rank| format!("Rank {}: {}", rank.rank, rank.describe())));
+    if environment.ranks.len() > MOST_RANKS_LISTED {
+        let (ranks, hosts) = (environment.ranks.len(), environment.hosts().len());
+        lines.push(format!("In all {ranks} ranks on {hosts} hosts"));
+    }
+    if !environment.labels.is_empty() {
+        lines.push(format!("Labels: {}", environment.label_list()));
+    }
+    lines.iter().map(|line| format!("# {}\n", printable(line))).collect()
+}
+
+pub fn header(run: &Run, style: &Style) -> String {
+    let labels =
+        columns(run, &Row::default(), style).into_iter().map(|(label, width, _)| (label, width));
+    format!("#\n# linkgauge {}\n{}", run.name(), line("# Size", labels))
+}
+
+pub fn row(run: &Run, row: &Row, style: &Style) -> String {
+    let cells = columns(run, row, style).into_iter().map(|(_, width, cell)| (cell, width));
+    line(&row.size.to_string(), cells)
+}
+
+pub fn ending(record: &Record) -> String {
+    let rows = || record.runs.iter().flat_map(|run| &run.rows);
+    let mut text =
+        "#\n# The 95% interval describes this launch. Launches differ by more.\n".to_owned();
+    if rows().any(|row| row.batch_means) {
+        text += "# Samples are means of batches, so min and max are not tails; -z gives those.\n";
+    }
+    text + &record.findings.iter().map(|finding| format!("{finding}\n")).collect::<String>()
+}
+
+/// The label, width and cell of each column.
+fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> {
+    let settings = &run.settings;
+    let width = style.field_width.unwrap_or(8 + style.decimals);
+    let figure = |label: &str, value| (label.to_owned(), width, decimal(value, style.decimals));
+    let word = |label: &str, cell: Option<String>| {
+        (label.to_owned(), label.len() + 1, cell.unwrap_or("-".into()))
+    };
+    let mut columns = vec![
+        figure(run.unit.symbol(), Some(row.value)),
+        figure("95%-low", row.ci_low),
+        figure("95%-high", row.ci_high),
+        figure("min", row.min),
+        figure("median", row.median),
+        figure("max", row.max),
+        word("samples", row.samples.map(|samples| samples.to_string())),
+    ];
+    for (index, percent) in settings.percentiles.iter().enumerate() {
+        let tail = row.percentiles.get(index).and_then(|tail| tail.slow_end);
+        columns.push(figure(&format!("P{percent}-slow"), tail));
+    }
+    let bytes = row.transmit_size.unwrap_or(row.size) as f64;
+    let megabytes = if run.unit.more_is_better() { row.value } else { bytes / row.value };
+    columns.push(("Gb/s".into(), 8, decimal(Some(megabytes * 8e-3), 2)));
+    if settings.quick && settings.window.is_some() {
+        columns.push(word("window", row.window.map(|window| window.to_string())));
+    }
+    if settings.precision.is_some() {
+        let met = row.precision_met.map(|met| if met { "met" } else { "short" }.into());
+        columns.push(word("precision", met));
+    }
+    columns
+}
+
+fn line(first: &str, cells: impl Iterator<Item = (String, usize)>) -> String {
+    let cells: String = cells.map(|(cell, width)| format!(" {cell:>width$}")).collect();
+    format!("{first:<10}{cells}\n")
+}

@@ -1,0 +1,56 @@
+//! Reasons to doubt a number, or explanations of it.
+
+use super::keyword;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Finding {
+    /// Stable between releases.
+    pub code: String,
+    #[serde(default)]
+    pub level: Level,
+    /// The evidence, a semicolon, and the fix.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[default]
+    Warning,
+    /// Sound machines show it too.
+    Note,
+}
+
+/// The findings that this release can raise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Code {
+    Imprecise,
+    DamagedLog,
+    SkippedTable,
+}
+
+impl Code {
+    pub fn warning(self, message: String) -> Finding {
+        Finding { code: keyword(self), level: Level::Warning, message }
+    }
+
+    pub fn note(self, message: String) -> Finding {
+        Finding { level: Level::Note, ..self.warning(message) }
+    }
+}
+
+impl Level {
+    pub fn word(self) -> &'static str {
+        if self == Self::Note { "note" } else { "warning" }
+    }
+}
+
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "# {}[{}]: {}", self.level.word(), self.code, self.message)
+    }
+}

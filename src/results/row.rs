@@ -1,0 +1,81 @@
+//! The result for one message size.
+
+use super::is_false;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+/// One message size. Figures are in the run's unit.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Row {
+    /// Message size in bytes.
+    pub size: u64,
+    /// Total bytes over total time, or the mean one-way time.
+    pub value: f64,
+    /// The 95% interval for `value` within this one launch. Launches differ by more.
+    pub ci_low: Option<f64>,
+    pub ci_high: Option<f64>,
+    /// How many samples `min`, `median` and `max` describe.
+    pub samples: Option<u64>,
+    /// Each sample is the mean of several iterations, so `min` and `max` are not tails.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub batch_means: bool,
+    pub min: Option<f64>,
+    pub median: Option<f64>,
+    pub max: Option<f64>,
+    /// Of single iterations.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub percentiles: Vec<Percentile>,
+    /// Whether the interval became as narrow as was asked.
+    pub precision_met: Option<bool>,
+    /// Timed iterations.
+    pub iterations: Option<u64>,
+    /// Untimed iterations before them.
+    pub warmup: Option<u64>,
+    /// Messages in flight to each peer.
+    pub window: Option<usize>,
+    /// The timed span in seconds.
+    pub seconds: Option<f64>,
+    /// Messages per second, over all pairs.
+    pub message_rate: Option<f64>,
+    /// The bytes that travel, where a derived datatype selects fewer than `size`.
+    pub transmit_size: Option<u64>,
+    /// Whether every byte of every message arrived, if that was checked.
+    pub valid: Option<bool>,
+    pub overlap: Option<Box<Overlap>>,
+}
+
+impl Row {
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.ci_low.zip(self.ci_high)
+    }
+
+    /// The longer side of the interval, as a fraction of the value.
+    pub fn uncertainty(&self) -> Option<f64> {
+        let (low, high) = self.interval()?;
+        let side = (high - self.value).max(self.value - low);
+        Some(if side > 0.0 { side / self.value } else { 0.0 })
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Percentile {
+    pub percent: f64,
+    /// This share of iterations was at least as fast.
+    pub slow_end: Option<f64>,
+    /// OSU's figure, counted upwards from the lowest value. For bandwidth that is the fast end.
+    pub osu: Option<f64>,
+}
+
+/// A second pass with computation between start and completion. `value` is the first pass.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Overlap {
+    pub overall_us: f64,
+    pub compute_us: f64,
+    /// The share of the transfer that the computation hid.
+    pub percent: f64,
+}

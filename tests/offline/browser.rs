@@ -1,0 +1,79 @@
+//! The report in a real browser.
+
+use crate::support::*;
+use crate::{AWKWARD, OSU_LATENCY, result};
+use serde_json::Value;
+
+/// Points at the middle of the first chart, and leaves what the page shows in its title.
+const PROBE: &str = r#"<script>
+const chart = [...document.querySelectorAll("svg.chart, svg.map")].find((svg) => svg.getClientRects().length);
+const box = chart.getBoundingClientRect();
+chart.dispatchEvent(new PointerEvent("pointermove", {clientX: box.x + box.width / 2, clientY: box.y + box.height / 3}));
+document.title = encodeURIComponent(JSON.stringify({
+  tip: document.getElementById("tip").innerText,
+  text: document.body.innerText,
+  curves: chart.querySelectorAll("polyline").length,
+  bands: chart.querySelectorAll("polygon").length,
+  injected: document.getElementById("made") !== null,
+  overflows: document.documentElement.scrollWidth > innerWidth,
+  fetched: performance.getEntriesByType("resource").length,
+  dark: parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128,
+}));
+</script>"#;
+
+fn chromium(session: &Session, flags: &str) -> String {
+    let script = format!(
+        "chromium $([ $EUID = 0 ] && echo --no-sandbox) --headless --disable-gpu --disable-quic \
+         --no-first-run --disable-background-networking --disable-component-update --disable-sync \
+         --user-data-dir=profile --dump-dom {flags}"
+    );
+    session.run(&script).ok().stdout
+}
+
+pub fn look(session: &Session, flags: &str) -> Value {
+    session.write("probed.html", session.read("report.html") + PROBE);
+    let page = chromium(session, &format!("{flags} probed.html"));
+    let title = page.split_once("<title>").unwrap().1.split_once("</title>").unwrap().0;
+    let decoded = session.run(&format!("printf %b \"{}\"", title.replace('%', "\\x")));
+    decoded.json()
+}
+
+fn results() -> Session {
+    let session = Session::new();
+    session.write("a.json", result("h1", |_| 1.0).to_string());
+    session.write("b.json", result(AWKWARD, |_| 0.5).to_string());
+    session.write("c.log", OSU_LATENCY);
+    session
+}
+
+#[test]
+#[ignore = "needs Chromium; scripts/test runs it"]
+fn the_page_works_offline_wide_and_light_or_narrow_and_dark() {
+    let session = results();
+    session.run("linkgauge report a.json b.json c.log --output report.html").healthy();
+    for (flags, dark) in [
+        ("--window-size=1200,900 --blink-settings=preferredColorScheme=1", false),
+        ("--window-size=500,900 --blink-settings=preferredColorScheme=0", true),
+    ] {
+        let seen = look(&session, flags);
+        assert_eq!([&seen["curves"], &seen["bands"], &seen["fetched"]], [2, 2, 0]);
+        assert_eq!([&seen["injected"], &seen["overflows"], &seen["dark"]], [false, false, dark]);
+        let (tip, text) = (seen["tip"].as_str().unwrap(), seen["text"].as_str().unwrap());
+        assert!(tip.contains("KiB") && tip.contains("MB/s") && tip.contains(AWKWARD), "{tip}");
+        for part in ["0.300 µs", "12000 MB/s", "3.5 KiB", "seen on h1", AWKWARD] {
+            assert!(text.contains(part), "no {part} in {text}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium; scripts/test runs it"]
+fn the_svg_is_well_formed() {
+    let session = results();
+    session.run("linkgauge report a.json b.json c.log --output figure.svg").healthy();
+    let drawing = chromium(&session, "figure.svg");
+    assert!(
+        !drawing.contains("parsererror") && drawing.matches("<polyline").count() == 3,
+        "{drawing}"
+    );
+}
