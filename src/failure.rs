@@ -8,6 +8,7 @@ pub enum Status {
     Measured = 0,
     Failed = 1,
     BadVerdict = 3,
+    Stalled = 4,
 }
 
 impl Status {

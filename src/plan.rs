@@ -1,8 +1,8 @@
 //! A checked command line: what to measure, and how to report it.
 
 use crate::bench::Benchmark;
-use crate::render::Style;
-use crate::results::Settings;
+use crate::render::{Format, Style};
+use crate::results::{Code, Settings};
 use clap::ValueEnum;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -37,6 +37,25 @@ pub struct JobOptions {
     pub plot: bool,
     pub progress: Choice,
     pub cuda_aware: Choice,
+    /// Seconds without progress that end the job.
+    pub timeout: Option<f64>,
+    pub ignored: Vec<Code>,
+    pub require: Option<Locality>,
+    /// MB/s in each direction.
+    pub link_rate: Option<f64>,
+}
+
+impl JobOptions {
+    /// Whether more than OSU's columns will be seen.
+    pub fn shows_everything(&self) -> bool {
+        self.output.is_some() || !matches!(self.style.format, Format::Classic | Format::Osu7)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Locality {
+    InterNode,
+    IntraNode,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -12,16 +12,22 @@ const MOST_BATCHES: usize = 128;
 pub struct Batch {
     pub iterations: u64,
     pub nanoseconds: u64,
+    /// The part of that time until this rank's receives were done, where it is measured.
+    pub receiving: u64,
 }
 
 impl Batch {
     pub fn of(iterations: u64) -> Self {
-        Self { iterations, nanoseconds: 0 }
+        Self { iterations, ..Self::default() }
     }
 
     fn join(self, other: &Self) -> Self {
         let iterations = self.iterations + other.iterations;
-        Self { iterations, nanoseconds: self.nanoseconds + other.nanoseconds }
+        Self {
+            iterations,
+            nanoseconds: self.nanoseconds + other.nanoseconds,
+            receiving: self.receiving + other.receiving,
+        }
     }
 
     pub fn each(&self) -> f64 {
@@ -166,7 +172,7 @@ mod tests {
 
     fn timed(times: impl Iterator<Item = u64>, time_each: bool) -> Samples {
         let mut samples = Samples::new(1, time_each);
-        times.for_each(|nanoseconds| samples.add(Batch { iterations: 1, nanoseconds }));
+        times.for_each(|nanoseconds| samples.add(Batch { nanoseconds, ..Batch::of(1) }));
         samples
     }
 

@@ -50,13 +50,26 @@ pub struct Flow {
     /// The windows, over all ranks, that the result counts for each iteration: for bandwidth those
     /// that travel, and for latency those that travel one after the other.
     pub counted: usize,
+    /// The longest list of peers on any rank. The driver fills it in.
+    pub most_peers: usize,
 }
 
 impl Flow {
     /// Two ranks that both send and receive.
     pub fn exchange(seat: &Seat) -> Result<Self> {
-        let side = if seat.rank == 0 { Side::Source } else { Side::Destination };
-        Ok(Self { side, peers: vec![seat.only_peer()?], sends: true, receives: true, counted: 2 })
+        let side = if seat.rank == usize::from(seat.settings.reverse) {
+            Side::Source
+        } else {
+            Side::Destination
+        };
+        Ok(Self {
+            side,
+            peers: vec![seat.only_peer()?],
+            sends: true,
+            receives: true,
+            counted: 2,
+            most_peers: 1,
+        })
     }
 
     /// The same ranks, with data going from the source side only.
@@ -73,6 +86,7 @@ impl Flow {
 pub struct Stage<'a> {
     pub world: World,
     pub flow: &'a Flow,
+    pub settings: &'a Settings,
     pub window: usize,
     pub payload: Payload,
     pub send: Slots,

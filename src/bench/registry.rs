@@ -17,6 +17,7 @@ pub struct Benchmark {
     pub unit: Unit,
     pub counts: Counts,
     /// The letters of the flags that it takes, among those that not every benchmark does.
+    /// `<` stands for `--reverse`, and `=` for `--sends-first`.
     pub flags: &'static str,
     #[cfg(feature = "mpi")]
     pub pattern: &'static dyn Pattern,
@@ -79,7 +80,7 @@ const BW: Benchmark = Benchmark {
     heading: Heading::PointToPoint,
     unit: Unit::MegabytesPerSecond,
     counts: Counts { small: (100, 10), large: (20, 2) },
-    flags: "Wb",
+    flags: "Wb<",
     #[cfg(feature = "mpi")]
     pattern: &stream::OneWay,
 };
@@ -89,6 +90,7 @@ const BIBW: Benchmark = Benchmark {
     summary: "Bandwidth between two ranks, both ways at once",
     title: "OSU MPI{} Bi-Directional Bandwidth Test",
     label: "Bi-Bandwidth (MB/s)",
+    flags: "Wb=",
     #[cfg(feature = "mpi")]
     pattern: &stream::BothWays,
     ..BW

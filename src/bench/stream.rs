@@ -3,6 +3,7 @@
 use super::{Exchange, Flow, Pattern, Seat, Stage, Traffic, Turn};
 use crate::comm::{Rank, Tag, Wire};
 use crate::failure::Result;
+use std::time::{Duration, Instant};
 
 const DATA: Tag = 100;
 const ACK: Tag = 101;
@@ -57,7 +58,38 @@ impl Pattern for BothWays {
 
     fn start<'a>(&self, stage: &'a Stage) -> Box<dyn Traffic + 'a> {
         let (peer, leads) = (stage.flow.peers[0], stage.flow.leads());
-        stage.exchange(ReceivesFirst { peer, window: stage.window, leads })
+        if stage.settings.sends_first {
+            stage.exchange(SendsFirst { stage, peer, receiving: Duration::ZERO })
+        } else {
+            stage.exchange(ReceivesFirst { peer, window: stage.window, leads })
+        }
+    }
+}
+
+/// A large message is announced, and its data follows the receiver's reply. A rank that receives
+/// first can reply before it has announced its own messages, and the replies to those then queue
+/// behind the peer's data: the directions take turns. Announcing first avoids that.
+struct SendsFirst<'a> {
+    stage: &'a Stage<'a>,
+    peer: Rank,
+    receiving: Duration,
+}
+
+impl Exchange for SendsFirst<'_> {
+    #[inline]
+    fn once(&mut self, wire: &mut impl Wire, turn: Turn) {
+        let start = Instant::now();
+        wire.post_sends(turn.send, self.stage.window, self.peer, DATA);
+        wire.post_receives(turn.receive, self.stage.window, self.peer, DATA);
+        wire.wait_receives();
+        self.receiving += start.elapsed();
+        wire.wait_sends();
+        // The next announcements must not queue behind this window's data either.
+        self.stage.world.barrier();
+    }
+
+    fn take_receiving_time(&mut self) -> u64 {
+        std::mem::take(&mut self.receiving).as_nanos() as u64
     }
 }
 

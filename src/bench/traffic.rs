@@ -2,7 +2,7 @@
 
 use super::Stage;
 use crate::analysis::samples::Batch;
-use crate::comm::{Direct, Wire};
+use crate::comm::{Direct, Wire, activity};
 use crate::memory::{Lane, Slots};
 use std::time::Instant;
 
@@ -21,11 +21,22 @@ pub struct Turn {
 
 pub trait Iteration {
     fn once(&mut self, turn: Turn);
+
+    /// The nanoseconds spent until this rank's receives were done, since the last call, if the
+    /// pattern tells the directions apart.
+    fn take_receiving_time(&mut self) -> u64 {
+        0
+    }
 }
 
 /// An iteration of two-sided messages, whatever carries them.
 pub trait Exchange {
     fn once(&mut self, wire: &mut impl Wire, turn: Turn);
+
+    /// As in `Iteration`.
+    fn take_receiving_time(&mut self) -> u64 {
+        0
+    }
 }
 
 struct Wired<E, W>(E, W);
@@ -34,6 +45,10 @@ impl<E: Exchange, W: Wire> Iteration for Wired<E, W> {
     #[inline]
     fn once(&mut self, turn: Turn) {
         self.0.once(&mut self.1, turn);
+    }
+
+    fn take_receiving_time(&mut self) -> u64 {
+        self.0.take_receiving_time()
     }
 }
 
@@ -61,6 +76,7 @@ impl<I: Iteration> Repeat<I> {
     fn step(&mut self) {
         let turn = Turn { send: self.send.lane(self.turn), receive: self.receive.lane(self.turn) };
         self.iteration.once(turn);
+        activity::beat();
         self.turn = if self.turn + 1 < self.send.layout.turns { self.turn + 1 } else { 0 };
     }
 }
@@ -74,6 +90,7 @@ impl<I: Iteration> Traffic for Repeat<I> {
             }
             let end = Instant::now();
             batch.nanoseconds = (end - start).as_nanos() as u64;
+            batch.receiving = self.iteration.take_receiving_time();
             start = end;
         }
     }

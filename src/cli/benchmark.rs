@@ -18,7 +18,13 @@ const PRECISE_SECONDS: f64 = 2.0;
 const LARGEST_WINDOW: u64 = 1 << 20;
 
 /// Flags that only some benchmarks take, by their letter in `Benchmark::flags`.
-const OPTIONAL_FLAGS: [(char, &str); 2] = [('W', "window_size"), ('b', "buffer_num")];
+const OPTIONAL_FLAGS: &[(char, &str)] = &[
+    ('W', "window_size"),
+    ('b', "buffer_num"),
+    ('<', "reverse"),
+    ('=', "sends_first"),
+    ('=', "split"),
+];
 
 #[derive(Args)]
 struct Flags {
@@ -41,6 +47,26 @@ struct Flags {
     /// One buffer for the whole window, or one for each message
     #[arg(short, long, value_name = "HOW", default_value = "single", ignore_case = true)]
     buffer_num: Buffers,
+
+    /// Send every message again with contents of its own, and check every byte
+    #[arg(short = 'c', long)]
+    validation: bool,
+
+    /// Do not check even the last message, for a library that moves no data on purpose
+    #[arg(long, conflicts_with = "validation")]
+    skip_data_check: bool,
+
+    /// Make rank 1 the sending side
+    #[arg(long)]
+    reverse: bool,
+
+    /// Post sends before receives, which keeps replies from queueing behind data
+    #[arg(long)]
+    sends_first: bool,
+
+    /// Add a column for each direction; implies --sends-first
+    #[arg(long)]
+    split: bool,
 
     #[command(flatten)]
     sampling: SamplingFlags,
@@ -82,7 +108,7 @@ fn window_parser() -> RangedU64ValueParser<usize> {
 }
 
 fn foreign_flags(benchmark: &Benchmark) -> impl Iterator<Item = (char, &'static str)> {
-    OPTIONAL_FLAGS.into_iter().filter(|(letter, _)| !benchmark.takes(*letter))
+    OPTIONAL_FLAGS.iter().copied().filter(|(letter, _)| !benchmark.takes(*letter))
 }
 
 pub fn command(benchmark: &'static Benchmark) -> Command {
@@ -105,7 +131,12 @@ pub fn command(benchmark: &'static Benchmark) -> Command {
 pub fn request(benchmark: &'static Benchmark, matches: &ArgMatches) -> Result<Request> {
     for (letter, id) in foreign_flags(benchmark) {
         if matches.value_source(id) == Some(ValueSource::CommandLine) {
-            fail!("-{letter} does not apply to {}; leave it out", benchmark.name);
+            let flag = if letter.is_alphabetic() {
+                format!("-{letter}")
+            } else {
+                format!("--{}", id.replace('_', "-"))
+            };
+            fail!("{flag} does not apply to {}; leave it out", benchmark.name);
         }
     }
     let flags: Flags = flags(matches);
@@ -121,11 +152,17 @@ pub fn request(benchmark: &'static Benchmark, matches: &ArgMatches) -> Result<Re
             .or(sampling.precision.map(|_| PRECISE_SECONDS))
             .or(sampling.quick.then_some(QUICK_SECONDS)),
         quick: sampling.quick,
+        validation: flags.validation,
+        skip_data_check: flags.skip_data_check,
+        reverse: flags.reverse,
+        sends_first: flags.sends_first || flags.split,
         percentiles: sampling.tail_lat.map(|list| list.0).unwrap_or_default(),
         ..flags.memory.settings()?
     };
     let sizes = flags.message_size;
     let sizes = if sampling.neighbours { sizes.with_neighbours() } else { sizes };
     let plan = Plan { benchmark, sizes: sizes.0, settings };
-    Ok(Request::Measure(Task::Benchmark(vec![plan]), flags.job.options()))
+    let mut options = flags.job.options();
+    options.style.split = flags.split;
+    Ok(Request::Measure(Task::Benchmark(vec![plan]), options))
 }

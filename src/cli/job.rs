@@ -2,9 +2,9 @@
 
 use super::values;
 use crate::failure::Result;
-use crate::plan::{Choice, JobOptions};
+use crate::plan::{Choice, JobOptions, Locality};
 use crate::render::{Format, Style};
-use crate::results::{Accelerator, MemoryKind, Settings};
+use crate::results::{Accelerator, Code, MemoryKind, Settings};
 use clap::{Args, value_parser};
 use std::path::PathBuf;
 
@@ -48,6 +48,29 @@ pub struct JobFlags {
         help_heading = "Memory"
     )]
     cuda_aware: Choice,
+
+    #[command(flatten)]
+    safeguards: Safeguards,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Safeguards")]
+struct Safeguards {
+    /// Fail unless the ranks that talk are on different hosts, or on the same one
+    #[arg(long, value_name = "WHERE", ignore_case = true)]
+    require: Option<Locality>,
+
+    /// The link's rate in each direction, such as 100gbit, where the system does not know it
+    #[arg(long, value_name = "RATE", value_parser = values::link_rate)]
+    link_rate: Option<f64>,
+
+    /// End the job after this long without progress [default: 60, plus the pending bytes at 1 MB/s]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    timeout: Option<f64>,
+
+    /// Silence a finding that is meant, such as shared-gpu
+    #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true)]
+    ignore: Vec<Code>,
 }
 
 impl JobFlags {
@@ -57,13 +80,27 @@ impl JobFlags {
                 format: self.format.unwrap_or_default(),
                 decimals: self.decimals.into(),
                 field_width: self.field_width.map(usize::from),
+                split: false,
             },
             output: self.output,
             labels: self.label,
             plot: self.plot,
             progress: self.progress,
             cuda_aware: self.cuda_aware,
+            timeout: self.safeguards.timeout,
+            ignored: self.safeguards.ignore,
+            require: self.safeguards.require,
+            link_rate: self.safeguards.link_rate,
         }
+    }
+
+    /// For a command that ends in a summary rather than printing OSU's tables.
+    pub fn summary_options(self) -> JobOptions {
+        let mut options = self.options();
+        if !matches!(options.style.format, Format::Json | Format::Csv) {
+            options.style.format = Format::Summary;
+        }
+        options
     }
 }
 

@@ -1,6 +1,7 @@
 //! The command line, turned into a checked request.
 
 mod benchmark;
+mod check;
 mod job;
 mod offline;
 mod sizes;
@@ -10,13 +11,16 @@ mod values;
 
 pub use offline::*;
 
+use crate::analysis::health::PassMarks;
 use crate::bench::{self, Benchmark};
 use crate::failure::{Failure, Result};
 use crate::plan::{JobOptions, Plan};
+use crate::results::Settings;
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use std::ffi::OsString;
 
 /// What the command line asks for.
+#[allow(clippy::large_enum_variant, reason = "there is one request in a process")]
 pub enum Request {
     /// Text for stdout, once per job.
     Help(String),
@@ -28,8 +32,19 @@ pub enum Request {
 /// Work for an MPI job. Every rank must hold the same task.
 #[derive(serde::Serialize)]
 #[serde(rename_all = "lowercase")]
+#[allow(clippy::large_enum_variant, reason = "there is one task in a process")]
 pub enum Task {
     Benchmark(Vec<Plan>),
+    Check { settings: Settings, marks: PassMarks },
+}
+
+/// The commands of `linkgauge`, other than the benchmarks.
+#[derive(Subcommand)]
+enum Verb {
+    /// Check the health of a pair on one screen, with a verdict
+    Check(check::CheckFlags),
+    #[command(flatten)]
+    Offline(Offline),
 }
 
 pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Request> {
@@ -70,7 +85,7 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
 }
 
 fn linkgauge() -> Command {
-    Offline::augment_subcommands(Command::new("linkgauge"))
+    Verb::augment_subcommands(Command::new("linkgauge"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
         .subcommand_required(true)
         .subcommands(bench::ALL.iter().map(benchmark::command))
@@ -91,7 +106,10 @@ fn request(fixed: Option<&'static Benchmark>, matches: &ArgMatches) -> Result<Re
     let (name, matches) = all.subcommand().expect("clap requires a command");
     match bench::find(name) {
         Some(benchmark) => benchmark::request(benchmark, matches),
-        None => Ok(Request::Offline(flags(all))),
+        None => match flags(all) {
+            Verb::Check(flags) => flags.request(),
+            Verb::Offline(command) => Ok(Request::Offline(command)),
+        },
     }
 }
 

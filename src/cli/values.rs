@@ -20,6 +20,47 @@ pub fn seconds(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "not a time; use seconds above zero, or a unit as in 500ms".into())
 }
 
+/// A positive number and its unit.
+fn with_unit(text: &str) -> Option<(f64, String)> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let number =
+        number.trim().parse().ok().filter(|number: &f64| *number > 0.0 && number.is_finite())?;
+    Some((number, unit.trim().to_owned()))
+}
+
+/// In MB/s. The case of `b` tells bits from bytes.
+pub fn link_rate(text: &str) -> Result<f64, String> {
+    let rate = with_unit(text).and_then(|(number, unit)| {
+        let (prefix, unit) = unit.split_at_checked(1)?;
+        let scale = [1e-3, 1.0, 1e3, 1e6]["kmgt".find(&prefix.to_lowercase())?];
+        match unit.trim_end_matches("/s").trim_end_matches("ps") {
+            "B" => Some(number * scale),
+            "b" | "bit" | "Bit" => Some(number * scale / 8.0),
+            _ => None,
+        }
+    });
+    rate.ok_or_else(|| {
+        "not a rate; give a number and its unit, as in 400mbit, 100Gb/s or 12GB/s".into()
+    })
+}
+
+/// Like `link_rate`, and a bare number is in the unit of the tables.
+pub fn bandwidth(text: &str) -> Result<f64, String> {
+    with_unit(text)
+        .filter(|(_, unit)| unit.is_empty())
+        .map_or_else(|| link_rate(text), |(number, _)| Ok(number))
+}
+
+pub fn microseconds(text: &str) -> Result<f64, String> {
+    let time = with_unit(text).and_then(|(number, unit)| match unit.as_str() {
+        "ns" => Some(number / 1e3),
+        "" | "us" | "µs" | "μs" => Some(number),
+        "ms" => Some(number * 1e3),
+        _ => None,
+    });
+    time.ok_or_else(|| "not a time; give microseconds, or a unit as in 1.5ms".into())
+}
+
 pub fn label(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
     pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
@@ -40,6 +81,17 @@ pub fn percentiles(text: &str) -> Result<Percentiles, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rates_tell_bits_from_bytes() {
+        let rates = ["400mbit", "100 Gb/s", "100Gbps", "12GB/s", "1Gbit/s"].map(link_rate);
+        assert_eq!(rates, [50.0, 12_500.0, 12_500.0, 12_000.0, 125.0].map(Ok));
+        assert!(["100", "100G", "0gbit", "1GiB/s"].iter().all(|text| link_rate(text).is_err()));
+        assert_eq!(
+            [bandwidth("45.5"), microseconds("2"), microseconds("1.5ms")],
+            [45.5, 2.0, 1500.0].map(Ok)
+        );
+    }
 
     #[test]
     fn ambiguous_and_impossible_values_are_refused() {

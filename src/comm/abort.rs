@@ -3,26 +3,29 @@
 use super::{activity, text_from};
 use crate::failure::{Failure, Status};
 use mpi::ffi;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::thread;
 use std::time::Duration;
 
-struct Identity {
-    rank: usize,
-    host: String,
-}
-
-static IDENTITY: OnceLock<Identity> = OnceLock::new();
+/// This process's rank and host: the launcher's word for it until MPI has started.
+static IDENTITY: Mutex<(usize, String)> = Mutex::new((0, String::new()));
 static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
 static ENDING: AtomicBool = AtomicBool::new(false);
+pub(super) static MPI_IS_RUNNING: AtomicBool = AtomicBool::new(false);
 
-pub(super) fn remember(rank: usize, host: String) {
-    IDENTITY.get_or_init(|| Identity { rank, host });
+pub fn identify(rank: usize, host: String) {
+    *IDENTITY.lock().unwrap_or_else(PoisonError::into_inner) = (rank, host);
+}
+
+fn identity() -> (usize, String) {
+    IDENTITY.lock().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
 /// "rank 1 on h2".
 pub fn who() -> String {
-    IDENTITY.get().map_or("this process".into(), |me| format!("rank {} on {}", me.rank, me.host))
+    let (rank, host) = identity();
+    format!("rank {rank} on {host}")
 }
 
 /// From now on a panic ends the job, and `last_words` runs before any abort.
@@ -38,26 +41,37 @@ pub fn arm(last_words: fn()) {
 /// How long this rank holds back a message that other ranks may have too. The job is over before
 /// their turn comes, so it is printed once.
 pub fn turn_to_speak() -> Duration {
-    let rank = IDENTITY.get().map_or(0, |me| me.rank);
-    Duration::from_secs(2 * rank.min(2) as u64)
+    Duration::from_secs(identity().0.checked_ilog2().map_or(0, |level| 2 * (u64::from(level) + 1)))
 }
 
 pub fn job(failure: &Failure) -> ! {
-    std::thread::sleep(turn_to_speak());
+    let silence = turn_to_speak();
+    activity::begin_with(activity::current().doing, activity::Patience::Endless);
+    thread::sleep(silence);
     now(failure, Status::Failed)
 }
 
 pub fn now(failure: &Failure, status: Status) -> ! {
     if ENDING.swap(true, Ordering::SeqCst) {
         // Another thread is already at it.
-        std::thread::sleep(Duration::from_secs(10));
+        thread::sleep(Duration::from_secs(10));
     } else {
         failure.print();
         LAST_WORDS.get().inspect(|last_words| last_words());
     }
-    if IDENTITY.get().is_some() {
-        // An abort can overtake output on its way through the launcher.
-        std::thread::sleep(Duration::from_millis(200));
+    end(status)
+}
+
+/// Ends every rank with this status, and prints nothing.
+pub fn end(status: Status) -> ! {
+    // An abort can overtake output on its way through the launcher.
+    thread::sleep(Duration::from_millis(200));
+    if MPI_IS_RUNNING.load(Ordering::SeqCst) {
+        // A library that is stuck can be stuck in MPI_Abort too.
+        thread::spawn(move || {
+            thread::sleep(Duration::from_secs(3));
+            leave(status)
+        });
         // SAFETY: MPI has started, and MPI_Abort takes no pointers.
         unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, status as i32) };
     }
@@ -79,6 +93,6 @@ pub(super) fn mpi_error(call: &str, code: i32) -> ! {
         "{call} failed on {} while {}: {text}; check the MPI library's transport settings for \
          this size and kind of memory",
         who(),
-        activity::current()
+        activity::current().doing
     ))
 }

@@ -1,14 +1,55 @@
-//! What this rank is doing, for the message that ends a job.
+//! What this rank is doing and whether it is getting anywhere, for whatever has to end the job.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-static DOING: Mutex<String> = Mutex::new(String::new());
-
-/// `doing` completes "failed while ...".
-pub fn begin(doing: impl Into<String>) {
-    *DOING.lock().unwrap_or_else(PoisonError::into_inner) = doing.into();
+#[derive(Clone)]
+pub struct Activity {
+    /// Completes "... while".
+    pub doing: String,
+    pub patience: Patience,
 }
 
-pub fn current() -> String {
-    DOING.lock().unwrap_or_else(PoisonError::into_inner).clone()
+#[derive(Clone, Copy, PartialEq)]
+pub enum Patience {
+    /// This many bytes may have to cross the link between two signs of life.
+    Bytes(u64),
+    /// Other ranks work while this one waits, and their watchdogs cover the job.
+    Endless,
+    /// All results are out, and the job ends with this status whatever MPI does.
+    Shutdown(crate::failure::Status),
+}
+
+static CURRENT: Mutex<Activity> =
+    Mutex::new(Activity { doing: String::new(), patience: Patience::Bytes(0) });
+
+/// On a cache line of its own, so that the timed loop's store never waits for another core.
+#[repr(align(128))]
+struct Pulse(AtomicU64);
+
+static PULSE: Pulse = Pulse(AtomicU64::new(0));
+
+pub fn begin(doing: impl Into<String>) {
+    begin_with(doing, Patience::Bytes(0));
+}
+
+pub fn begin_with(doing: impl Into<String>, patience: Patience) {
+    *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) =
+        Activity { doing: doing.into(), patience };
+    beat();
+}
+
+pub fn current() -> Activity {
+    CURRENT.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+/// A sign of life. A plain store: a lost update between threads still changes the number.
+#[inline]
+pub fn beat() {
+    PULSE.0.store(pulse().wrapping_add(1), Ordering::Relaxed);
+}
+
+#[inline]
+pub fn pulse() -> u64 {
+    PULSE.0.load(Ordering::Relaxed)
 }

@@ -16,11 +16,13 @@ pub mod abort;
 pub mod activity;
 mod datatype;
 mod library;
+mod sockets;
 mod wire;
 mod world;
 
 pub use datatype::Payload;
 pub use library::{cuda_support, library_version};
+pub use sockets::tcp_bytes;
 pub use wire::{Direct, Wire};
 pub use world::{Rank, World};
 

@@ -5,6 +5,7 @@ use crate::failure::{Failure, Result};
 use mpi::ffi::{self, MPI_Comm, MPI_Op};
 use serde::{Serialize, de::DeserializeOwned};
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering;
 
 pub type Rank = usize;
 
@@ -29,12 +30,14 @@ impl World {
             comm
         };
         let world = Self { comm, rank: rank as Rank, size: size as usize };
-        abort::remember(world.rank, world.host());
+        abort::identify(world.rank, world.host());
+        abort::MPI_IS_RUNNING.store(true, Ordering::SeqCst);
         world
     }
 
     /// Every datatype and request must be gone, and no copy of this handle may be used again.
     pub fn finish(self) {
+        abort::MPI_IS_RUNNING.store(false, Ordering::SeqCst);
         // SAFETY: MPI is running.
         unsafe { mpi!(MPI_Finalize()) }
     }

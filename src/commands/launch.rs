@@ -1,5 +1,6 @@
 //! Commands that run as an MPI job.
 
+use super::check;
 use crate::cli::Task;
 use crate::failure::{Result, Status};
 use crate::measure::job::{self, Job, Start};
@@ -9,10 +10,18 @@ use crate::probe::launcher::{Launcher, SRUN};
 use serde_json::Value;
 
 pub fn measure(task: &Task, options: JobOptions) -> Status {
-    let Task::Benchmark(plans) = task;
-    let start = Start { options, gpu: plans.iter().any(|plan| plan.settings.needs_gpu()) };
+    let gpu = match task {
+        Task::Benchmark(plans) => plans.iter().any(|plan| plan.settings.needs_gpu()),
+        Task::Check { settings, .. } => settings.needs_gpu(),
+    };
     let description = serde_json::to_value(task).expect("a task is plain data");
-    job::run(start, Ok(description), |job| benchmark(job, plans))
+    job::run(Start { options, gpu }, Ok(description), |job| {
+        job.open_record()?;
+        match task {
+            Task::Benchmark(plans) => benchmark(job, plans),
+            Task::Check { settings, marks } => check::run(job, settings, marks),
+        }
+    })
 }
 
 /// Whether other ranks, started with other arguments, may be waiting for this one in MPI.
@@ -27,10 +36,10 @@ pub fn join(outcome: Result<()>) -> Status {
 }
 
 fn benchmark(job: &Job, plans: &[Plan]) -> Result<Status> {
-    job.open_record()?;
+    let driver = Driver::new(job, plans)?;
     let mut progress = Progress::new(job, plans.iter().map(|plan| plan.sizes.len()).sum());
     for plan in plans {
-        Driver::new(job, plan)?.run(&mut progress)?;
+        driver.run(plan, &mut progress)?;
     }
     Ok(Status::Measured)
 }

@@ -1,6 +1,8 @@
 //! What each command does, from its request to its exit status.
 
 #[cfg(feature = "mpi")]
+mod check;
+#[cfg(feature = "mpi")]
 mod launch;
 mod saved;
 

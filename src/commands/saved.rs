@@ -13,14 +13,20 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub fn convert(flags: &ConvertFlags) -> Result<()> {
-    let record = import::join(load(&flags.files)?)?;
-    files::print_with(|stdout| match flags.format {
+    let files = load(&flags.files)?;
+    match flags.format {
         DataFormat::Json => {
-            serde_json::to_writer_pretty(&mut *stdout, &record)?;
-            stdout.write_all(b"\n")
+            let record = import::join(files)?;
+            files::print_with(|stdout| {
+                serde_json::to_writer_pretty(&mut *stdout, &record)?;
+                stdout.write_all(b"\n")
+            })
         }
-        DataFormat::Csv => csv::write(&record, stdout),
-    })
+        DataFormat::Csv => {
+            let records: Vec<_> = files.into_iter().map(Loaded::with_sources).collect();
+            files::print_with(|stdout| csv::write(&records, stdout))
+        }
+    }
 }
 
 pub fn compare(flags: &CompareFlags) -> Result<Status> {

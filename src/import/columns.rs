@@ -20,6 +20,9 @@ pub enum Column {
 const MB_S: Column = Column::Value(Unit::MegabytesPerSecond);
 const US: Column = Column::Value(Unit::Microseconds);
 
+const THERE: Column = Column::Figure(|row, n| row.each_way.get_or_insert_default()[0] = n);
+const BACK: Column = Column::Figure(|row, n| row.each_way.get_or_insert_default()[1] = n);
+
 /// Without blanks and in lower case, since both vary between versions.
 const LABELS: &[(&str, Column)] = &[
     ("bi-bandwidth(mb/s)", MB_S),
@@ -43,7 +46,12 @@ const LABELS: &[(&str, Column)] = &[
     ("transmitsize", Column::Count(|row, n| row.transmit_size = Some(n))),
     ("validation", Column::Validation),
     ("precision", Column::Precision),
+    ("0to1(mb/s)", THERE),
+    ("0-to-1", THERE),
+    ("1to0(mb/s)", BACK),
+    ("1-to-0", BACK),
     ("gb/s", Column::Derived),
+    ("of-ceiling", Column::Derived),
 ];
 
 static TAIL: LazyLock<Regex> = LazyLock::new(|| {

@@ -17,7 +17,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
 
 pub fn undecorated(line: &str) -> Cow<'_, str> {
     let plain = !line.bytes().any(|byte| matches!(byte, b'\x1b' | b'<'));
-    if plain { line.into() } else { DECORATION.replace_all(line, "") }
+    if plain { line.into() } else { DECORATION.replace_all(line, " ") }
 }
 
 /// Without the blanks, NULs and undecodable bytes at its ends.

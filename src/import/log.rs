@@ -13,7 +13,7 @@ const MOST_COMPLAINTS: usize = 20;
 
 /// A size and a figure with OSU's padding between them, anywhere in a line.
 static LIKE_A_ROW: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"[0-9](\t|\s{5})\s*[0-9]+[.,][0-9]").expect("a constant"));
+    LazyLock::new(|| Regex::new(r"[0-9].{0,40}(\t|\s{5})\s*[0-9]+[.,][0-9]").expect("a constant"));
 
 enum Shape {
     Columns(Vec<Column>),

@@ -23,6 +23,16 @@ pub struct Loaded {
     pub record: Record,
 }
 
+impl Loaded {
+    /// The record, with the file's name on each run that has no source yet.
+    pub fn with_sources(mut self) -> Record {
+        for run in &mut self.record.runs {
+            run.source.get_or_insert_with(|| self.path.display().to_string());
+        }
+        self.record
+    }
+}
+
 /// A file, or every result directly inside a directory. `skipped` hears of other files there.
 pub fn load(path: &Path, skipped: &mut impl FnMut(&Path)) -> Result<Vec<Loaded>> {
     let mut loaded = Vec::new();
@@ -97,11 +107,17 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
         return Ok(files.remove(0).record);
     }
     let mut joined = Record::new(Environment::default());
-    for Loaded { path, record } in files {
+    for file in files {
+        let (path, record) = (file.path.clone(), file.with_sources());
         joined.incomplete |= record.incomplete;
+        if record.check.is_some() && std::mem::replace(&mut joined.check, record.check).is_some() {
+            fail!(
+                "{} is the second check, and a record holds one; convert it alone, or as CSV",
+                path.display()
+            );
+        }
         joined.findings.extend(record.findings);
         for mut run in record.runs {
-            run.source.get_or_insert_with(|| path.display().to_string());
             run.environment.get_or_insert_with(|| Box::new(record.environment.clone()));
             joined.runs.push(run);
         }

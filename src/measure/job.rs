@@ -1,19 +1,24 @@
 //! A job's life: everything before the first measurement and after the last.
 
-use super::reporter;
+use super::{reporter, watchdog};
+use crate::analysis::{findings, placement};
+use crate::comm::activity::Patience;
 use crate::comm::{self, World, abort, activity};
 use crate::failure::{Failure, Result, Status};
 use crate::memory::Gpu;
 use crate::plan::JobOptions;
 use crate::probe::launcher::{self, Launcher, SRUN};
-use crate::probe::{cpus, variables};
-use crate::results::Environment;
+use crate::probe::{self, cpus, variables};
+use crate::results::{Environment, Placement};
 use serde_json::Value;
+use std::cell::OnceCell;
 use std::time::SystemTime;
 
 pub struct Job {
     pub world: World,
     pub options: JobOptions,
+    /// Every rank's placement on rank 0, and nothing elsewhere.
+    ranks: OnceCell<Vec<Placement>>,
 }
 
 /// What must be known before MPI starts.
@@ -26,11 +31,14 @@ pub struct Start {
 /// Starts MPI, makes sure that every rank has the same `task`, and runs `work`.
 pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<Status>) -> Status {
     abort::arm(reporter::abandon);
+    abort::identify(Launcher::detect().map_or(0, |launcher| launcher.rank), probe::host_name());
+    watchdog::start(start.options.timeout);
     if start.gpu {
+        activity::begin("opening the GPU");
         Gpu::open(launcher::local_rank().unwrap_or(0));
     }
     activity::begin("starting MPI");
-    let job = Job { world: World::start(), options: start.options };
+    let job = Job { world: World::start(), options: start.options, ranks: OnceCell::new() };
     let world = job.world;
     let status = match Launcher::detect().filter(Launcher::started_several) {
         Some(launcher) if world.size == 1 => refuse_alone(&launcher, task),
@@ -40,12 +48,16 @@ pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<
             conclude(world, outcome)
         }
     };
-    activity::begin("shutting MPI down");
+    activity::begin_with("shutting MPI down", Patience::Shutdown(status));
     world.finish();
     status
 }
 
 impl Job {
+    pub fn ranks(&self) -> &[Placement] {
+        self.ranks.get().map_or(&[], Vec::as_slice)
+    }
+
     /// Starts the record, and fails now if it could not be saved later.
     pub fn open_record(&self) -> Result<()> {
         let mut placement = cpus::placement(self.world.rank, self.world.host());
@@ -56,16 +68,21 @@ impl Job {
             started: Some(humantime::format_rfc3339_seconds(SystemTime::now()).to_string()),
             mpi_library: Some(comm::library_version()),
             launcher: Launcher::detect().map(|launcher| launcher.name.into()),
-            ranks: self.world.gather(&placement),
-            variables: variables::for_mpi(),
+            ranks: self.ranks.get_or_init(|| self.world.gather(&placement)).clone(),
+            variables: if self.world.is_root() { variables::for_mpi() } else { Default::default() },
             labels: self.options.labels.iter().cloned().collect(),
         };
+        let findings =
+            [placement::about_ranks(self.ranks()), findings::slow_settings(&environment.variables)];
         let root = self.world.is_root();
-        self.world.agree(if root { reporter::open(environment, &self.options) } else { Ok(()) })
+        self.world.agree(if root { reporter::open(environment, &self.options) } else { Ok(()) })?;
+        findings.into_iter().flatten().for_each(reporter::add_finding);
+        Ok(())
     }
 }
 
 fn conclude(world: World, outcome: Result<Status>) -> Status {
+    activity::begin("saving the result");
     // The record is complete before MPI_Finalize, which can hang.
     match outcome.and_then(|status| world.agree(reporter::finish()).map(|()| status)) {
         Ok(status) => status,

@@ -1,11 +1,16 @@
 //! Running a job: start-up, memory, the one driver, and reporting as rows finish.
 
+mod ceiling;
+mod data_check;
 mod driver;
+mod evidence;
 pub mod job;
 mod progress;
 pub mod reporter;
 mod sampler;
+mod shape;
 mod supply;
+mod watchdog;
 
 pub use driver::Driver;
 pub use progress::Progress;

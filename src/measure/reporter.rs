@@ -3,97 +3,118 @@
 use crate::failure::{Result, tell};
 use crate::files::{self, OutputFile};
 use crate::plan::JobOptions;
-use crate::render::{self, Format, Style};
-use crate::results::{Environment, Finding, Level, Record, Row, Run};
+use crate::render::{self, Format};
+use crate::results::{Environment, Finding, Level, Record, Row, Run, keyword};
 use std::sync::{Mutex, PoisonError};
 
 struct Reporter {
     record: Record,
-    style: Style,
-    plot: bool,
+    options: JobOptions,
     file: Option<OutputFile>,
+    /// The last of the output has been printed.
+    closed: bool,
 }
 
 /// Global, so that whatever ends the job can still hand over the finished rows.
 static REPORTER: Mutex<Option<Reporter>> = Mutex::new(None);
 
-fn with(action: impl FnOnce(&mut Reporter) -> Result<()>) -> Result<()> {
-    REPORTER.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map_or(Ok(()), action)
+fn with<T>(action: impl FnOnce(&mut Reporter) -> T) -> Option<T> {
+    REPORTER.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(action)
+}
+
+fn attempt(action: impl FnOnce(&mut Reporter) -> Result<()>) -> Result<()> {
+    with(action).unwrap_or(Ok(()))
 }
 
 pub fn open(environment: Environment, options: &JobOptions) -> Result<()> {
     let file = options.output.as_deref().map(OutputFile::check).transpose()?;
     let record = Record { incomplete: true, ..Record::new(environment) };
-    let reporter = Reporter { record, style: options.style, plot: options.plot, file };
+    let reporter = Reporter { record, options: options.clone(), file, closed: false };
     *REPORTER.lock().unwrap_or_else(PoisonError::into_inner) = Some(reporter);
     Ok(())
 }
 
 pub fn begin_run(run: Run) -> Result<()> {
-    with(|reporter| {
+    attempt(|reporter| {
         reporter.record.runs.push(run);
-        files::print(&render::live::heading(&reporter.record, &reporter.style))
+        files::print(&render::live::heading(&reporter.record, &reporter.options.style))
     })
 }
 
 pub fn add_row(row: Row) -> Result<()> {
-    with(|reporter| {
+    attempt(|reporter| {
         reporter.record.runs.last_mut().expect("a row belongs to a run").rows.push(row);
-        files::print(&render::live::row(&reporter.record, &reporter.style))?;
-        match &reporter.file {
-            Some(file) if !file.is_stream() => reporter.save(),
-            _ => Ok(()),
-        }
+        files::print(&render::live::row(&reporter.record, &reporter.options.style))?;
+        reporter.save_again()
     })
 }
 
-pub fn add_finding(finding: Finding) -> Result<()> {
-    with(|reporter| {
-        if !reporter.record.findings.contains(&finding) {
-            if finding.level == Level::Warning && reporter.style.format != Format::Wide {
-                tell(&finding.to_string());
-            }
-            reporter.record.findings.push(finding);
+pub fn update(change: impl FnOnce(&mut Record)) {
+    with(|reporter| change(&mut reporter.record));
+}
+
+/// A warning is given once for each code, and a note once for each text.
+pub fn add_finding(finding: Finding) {
+    with(|Reporter { record, options, closed, .. }| {
+        let warning = finding.level == Level::Warning;
+        let repeats =
+            |old: &Finding| if warning { old.code == finding.code } else { *old == finding };
+        let ignored = options.ignored.iter().any(|&code| keyword(code) == finding.code);
+        if ignored || record.findings.iter().any(repeats) {
+            return;
         }
-        Ok(())
-    })
+        // A summary lists the findings itself.
+        if warning && (*closed || options.style.format != Format::Summary) {
+            tell(&finding.to_string());
+        }
+        record.findings.push(finding);
+    });
 }
 
 pub fn finish() -> Result<()> {
-    let Some(mut reporter) = REPORTER.lock().unwrap_or_else(PoisonError::into_inner).take() else {
-        return Ok(());
-    };
-    reporter.record.incomplete = false;
-    reporter.hand_over()
+    attempt(|reporter| {
+        reporter.record.incomplete = false;
+        reporter.hand_over()
+    })
+}
+
+pub fn add_after_finish(finding: Finding) {
+    add_finding(finding);
+    // The file is already whole without it.
+    let _ = attempt(|reporter| reporter.save_again());
 }
 
 /// Hands over what was measured before a failure. With no row, an older file stays as it is.
 pub fn abandon() {
     // The thread that failed may hold the lock; the file then has every row but the last.
-    let reporter = REPORTER.try_lock().ok().and_then(|mut reporter| reporter.take());
-    if let Some(reporter) = reporter.filter(Reporter::has_rows) {
+    if let Ok(mut guard) = REPORTER.try_lock()
+        && let Some(reporter) =
+            guard.as_mut().filter(|reporter| !reporter.closed && reporter.record.has_figures())
+    {
         // The job is already ending with a message of its own.
         let _ = reporter.hand_over();
     }
 }
 
 impl Reporter {
-    fn has_rows(&self) -> bool {
-        self.record.runs.iter().any(|run| !run.rows.is_empty())
-    }
-
     fn save(&self) -> Result<()> {
         let save = |file: &OutputFile| file.replace(render::json(&self.record).as_bytes());
         self.file.as_ref().map_or(Ok(()), save)
     }
 
-    fn hand_over(&self) -> Result<()> {
-        let saved = self.save();
-        files::print(&render::live::ending(&self.record, &self.style))?;
-        if self.plot {
+    /// A pipe or device takes only the final record.
+    fn save_again(&self) -> Result<()> {
+        if self.file.as_ref().is_some_and(OutputFile::is_stream) { Ok(()) } else { self.save() }
+    }
+
+    fn hand_over(&mut self) -> Result<()> {
+        self.closed = true;
+        let (saved, style) = (self.save(), &self.options.style);
+        files::print(&render::live::ending(&self.record, style))?;
+        if self.options.plot {
             let plots: String = self.record.runs.iter().map(render::plot::curve).collect();
             // Every other format's stdout is for programs.
-            if self.style.format == Format::Wide { files::print(&plots)? } else { tell(&plots) }
+            if style.format == Format::Wide { files::print(&plots)? } else { tell(&plots) }
         }
         saved
     }

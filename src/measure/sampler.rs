@@ -2,7 +2,7 @@
 //! rest on times that all ranks share.
 
 use crate::analysis::samples::{Batch, Formula, Samples};
-use crate::bench::Traffic;
+use crate::bench::{Stage, Traffic};
 use crate::comm::World;
 use crate::plan::Plan;
 use crate::results::Row;
@@ -12,10 +12,11 @@ use std::time::Instant;
 const MOST_BATCHES_IN_A_ROUND: u64 = 1 << 16;
 
 pub struct Sampler<'a> {
-    pub world: World,
-    pub traffic: &'a mut dyn Traffic,
+    world: World,
+    plan: &'a Plan,
+    traffic: Box<dyn Traffic + 'a>,
     /// This rank's times count. The result is the mean over the ranks whose times do.
-    pub holds_clock: bool,
+    holds_clock: bool,
 }
 
 pub struct Sampled {
@@ -23,19 +24,38 @@ pub struct Sampled {
     pub samples: Samples,
 }
 
-impl Sampler<'_> {
-    pub fn sample(&mut self, plan: &Plan, size: u64, formula: Formula) -> Sampled {
+impl<'a> Sampler<'a> {
+    pub fn new(plan: &'a Plan, stage: &'a Stage) -> Self {
+        let traffic = plan.benchmark.pattern.start(stage);
+        Self { world: stage.world, plan, traffic, holds_clock: stage.flow.leads() }
+    }
+
+    pub fn sample(&mut self, size: u64, formula: Formula) -> Sampled {
+        let plan = self.plan;
         let (iterations, warmup) = plan.counts(size);
-        let mut samples = Samples::new(iterations, !plan.settings.percentiles.is_empty());
+        // A time limit may end the sampling long before the count does.
+        let usual = plan.benchmark.counts.for_size(size).0;
+        let expected =
+            if plan.settings.time_per_size.is_some() { iterations.min(usual) } else { iterations };
+        let mut samples = Samples::new(expected, !plan.settings.percentiles.is_empty());
         self.world.barrier();
         let warmup = match plan.settings.time_per_size {
             None => self.fixed(&mut samples, warmup, iterations),
-            Some(seconds) => self.within(seconds * 1e9, &mut samples, plan, size, formula),
+            Some(seconds) => self.within(seconds * 1e9, &mut samples, size, formula),
         };
         let mut row = samples.summarise(formula, &plan.settings.percentiles);
         (row.size, row.warmup) = (size, Some(warmup));
         row.precision_met = plan.settings.precision.map(|wanted| is_precise(&row, wanted));
+        row.each_way = plan.settings.sends_first.then(|| self.each_way(samples.total(), formula));
         Sampled { row, samples }
+    }
+
+    /// Each direction's bytes over the time until they had all arrived.
+    fn each_way(&self, total: Batch, formula: Formula) -> [f64; 2] {
+        let mut receiving = [0; 2];
+        receiving[1 - self.world.rank] = total.receiving;
+        self.world.sum(&mut receiving);
+        receiving.map(|nanoseconds| formula.figure(Batch { nanoseconds, ..total }.each()) / 2.0)
     }
 
     /// OSU's counts, with nothing between the warm-up and the timed iterations.
@@ -48,15 +68,8 @@ impl Sampler<'_> {
     }
 
     /// Rounds of growing length until the goal is reached or the time is spent.
-    fn within(
-        &mut self,
-        budget: f64,
-        samples: &mut Samples,
-        plan: &Plan,
-        size: u64,
-        formula: Formula,
-    ) -> u64 {
-        let started = Instant::now();
+    fn within(&mut self, budget: f64, samples: &mut Samples, size: u64, formula: Formula) -> u64 {
+        let (plan, started) = (self.plan, Instant::now());
         let (iterations, most_warmup) = plan.counts(size);
         let mut warmup = 0;
         let mut spent = 0.0;

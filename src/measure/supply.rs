@@ -1,25 +1,91 @@
 //! Getting memory for a job, after making sure that every rank can have what it needs.
 
 use super::job::Job;
-use crate::comm::{self, abort};
+use crate::comm::{self, abort, activity};
 use crate::failure::Result;
-use crate::memory::{Arena, Gpu, Region};
+use crate::memory::{self, Arena, Block, Gpu, Region};
 use crate::plan::Choice;
 use crate::probe::free_memory::{self, Pool};
-use crate::results::MemoryKind;
+use crate::results::{MemoryKind, Settings};
 use crate::units::amount;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Collective. No page is touched before all ranks are known to fit.
-pub fn arena(job: &Job, kind: MemoryKind, bytes: usize) -> Result<Arena> {
-    let world = job.world;
-    let pools = world.agree(pools(job, kind))?;
-    world.agree(mpi_can_move(job, kind))?;
-    let claims = world.gather(&(pools, bytes as u64));
-    world.agree(all_fit(&claims))?;
-    world.agree(Region::new(kind, bytes)).map(Arena::new)
+/// A source of memory. Each has one arena.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Store {
+    pub kind: MemoryKind,
 }
+
+impl Store {
+    pub fn new(kind: MemoryKind, _: &Settings) -> Self {
+        Self { kind }
+    }
+}
+
+/// The most that this rank will hold of each store at any time.
+#[derive(Default)]
+pub struct Needs {
+    bytes: BTreeMap<Store, usize>,
+    /// MPI will be handed memory that only a CUDA-aware library can move.
+    pub cuda_aware: bool,
+}
+
+impl Needs {
+    pub fn at_once(&mut self, blocks: &[(Store, usize)]) {
+        for (store, _) in blocks {
+            let alike = blocks.iter().filter(|block| block.0 == *store);
+            let total = alike.map(|block| Arena::footprint(block.1)).fold(0, usize::saturating_add);
+            let most = self.bytes.entry(*store).or_default();
+            *most = total.max(*most);
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Supply {
+    arenas: BTreeMap<Store, Arena>,
+}
+
+impl Supply {
+    /// Collective. No page is touched before all ranks are known to fit.
+    pub fn new(job: &Job, needs: &Needs) -> Result<Self> {
+        let world = job.world;
+        let claim = |(store, bytes): (&Store, &usize)| Ok((pools(job, store.kind)?, *bytes as u64));
+        let claims: Vec<Claim> = world.agree(needs.bytes.iter().map(claim).collect())?;
+        world.agree(if needs.cuda_aware { mpi_moves_gpu_memory(job) } else { Ok(()) })?;
+        world.agree(all_fit(&world.gather(&claims)))?;
+        let bytes = needs.bytes.values().sum::<usize>() as u64;
+        activity::begin_with("getting memory", activity::Patience::Bytes(bytes / 50));
+        let arena = |(&store, &bytes): (&Store, &usize)| {
+            Ok((store, Arena::new(Region::new(store.kind, bytes)?)))
+        };
+        let supply = Self { arenas: world.agree(needs.bytes.iter().map(arena).collect())? };
+        supply.explain_device_faults();
+        Ok(supply)
+    }
+
+    pub fn take(&self, blocks: &[(Store, usize)]) -> Result<Vec<Block<'_>>> {
+        blocks.iter().map(|(store, bytes)| self.arenas[store].take(*bytes)).collect()
+    }
+
+    fn explain_device_faults(&self) {
+        let on_device = self.arenas.iter().filter(|(store, _)| store.kind == MemoryKind::Device);
+        let spans: Vec<_> = on_device.map(|(_, arena)| arena.span()).collect();
+        let message = format!(
+            "error: MPI on {} took a device buffer for host memory and crashed, so its GPU transport is \
+             missing or switched off; add cuda_copy and cuda_ipc to UCX_TLS, or turn on the library's \
+             CUDA support\n",
+            abort::who()
+        );
+        if !spans.is_empty() {
+            memory::fault::explain(&spans, message, abort::turn_to_speak());
+        }
+    }
+}
+
+/// The pools that some memory draws on, and its bytes.
+type Claim = (Vec<Pool>, u64);
 
 fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
     let host = job.world.host();
@@ -38,10 +104,9 @@ fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
     Ok(vec![Pool { key: gpu.identity.uuid.clone(), place, free: gpu.free_memory()? }])
 }
 
-fn mpi_can_move(job: &Job, kind: MemoryKind) -> Result<()> {
+pub fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
     let evidence = match job.options.cuda_aware {
-        _ if kind == MemoryKind::Host => return Ok(()),
-        Choice::Yes => return Ok(()),
+        Choice::Yes => Ok(()),
         Choice::No => Err("--cuda-aware says no".into()),
         Choice::Auto => comm::cuda_support(),
     };
@@ -53,21 +118,27 @@ fn mpi_can_move(job: &Job, kind: MemoryKind) -> Result<()> {
     })
 }
 
-/// `claims` holds, for each rank, the pools that it draws on and the bytes that it needs.
-fn all_fit(claims: &[(Vec<Pool>, u64)]) -> Result<()> {
-    let mut totals: BTreeMap<&str, (&Pool, u64, usize)> = BTreeMap::new();
-    for (pools, bytes) in claims {
-        for pool in pools {
-            let (_, total, ranks) = totals.entry(&pool.key).or_insert((pool, 0, 0));
-            (*total, *ranks) = (total.saturating_add(*bytes), *ranks + 1);
+fn all_fit(ranks: &[Vec<Claim>]) -> Result<()> {
+    let mut totals: BTreeMap<&str, (&Pool, u64, Vec<usize>)> = BTreeMap::new();
+    for (rank, claims) in ranks.iter().enumerate() {
+        for (pool, bytes) in
+            claims.iter().flat_map(|(pools, bytes)| pools.iter().map(move |pool| (pool, bytes)))
+        {
+            let (_, total, users) = totals.entry(&pool.key).or_insert((pool, 0, Vec::new()));
+            *total = total.saturating_add(*bytes);
+            users.extend((users.last() != Some(&rank)).then_some(rank));
         }
     }
     let short = totals.values().filter(|(pool, total, _)| *total > pool.free);
     match short.min_by_key(|(pool, ..)| pool.free) {
-        Some((pool, total, ranks)) => fail!(
-            "the buffers of {ranks} rank{} need {}, and only {} is free {}; lower -m, or -W where \
-             each message has its own buffer",
-            if *ranks == 1 { "" } else { "s" },
+        Some((pool, total, users)) => fail!(
+            "the buffers of {} need {}, and only {} is free {}; lower -m, or -W where each message \
+             has its own buffer",
+            if let [rank] = users[..] {
+                format!("rank {rank}")
+            } else {
+                format!("{} ranks", users.len())
+            },
             amount(*total),
             amount(pool.free),
             pool.place
@@ -80,8 +151,8 @@ fn all_fit(claims: &[(Vec<Pool>, u64)]) -> Result<()> {
 mod tests {
     use super::*;
 
-    fn claim(key: &str) -> (Vec<Pool>, u64) {
-        (vec![Pool { key: key.into(), place: format!("on {key}"), free: 100 }], 60)
+    fn claim(key: &str) -> Vec<Claim> {
+        vec![(vec![Pool { key: key.into(), place: format!("on {key}"), free: 100 }], 60)]
     }
 
     #[test]

@@ -23,6 +23,10 @@ impl Arena {
         Self { ranges: RefCell::new(RangeAllocator::new(0..region.span.length)), region }
     }
 
+    pub fn span(&self) -> Span {
+        self.region.span
+    }
+
     /// What a block of `length` bytes takes from an arena.
     pub fn footprint(length: usize) -> usize {
         whole_pages(length.max(1))

@@ -7,11 +7,12 @@
 mod cuda;
 
 mod arena;
+pub mod fault;
 mod region;
 mod slots;
 mod span;
 
-pub use arena::Arena;
+pub use arena::{Arena, Block};
 pub use cuda::Gpu;
 pub use region::Region;
 pub use slots::{Lane, Layout, Slots};

@@ -42,6 +42,14 @@ impl Slots {
         Self { span: room.part(0, layout.bytes()), layout }
     }
 
+    /// The slots that the first `iterations` use.
+    pub fn first_turns(&self, iterations: u64) -> Self {
+        Self::new(
+            self.span,
+            Layout { turns: self.layout.turns.min(iterations as usize), ..self.layout },
+        )
+    }
+
     #[inline]
     pub fn lane(&self, turn: usize) -> Lane {
         let Layout { stride, per_turn, .. } = self.layout;

@@ -89,6 +89,28 @@ impl Span {
         Ok(None)
     }
 
+    /// Copies another span of the same length here, `times` over, and waits for the end.
+    pub fn copy_from(&self, from: Self, times: usize) -> Result<()> {
+        assert_eq!(self.length, from.length, "a copy fills its destination");
+        let device = self.device.or(from.device);
+        for _ in 0..times {
+            let (into, from) = std::hint::black_box((self.start.0, from.start.0));
+            // SAFETY: the spans are equally long and belong to different blocks.
+            unsafe {
+                match device {
+                    Some(_) => cuda!(cuMemcpyAsync(
+                        into as _,
+                        from as _,
+                        self.length,
+                        std::ptr::null_mut()
+                    ))?,
+                    None => std::ptr::copy_nonoverlapping(from, into, self.length),
+                }
+            }
+        }
+        device.map_or(Ok(()), Gpu::synchronize)
+    }
+
     fn bounce(&self) -> Vec<u8> {
         vec![0; if self.device.is_some() { self.length.min(DEVICE_CHUNK) } else { 0 }]
     }

@@ -16,6 +16,7 @@ pub fn placement(rank: usize, host: String) -> Placement {
         cpus,
         cpu_model: fact("/proc/cpuinfo", "model name"),
         kernel: read("/proc/sys/kernel/osrelease"),
+        memlock_bytes: super::network::rdma_memlock(std::path::Path::new("/")),
         gpu: None,
     }
 }

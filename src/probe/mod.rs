@@ -3,10 +3,15 @@
 pub mod cpus;
 pub mod free_memory;
 pub mod launcher;
+pub mod network;
 pub mod terminal;
 pub mod variables;
 
 use std::path::Path;
+
+pub fn host_name() -> String {
+    read("/proc/sys/kernel/hostname").unwrap_or_else(|| "this host".into())
+}
 
 /// A small kernel file, trimmed. A missing file is a missing fact, never an error.
 fn read(path: impl AsRef<Path>) -> Option<String> {

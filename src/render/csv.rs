@@ -4,20 +4,24 @@ use crate::results::{Record, Row, Run, Side, keyword};
 use std::fmt::{Display, Write};
 
 pub const HEADER: &str = "benchmark,size,value,unit,ci_low,ci_high,samples,batch_means,min,median,max,\
-    iterations,window,precision_met,valid,message_rate,transmit_size,slow_end_percentiles,\
+    iterations,window,precision_met,valid,message_rate,transmit_size,copy_mb_s,slow_end_percentiles,\
     sender,receiver,buffers,datatype,run,hosts,mpi_library,labels,source\n";
 
-/// A whole record.
-pub fn write(record: &Record, out: &mut impl std::io::Write) -> std::io::Result<()> {
+/// Whole records.
+pub fn write(records: &[Record], out: &mut impl std::io::Write) -> std::io::Result<()> {
     out.write_all(HEADER.as_bytes())?;
-    record.runs.iter().try_for_each(|run| out.write_all(rows(record, run, &run.rows).as_bytes()))
+    let mut runs =
+        records.iter().flat_map(|record| record.runs.iter().map(move |run| (record, run)));
+    runs.try_for_each(|(record, run)| out.write_all(rows(record, run, &run.rows).as_bytes()))
 }
 
 pub fn rows(record: &Record, run: &Run, rows: &[Row]) -> String {
     let (environment, settings) = (record.environment_of(run), &run.settings);
     let benchmark = line([text(&run.benchmark)]);
     // An OSU log of a GPU run may not say where the buffers were.
-    let known = settings.memory.is_some() || settings.accelerator.is_none() || run.source.is_none();
+    let known = settings.memory.is_some()
+        || settings.accelerator.is_none()
+        || environment.mpi_library.is_some();
     let memory = |side| if known { keyword(settings.memory_of(side)) } else { String::new() };
     let tail = line([
         memory(Side::Source),
@@ -42,6 +46,7 @@ pub fn rows(record: &Record, run: &Run, rows: &[Row]) -> String {
         cells(&mut out, [row.precision_met, row.valid]);
         cells(&mut out, [row.message_rate]);
         cells(&mut out, [row.transmit_size]);
+        cells(&mut out, [row.copy_mb_s]);
         let tails = row.percentiles.iter();
         let tails = tails.filter_map(|tail| Some(format!("P{}={}", tail.percent, tail.slow_end?)));
         cells(&mut out, [Some(tails.collect::<Vec<_>>().join(" "))]);

@@ -1,7 +1,7 @@
 //! What each format prints as a record grows.
 
 use super::table::Table;
-use super::{Format, Style, csv, json, wide};
+use super::{Format, Style, check, csv, json, wide};
 use crate::results::{Record, Run};
 
 fn last_run(record: &Record) -> &Run {
@@ -16,7 +16,7 @@ pub fn heading(record: &Record, style: &Style) -> String {
         Format::Wide if first => wide::setting(&record.environment) + &wide::header(run, style),
         Format::Wide => wide::header(run, style),
         Format::Csv if first => csv::HEADER.to_owned(),
-        Format::Csv | Format::Json => String::new(),
+        Format::Csv | Format::Json | Format::Summary => String::new(),
     }
 }
 
@@ -28,7 +28,7 @@ pub fn row(record: &Record, style: &Style) -> String {
         Format::Classic | Format::Osu7 => Table::new(run, style).row(row),
         Format::Wide => wide::row(run, row, style),
         Format::Csv => csv::rows(record, run, std::slice::from_ref(row)),
-        Format::Json => String::new(),
+        Format::Json | Format::Summary => String::new(),
     }
 }
 
@@ -37,6 +37,15 @@ pub fn ending(record: &Record, style: &Style) -> String {
     match style.format {
         Format::Wide => wide::ending(record),
         Format::Json => json(record),
+        Format::Summary => summary(record),
         Format::Classic | Format::Osu7 | Format::Csv => String::new(),
+    }
+}
+
+/// A job that ended early has only its findings to show.
+fn summary(record: &Record) -> String {
+    match record {
+        Record { check: Some(outcome), .. } => check::screen(record, outcome),
+        _ => record.findings.iter().map(|finding| format!("{finding}\n")).collect(),
     }
 }

@@ -1,5 +1,6 @@
 //! The record as text for people and programs.
 
+mod check;
 pub mod comparison;
 pub mod csv;
 pub mod live;
@@ -25,6 +26,9 @@ pub enum Format {
     Json,
     /// One line for each size
     Csv,
+    /// What a command such as `check` prints for people
+    #[value(skip)]
+    Summary,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -32,11 +36,13 @@ pub struct Style {
     pub format: Format,
     pub decimals: usize,
     pub field_width: Option<usize>,
+    /// OSU's tables get a column for each direction.
+    pub split: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { format: Format::Classic, decimals: 2, field_width: None }
+        Self { format: Format::Classic, decimals: 2, field_width: None, split: false }
     }
 }
 

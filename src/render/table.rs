@@ -67,6 +67,15 @@ impl<'a> Table<'a> {
         let benchmark = self.benchmark;
         let label = if self.osu7 { benchmark.osu7_label } else { benchmark.label };
         let mut columns = vec![self.figure(label.into(), |row| Some(row.value))];
+        if self.style.split {
+            for (way, label) in ["0 to 1 (MB/s)", "1 to 0 (MB/s)"].into_iter().enumerate() {
+                columns.push(self.figure(label.into(), move |row| Some(row.each_way?[way])));
+            }
+        }
+        if self.settings.validation {
+            let cell = |row: &Row| if row.valid == Some(true) { "Pass" } else { "Fail" }.into();
+            columns.push(("Validation".into(), Box::new(cell)));
+        }
         for (index, percent) in self.settings.percentiles.iter().enumerate() {
             let (osu7, unit) = (self.osu7, benchmark.unit);
             let label = match unit {

@@ -2,7 +2,7 @@
 
 use super::Style;
 use super::text::{decimal, printable};
-use crate::results::{Environment, Record, Row, Run};
+use crate::results::{Environment, Level, Record, Row, Run};
 
 const MOST_RANKS_LISTED: usize = 8;
 
@@ -39,7 +39,14 @@ pub fn ending(record: &Record) -> String {
     if rows().any(|row| row.batch_means) {
         text += "# Samples are means of batches, so min and max are not tails; -z gives those.\n";
     }
-    text + &record.findings.iter().map(|finding| format!("{finding}\n")).collect::<String>()
+    if record.runs.iter().any(|run| run.link_rate_mb_s.is_some()) {
+        text += "# The ceiling is the link's rate.\n";
+    } else if rows().any(|row| row.copy_mb_s.is_some()) {
+        text += "# The ceiling is a plain copy of the same size: a reference, which two cores or a warm cache can beat.\n";
+    }
+    // Warnings have gone to stderr.
+    let notes = record.findings.iter().filter(|finding| finding.level == Level::Note);
+    text + &notes.map(|finding| format!("{finding}\n")).collect::<String>()
 }
 
 /// The label, width and cell of each column.
@@ -63,9 +70,24 @@ fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> 
         let tail = row.percentiles.get(index).and_then(|tail| tail.slow_end);
         columns.push(figure(&format!("P{percent}-slow"), tail));
     }
-    let bytes = row.transmit_size.unwrap_or(row.size) as f64;
-    let megabytes = if run.unit.more_is_better() { row.value } else { bytes / row.value };
+    let megabytes = row.megabytes_per_second(run.unit);
     columns.push(("Gb/s".into(), 8, decimal(Some(megabytes * 8e-3), 2)));
+    columns.push(word(
+        "of-ceiling",
+        run.share_of_ceiling(row).map(|share| format!("{:.0}%", 100.0 * share)),
+    ));
+    if settings.sends_first {
+        columns.extend(
+            [("0-to-1", 0), ("1-to-0", 1)]
+                .map(|(label, way)| figure(label, row.each_way.map(|ways| ways[way]))),
+        );
+    }
+    if settings.validation {
+        columns.push(word(
+            "validation",
+            row.valid.map(|valid| if valid { "Pass" } else { "Fail" }.into()),
+        ));
+    }
     if settings.quick && settings.window.is_some() {
         columns.push(word("window", row.window.map(|window| window.to_string())));
     }

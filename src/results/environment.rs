@@ -56,6 +56,8 @@ pub struct Placement {
     pub numa_nodes: Option<String>,
     pub cpu_model: Option<String>,
     pub kernel: Option<String>,
+    /// The limit on locked memory, where there is one and the host has RDMA devices.
+    pub memlock_bytes: Option<u64>,
     pub gpu: Option<GpuIdentity>,
 }
 

@@ -28,7 +28,21 @@ pub enum Level {
 /// The findings that this release can raise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Code {
+    SharedCore,
+    SharedGpu,
+    NetworkOnOneHost,
+    RdmaIdle,
+    LowMemlock,
+    AboveCeiling,
+    Asymmetric,
+    HostBuffers,
+    FinalizeHang,
     Imprecise,
+    Unstable,
+    Dip,
+    SlowSetting,
+    OsuPatternLow,
+    BelowLinkRate,
     DamagedLog,
     SkippedTable,
 }

@@ -1,14 +1,18 @@
 //! The result record, as plain data. Every output format is drawn from it.
 
+mod check;
 mod environment;
 mod finding;
 mod row;
 mod settings;
+mod transport;
 
+pub use check::*;
 pub use environment::*;
 pub use finding::*;
 pub use row::*;
 pub use settings::*;
+pub use transport::*;
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -35,11 +39,16 @@ pub struct Record {
     pub runs: Vec<Run>,
     #[serde(default)]
     pub findings: Vec<Finding>,
+    pub check: Option<Check>,
 }
 
 impl Record {
     pub fn new(environment: Environment) -> Self {
         Self { schema: SCHEMA, environment, ..Self::default() }
+    }
+
+    pub fn has_figures(&self) -> bool {
+        self.runs.iter().any(|run| !run.rows.is_empty())
     }
 
     pub fn environment_of<'a>(&'a self, run: &'a Run) -> &'a Environment {
@@ -61,13 +70,35 @@ pub struct Run {
     pub source: Option<String>,
     /// Present where the file joins several jobs, and then holds in place of the file's own.
     pub environment: Option<Box<Environment>>,
+    pub transport: Option<Box<Transport>>,
+    /// The rate of the link in each direction, from `--link-rate` or the system.
+    pub link_rate_mb_s: Option<f64>,
     pub rows: Vec<Row>,
 }
 
 impl Run {
     pub fn new(benchmark: &str, unit: Unit, settings: Settings) -> Self {
         let benchmark = benchmark.to_owned();
-        Self { benchmark, unit, settings, source: None, environment: None, rows: Vec::new() }
+        Self {
+            benchmark,
+            unit,
+            settings,
+            source: None,
+            environment: None,
+            transport: None,
+            link_rate_mb_s: None,
+            rows: Vec::new(),
+        }
+    }
+
+    /// A row's rate over that of the link, or else of the plain copy, in each direction used.
+    pub fn share_of_ceiling(&self, row: &Row) -> Option<f64> {
+        let directions = if self.benchmark.contains("bibw") { 2.0 } else { 1.0 };
+        Some(
+            row.megabytes_per_second(self.unit)
+                / directions
+                / self.link_rate_mb_s.or(row.copy_mb_s)?,
+        )
     }
 
     /// The benchmark with the flags that shape its traffic, as in `bw -W 8 D H`.

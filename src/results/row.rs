@@ -1,6 +1,6 @@
 //! The result for one message size.
 
-use super::is_false;
+use super::{Unit, is_false};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -43,12 +43,22 @@ pub struct Row {
     pub transmit_size: Option<u64>,
     /// Whether every byte of every message arrived, if that was checked.
     pub valid: Option<bool>,
+    /// While both directions run: the rate from rank 0 to rank 1, and back.
+    pub each_way: Option<[f64; 2]>,
+    /// A plain copy of this size between the same kinds of memory. A reference, not a bound.
+    pub copy_mb_s: Option<f64>,
     pub overlap: Option<Box<Overlap>>,
 }
 
 impl Row {
     pub fn interval(&self) -> Option<(f64, f64)> {
         self.ci_low.zip(self.ci_high)
+    }
+
+    /// The rate at which this row moved its bytes.
+    pub fn megabytes_per_second(&self, unit: Unit) -> f64 {
+        let bytes = self.transmit_size.unwrap_or(self.size) as f64;
+        if unit.more_is_better() { self.value } else { bytes / self.value }
     }
 
     /// The longer side of the interval, as a fraction of the value.

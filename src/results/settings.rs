@@ -32,6 +32,18 @@ pub struct Settings {
     pub partitions: Option<usize>,
     pub window_kind: Option<WindowKind>,
     pub synchronization: Option<Synchronization>,
+    /// Rank 1 is the sending side.
+    #[serde(skip_serializing_if = "is_false")]
+    pub reverse: bool,
+    /// bibw posts its sends before its receives, and ends each window with a barrier.
+    #[serde(skip_serializing_if = "is_false")]
+    pub sends_first: bool,
+    /// Every message was sent again and checked.
+    #[serde(skip_serializing_if = "is_false")]
+    pub validation: bool,
+    /// Not even the last message of a size was checked.
+    #[serde(skip_serializing_if = "is_false")]
+    pub skip_data_check: bool,
     /// Sample until each end of the interval is within this fraction of the value.
     pub precision: Option<f64>,
     /// Stop sampling a size after this many seconds.
@@ -67,7 +79,10 @@ impl Settings {
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
         let operands = self.memory.filter(|_| self.needs_gpu()).into_iter().flatten().map(keyword);
-        flags.flatten().chain(operands).collect()
+        let switches = [("--reverse", self.reverse), ("--sends-first", self.sends_first)];
+        let switches =
+            switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.to_owned());
+        flags.flatten().chain(switches).chain(operands).collect()
     }
 
     /// Reads back `Run::name`, split into words.
@@ -96,6 +111,8 @@ impl Settings {
             synchronization: choice(after("-s")),
             accelerator: choice(after("-d")).or(memory.map(|_| Accelerator::Cuda)),
             memory,
+            reverse: words.contains(&"--reverse"),
+            sends_first: words.contains(&"--sends-first"),
             ..Self::default()
         }
     }
@@ -237,6 +254,10 @@ pub enum MemoryKind {
 }
 
 impl MemoryKind {
+    pub fn is_on_gpu(self) -> bool {
+        matches!(self, Self::Device | Self::ManagedDevice)
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Host => "host",

@@ -53,3 +53,4 @@ int cuMemAlloc_v2(char **pointer, size_t bytes) {
 }
 
 int cuMemFree_v2(char *pointer) { return OK; }
+int cuMemcpyAsync(void *into, const void *from, size_t bytes, void *stream) { return copy(into, from, bytes); }

@@ -1,28 +1,72 @@
-/* Breaks MPI in the way that FAULT names, on rank FAULT_RANK (default 1), for messages of
- * FAULT_SIZE bytes (default 1024), once FAULT_AFTER (default 0) of them have been sent or received. */
+/* Breaks MPI in the way that FAULT names, on rank FAULT_RANK (default 1). Faults in messages strike
+ * those of FAULT_SIZE bytes (default 1024), at occasion number FAULT_AT (default: every time). */
 #include <mpi.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static long setting(const char *name, long otherwise) {
     return getenv(name) ? atol(getenv(name)) : otherwise;
 }
 
 static int is(const char *fault) {
-    int rank;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    int rank = setting("OMPI_COMM_WORLD_RANK", setting("PMI_RANK", 0));
     return !strcmp(getenv("FAULT"), fault) && rank == setting("FAULT_RANK", 1);
 }
 
-static long seen;
-
 static int due(const char *fault, int count) {
-    return is(fault) && count == setting("FAULT_SIZE", 1024) && seen++ >= setting("FAULT_AFTER", 0);
+    static long seen;
+    if (!is(fault) || count != setting("FAULT_SIZE", 1024)) return 0;
+    return seen++ == setting("FAULT_AT", -1) || !getenv("FAULT_AT");
 }
 
 #define MESSAGE int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm
 
+enum { MOST = 64, LARGEST = 1 << 20 };
+static char *window[MOST], elsewhere[LARGEST], earlier[LARGEST];
+static int posted, length;
+static MPI_Request *last_receive;
+
 int MPI_Irecv(void *at, MESSAGE, MPI_Request *request) {
     if (due("error", count)) peer = 99;
+    if (due("lose", count)) at = elsewhere;
+    if (due("crash", count)) raise(SIGSEGV);
+    if (due("freeze", count)) raise(SIGSTOP);
+    if (due("hang", count)) pause();
+    if (posted < MOST) window[posted++] = at;
+    length = count, last_receive = request;
     return PMPI_Irecv(at, count, type, peer, tag, comm, request);
+}
+
+int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
+    int code = PMPI_Waitall(count, requests, statuses);
+    if (&requests[count - 1] != last_receive) return code;
+    if (due("flip", length)) window[2][length / 2] ^= 0x10;
+    if (due("overrun", length)) window[2][length] ^= 0x10;
+    if (due("swap", length)) {
+        memcpy(elsewhere, window[1], length);
+        memcpy(window[1], window[3], length);
+        memcpy(window[3], elsewhere, length);
+    }
+    if (due("stale", length)) memcpy(window[2], earlier, length);
+    if (is("stale")) memcpy(earlier, window[2], length);
+    posted = 0;
+    return code;
+}
+
+int MPI_Recv(void *at, MESSAGE, MPI_Status *status) {
+    int code = PMPI_Recv(at, count, type, peer, tag, comm, status);
+    if (due("flip", count)) ((char *)at)[count / 2] ^= 0x10;
+    return code;
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
+    if (is("hang-at-start")) pause();
+    return PMPI_Init_thread(argc, argv, wanted, given);
+}
+
+int MPI_Finalize(void) {
+    if (is("hang-at-end")) pause();
+    return PMPI_Finalize();
 }

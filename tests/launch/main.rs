@@ -4,6 +4,10 @@
 mod support;
 
 mod bad_input;
+mod check;
+mod data;
+mod findings;
+mod hangs;
 mod other_launcher;
 mod output;
 mod sampling;

@@ -43,3 +43,17 @@ fn ranks_that_share_a_gpu_share_its_memory() {
     let bw = "env FAKE_GPUS=1 fake-gpu bw -m 600M:600M --cuda-aware yes D D";
     Session::new().fake_gpu().pair(bw).refused(&["2 ranks need 1.2 GiB", "on GPU 0"]);
 }
+
+#[test]
+fn a_crash_in_a_device_buffer_is_explained() {
+    let bw = "env FAKE_GPU_PROTECT=1 fake-gpu bibw -m 8 --cuda-aware yes D D";
+    Session::new().fake_gpu().pair(bw).fails(&["took a device buffer for host memory", "UCX_TLS"]);
+}
+
+#[test]
+fn a_shared_gpu_is_a_warning_only_if_both_ranks_use_it() {
+    let session = Session::new().fake_gpu();
+    let bw = "env FAKE_GPUS=1 fake-gpu bw -m 8 -c --cuda-aware yes";
+    session.pair(&format!("{bw} D D")).ok().warns("shared-gpu");
+    session.pair(&format!("{bw} D H")).healthy();
+}

@@ -44,3 +44,68 @@ fn compare_catches_a_link_slowed_by_a_tenth() {
         launches base; set-link h2 360mbit; launches new; linkgauge compare base new";
     Session::new().on_hosts("2", script).exits(3).prints(&["Verdict: regression"]);
 }
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn check_reads_what_the_link_can_do() {
+    let session = Session::new();
+    let script =
+        "mpirun -np 2 linkgauge check --link-rate 400mbit --require inter-node --output r.json";
+    session.on_hosts("2", script).healthy().prints(&[
+        "TCP",
+        "eth0 moved",
+        "of the link's 50.0 MB/s",
+        "Verdict: pass",
+    ]);
+    let check = &session.json("r.json")["check"];
+    assert_near_link_rate(number(&check["bandwidth_mb_s"]), LINK);
+    assert_near_link_rate(number(&check["bidirectional_mb_s"]), 2.0 * LINK);
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn a_link_that_is_slow_one_way_shows_in_check_and_in_the_split() {
+    let script = "mpirun -np 2 linkgauge check && mpirun -np 2 bibw --split -m 1M:1M -W 8 -i 2 -x 1 --output r.json";
+    let session = Session::new();
+    session
+        .on_hosts("2 --slow h2:h1=100mbit", script)
+        .ok()
+        .prints(&["from rank 1 to rank 0", "1 to 0 (MB/s)"]);
+    let ways = &session.json("r.json")["runs"][0]["rows"][0]["each_way"];
+    assert_near_link_rate(number(&ways[1]), LINK / 4.0);
+    assert!(number(&ways[0]) > 1.5 * number(&ways[1]), "{ways}");
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn a_cut_link_ends_the_job_with_its_rows() {
+    // The launcher stays on h1, out of the cut.
+    let script = "{ until test -s r.json; do sleep 0.05; done; set-link h2:h3 cut; } &
+        mpirun -np 2 -host h2,h3 bw -W 4 -m 16K:4M --timeout 3 --output r.json";
+    let session = Session::new();
+    session.on_hosts("3", script).ends_with(4, &["rank 0 on h2", "rank 1 on h3", "bw at size"]);
+    assert!(!list(&session.json("r.json")["runs"][0]["rows"]).is_empty());
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn tcp_inside_a_host_is_warned_of() {
+    let script =
+        "OMPI_MCA_btl=self,tcp MPIR_CVAR_NOLOCAL=1 mpirun -np 2 -host h1:2 latency -m 8:8 -i 500";
+    Session::new().on_hosts("1", script).ok().warns("network-on-one-host");
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn an_idle_rdma_port_and_a_low_memlock_are_warned_of() {
+    let session = Session::new();
+    // The rank sees its own interfaces, and beside them a made-up InfiniBand port.
+    let classes = format!(
+        "mkdir class.$$ && cp -a /sys/class/net class.$$ && mount --bind class.$$ /sys/class &&
+        cp -r '{ROOT}/tests/fixtures/rdma-host/sys/class/infiniband' /sys/class && ulimit -l 64 &&
+        exec setpriv --bounding-set -ipc_lock \"$@\""
+    );
+    session.script("beside-rdma", &classes);
+    let script = "mpirun -np 2 unshare --mount beside-rdma bw -m 64K:64K -W 4";
+    session.on_hosts("2", script).ok().warns("rdma-idle").warns("low-memlock");
+}

@@ -59,7 +59,7 @@ fn the_page_works_offline_wide_and_light_or_narrow_and_dark() {
         assert_eq!([&seen["curves"], &seen["bands"], &seen["fetched"]], [2, 2, 0]);
         assert_eq!([&seen["injected"], &seen["overflows"], &seen["dark"]], [false, false, dark]);
         let (tip, text) = (seen["tip"].as_str().unwrap(), seen["text"].as_str().unwrap());
-        assert!(tip.contains("KiB") && tip.contains("MB/s") && tip.contains(AWKWARD), "{tip}");
+        assert!(tip.contains("B\n") && tip.contains("MB/s") && tip.contains(AWKWARD), "{tip}");
         for part in ["0.300 µs", "12000 MB/s", "3.5 KiB", "seen on h1", AWKWARD] {
             assert!(text.contains(part), "no {part} in {text}");
         }

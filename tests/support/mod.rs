@@ -229,6 +229,18 @@ impl Outcome {
         self.ends_with(1, parts)
     }
 
+    /// Gave this warning once, in words that OSU's parsers pass over.
+    #[track_caller]
+    pub fn warns(self, code: &str) -> Self {
+        let start = format!("# warning[{code}]: ");
+        let warnings: Vec<_> =
+            self.stderr.lines().filter(|line| line.starts_with(&start)).collect();
+        assert!(warnings.len() == 1 && warnings[0].contains("; "), "{self}");
+        let bait = regex::Regex::new(r"\d\s+\d|MB/s|4194304|(?i)error|256\s").unwrap();
+        assert!(!bait.is_match(warnings[0]), "{self}");
+        self
+    }
+
     /// Failed before printing anything.
     #[track_caller]
     pub fn refused(self, parts: &[&str]) {

@@ -21,7 +21,11 @@ pub struct Section<'a> {
 }
 
 pub fn sections<'a>(jobs: &'a [Job]) -> Vec<Section<'a>> {
-    let runs = jobs.iter().flat_map(|job| job.1.runs.iter().map(move |run| (job, run)));
+    // The runs of a check have one size each, and its own section shows them.
+    let runs = jobs
+        .iter()
+        .filter(|job| job.1.check.is_none() || job.1.runs.iter().any(|run| run.rows.len() > 1))
+        .flat_map(|job| job.1.runs.iter().map(move |run| (job, run)));
     let runs = runs.filter(|(_, run)| !run.rows.is_empty());
     let key = |run: &'a Run| (&run.benchmark, run.unit.symbol());
     let mut groups = runs.clone().into_group_map_by(|(_, run)| key(run));
@@ -53,7 +57,13 @@ pub fn headlines(sections: &[Section]) -> Markup {
                     }
                     span.quiet {
                         @if section.series.len() > 1 { "over " (section.series.len()) " runs" }
-                        @else { "at " (units::size(low.size)) }
+                        @else {
+                            "at " (units::size(low.size))
+                            @if let Some(share) = run.share_of_ceiling(low).filter(|_| run.unit.more_is_better()) {
+                                (format!(", {:.0}% of ", 100.0 * share))
+                                (if run.link_rate_mb_s.is_some() { "the link rate" } else { "a plain copy" })
+                            }
+                        }
                     }
                 }
             }
@@ -148,7 +158,8 @@ impl<'a> Section<'a> {
 
 fn figures(run: &Run) -> Markup {
     type Column = (&'static str, fn(&Row) -> Option<String>);
-    let all: [Column; 8] = [
+    let all: [Column; 9] = [
+        ("plain copy, MB/s", |row| row.copy_mb_s.map(figure)),
         ("95% interval", |row| {
             row.interval().map(|(low, high)| format!("{} – {}", figure(low), figure(high)))
         }),
@@ -176,7 +187,12 @@ fn figures(run: &Run) -> Markup {
     ];
     let line = |row: &Row| {
         let rest = used.iter().map(|(_, cell)| cell(row).unwrap_or_default());
-        [units::size(row.size), figure(row.value)].into_iter().chain(rest).collect()
+        let share =
+            run.share_of_ceiling(row).map(|share| format!(" ({:.0}% of ceiling)", 100.0 * share));
+        [units::size(row.size), figure(row.value) + &share.unwrap_or_default()]
+            .into_iter()
+            .chain(rest)
+            .collect()
     };
     table(&[head.concat()].into_iter().chain(run.rows.iter().map(line)).collect_vec())
 }

@@ -2,6 +2,7 @@
 
 mod chart;
 mod curves;
+mod verdicts;
 
 use super::text::printable;
 use crate::analysis::setup;
@@ -44,6 +45,7 @@ pub fn page(title: &str, jobs: &[Job]) -> String {
                 }
                 main {
                     (curves::headlines(&sections))
+                    @for (name, record) in jobs { (verdicts::html(name, record)) }
                     (findings(jobs))
                     @for section in &sections { (section.html()) }
                     (set_ups(&environments))

@@ -1,0 +1,47 @@
+//! The flags of `linkgauge check`.
+
+use super::job::{JobFlags, MemoryFlags};
+use super::{Request, Task, values};
+use crate::analysis::health::PassMarks;
+use crate::failure::Result;
+use clap::Args;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  mpirun -np 2 linkgauge check
+  srun -N 2 linkgauge check --require inter-node --min-bandwidth 180gbit --max-latency 2us
+  mpirun -np 2 linkgauge check D D")]
+pub struct CheckFlags {
+    #[command(flatten)]
+    marks: PassMarkFlags,
+
+    #[command(flatten)]
+    job: JobFlags,
+
+    #[command(flatten)]
+    memory: MemoryFlags,
+}
+
+#[derive(Args)]
+pub struct PassMarkFlags {
+    /// Exit with status 3 below this rate in either direction: MB/s, or a unit as in 90gbit
+    #[arg(long, value_name = "RATE", value_parser = values::bandwidth)]
+    min_bandwidth: Option<f64>,
+
+    /// Exit with status 3 above this one-way time: microseconds, or a unit as in 1ms
+    #[arg(long, value_name = "TIME", value_parser = values::microseconds)]
+    max_latency: Option<f64>,
+}
+
+impl PassMarkFlags {
+    pub fn marks(&self) -> PassMarks {
+        PassMarks { min_bandwidth: self.min_bandwidth, max_latency: self.max_latency }
+    }
+}
+
+impl CheckFlags {
+    pub fn request(self) -> Result<Request> {
+        let task = Task::Check { settings: self.memory.settings()?, marks: self.marks.marks() };
+        Ok(Request::Measure(task, self.job.summary_options()))
+    }
+}

@@ -1,0 +1,75 @@
+//! `linkgauge check`: five short runs and a verdict.
+
+use crate::analysis::health::{self, PassMarks};
+use crate::bench;
+use crate::failure::{Result, Status};
+use crate::measure::job::Job;
+use crate::measure::{Driver, Progress, reporter};
+use crate::plan::Plan;
+use crate::results::{Check, DEFAULT_WINDOW, Health, Level, Run, Settings};
+use crate::units::MIB;
+
+const LATENCY_SECONDS: f64 = 0.2;
+const STREAM_SECONDS: f64 = 0.5;
+
+pub fn run(job: &Job, settings: &Settings, marks: &PassMarks) -> Result<Status> {
+    let plans = plans(settings);
+    let driver = Driver::new(job, &plans)?;
+    let mut progress = Progress::new(job, plans.len());
+    let runs: Vec<Run> =
+        plans.iter().map(|plan| driver.run(plan, &mut progress)).collect::<Result<_>>()?;
+    let [latency, there, back, both, osu] = [0, 1, 2, 3, 4].map(|index| &runs[index].rows[0]);
+    let one_host = driver.is_on_one_host();
+    let system_rate = runs[1].transport.as_ref().and_then(|transport| transport.link_rate());
+    let bandwidth_mb_s = there.value.min(back.value);
+    let mut check = Check {
+        latency_us: latency.value,
+        bandwidth_mb_s,
+        each_way_mb_s: [there.value, back.value],
+        bidirectional_mb_s: both.value,
+        osu_bidirectional_mb_s: osu.value,
+        link_rate_mb_s: job.options.link_rate.or(system_rate.filter(|_| !one_host)),
+        copy_mb_s: there.copy_mb_s.zip(back.copy_mb_s).map(Into::into),
+        missed: marks.missed(bandwidth_mb_s, latency.value),
+        verdict: Health::Pass,
+    };
+    let alike =
+        !one_host && settings.memory.is_none_or(|[source, destination]| source == destination);
+    health::findings(&check, alike).into_iter().for_each(reporter::add_finding);
+    let status = Status::bad_if(!check.missed.is_empty());
+    reporter::update(|record| {
+        if status == Status::BadVerdict {
+            check.verdict = Health::Fail;
+        } else if record.findings.iter().any(|finding| finding.level == Level::Warning) {
+            check.verdict = Health::Doubtful;
+        }
+        record.check = Some(check);
+    });
+    Ok(status)
+}
+
+/// Latency; each way; both ways; and both ways as OSU does it.
+fn plans(base: &Settings) -> [Plan; 5] {
+    let plan = |name, size, settings| Plan {
+        benchmark: bench::find(name).expect("a core benchmark"),
+        sizes: vec![size],
+        settings,
+    };
+    let stream = Settings {
+        window: Some(DEFAULT_WINDOW),
+        quick: true,
+        // Only the time ends a stream.
+        iterations: Some(1_000_000),
+        time_per_size: Some(STREAM_SECONDS),
+        ..base.clone()
+    };
+    // The operands name the sender's memory first, and each rank keeps its own.
+    let memory = base.memory.map(|[first, second]| [second, first]);
+    [
+        plan("latency", 8, Settings { time_per_size: Some(LATENCY_SECONDS), ..base.clone() }),
+        plan("bw", MIB, stream.clone()),
+        plan("bw", MIB, Settings { reverse: true, memory, ..stream.clone() }),
+        plan("bibw", MIB, Settings { sends_first: true, ..stream.clone() }),
+        plan("bibw", MIB, stream),
+    ]
+}

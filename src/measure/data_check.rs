@@ -1,0 +1,131 @@
+//! Filling a stage's slots before its traffic, and checking them afterwards.
+
+use crate::analysis::marks::{Mark, first_difference};
+use crate::bench::Stage;
+use crate::comm::{abort, activity};
+use crate::failure::Result;
+use crate::memory::Slots;
+use std::ops::Range;
+
+/// Between slots. A library that writes past a message disturbs it.
+const PADDING: u8 = 0xee;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    /// Messages may share a slot, and nothing changes from one iteration to the next.
+    Timed,
+    /// Each message of this iteration has a slot and a mark of its own.
+    Checked(u64),
+}
+
+pub struct DataCheck<'a> {
+    pub stage: &'a Stage<'a>,
+    pub size: u64,
+    pub pass: Pass,
+}
+
+/// A byte that is not what it should be.
+pub struct Wrong {
+    slot: usize,
+    offset: usize,
+    expected: u8,
+    found: u8,
+}
+
+impl DataCheck<'_> {
+    pub fn prepare(&self) -> Result<()> {
+        let Stage { send, receive, .. } = self.stage;
+        fill(send, |slot, at, bytes| self.mark(send, slot, true).paint(at, bytes))?;
+        fill(receive, |slot, at, bytes| self.mark(receive, slot, false).inverse().paint(at, bytes))
+    }
+
+    /// What is wrong after `iterations`, as the cause of a failure.
+    pub fn verify(&self, iterations: u64) -> Result<Option<String>> {
+        let Stage { receive, flow, .. } = self.stage;
+        if !flow.receives || self.size == 0 {
+            return Ok(None);
+        }
+        let used = receive.first_turns(iterations);
+        let wrong =
+            compare(&used, |slot, at, bytes| self.mark(receive, slot, false).paint(at, bytes))?;
+        Ok(wrong.map(|wrong| self.describe(&wrong)))
+    }
+
+    /// The contents of the message that leaves from, or arrives in, a slot.
+    fn mark(&self, slots: &Slots, slot: usize, outgoing: bool) -> Mark {
+        let Stage { world, flow, window, .. } = *self.stage;
+        let (turn, place) = (slot / slots.layout.per_turn, slot % slots.layout.per_turn);
+        let Pass::Checked(iteration) = self.pass else {
+            // All senders of a side agree, since their messages may land in one slot.
+            return Mark::new(usize::from(flow.leads() != outgoing), 0, place % window, self.size);
+        };
+        let peer = flow.peers.get(place / window).copied().unwrap_or(world.rank);
+        let (sender, receiver) = if outgoing { (world.rank, peer) } else { (peer, world.rank) };
+        Mark::new(
+            sender,
+            iteration,
+            turn * window + place % window,
+            self.size ^ (receiver as u64) << 44,
+        )
+    }
+
+    fn describe(&self, wrong: &Wrong) -> String {
+        let Stage { flow, window, receive, .. } = self.stage;
+        let Wrong { slot, offset, expected, found } = wrong;
+        let place = slot % receive.layout.per_turn;
+        let message = match self.pass {
+            Pass::Timed if receive.layout.per_turn == 1 => "the last message".to_owned(),
+            Pass::Timed => format!("message {} of the last iteration", place % window),
+            Pass::Checked(iteration) => {
+                format!("message {} of iteration {iteration}", place % window)
+            }
+        };
+        let past = if *offset >= receive.layout.length { " (past its end)" } else { "" };
+        format!(
+            "{} found 0x{found:02x} for the expected 0x{expected:02x} at offset {offset}{past} of \
+             {message} from rank {}",
+            abort::who(),
+            flow.peers[place / window]
+        )
+    }
+}
+
+/// `paint` gets a slot's number, a position in it, and the bytes from there to fill.
+pub fn fill(slots: &Slots, paint: impl Fn(usize, usize, &mut [u8])) -> Result<()> {
+    slots.span.write(|offset, chunk| paint_chunk(slots, offset, chunk, &paint))
+}
+
+/// The first byte that differs from what `paint` would have put there.
+pub fn compare(slots: &Slots, paint: impl Fn(usize, usize, &mut [u8])) -> Result<Option<Wrong>> {
+    let mut model = Vec::new();
+    slots.span.read(|offset, chunk| {
+        model.resize(chunk.len(), 0);
+        paint_chunk(slots, offset, &mut model, &paint);
+        let (at, expected, found) = first_difference(&model, chunk)?;
+        let stride = slots.layout.stride;
+        Some(Wrong {
+            slot: (offset + at) / stride,
+            offset: (offset + at) % stride,
+            expected,
+            found,
+        })
+    })
+}
+
+fn paint_chunk(
+    slots: &Slots,
+    offset: usize,
+    chunk: &mut [u8],
+    paint: &impl Fn(usize, usize, &mut [u8]),
+) {
+    activity::beat();
+    let (stride, end) = (slots.layout.stride, offset + chunk.len());
+    let within = |range: Range<usize>| {
+        range.start.clamp(offset, end) - offset..range.end.clamp(offset, end) - offset
+    };
+    for slot in offset / stride..end.div_ceil(stride) {
+        let (start, padding) = (slot * stride, slot * stride + slots.layout.length);
+        paint(slot, offset.saturating_sub(start), &mut chunk[within(start..padding)]);
+        chunk[within(padding..start + stride)].fill(PADDING);
+    }
+}

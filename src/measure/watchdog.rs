@@ -1,0 +1,77 @@
+//! Ends a job that has stopped making progress.
+
+use super::reporter;
+use crate::comm::abort;
+use crate::comm::activity::{self, Activity, Patience};
+use crate::failure::Status;
+use crate::results::Code;
+use std::thread;
+use std::time::Duration;
+
+const BASE_SECONDS: f64 = 60.0;
+const SLOWEST_BYTES_PER_SECOND: f64 = 1e6;
+
+/// `timeout` replaces the default allowance, in seconds.
+pub fn start(timeout: Option<f64>) {
+    let tick =
+        Duration::from_secs_f64(timeout.map_or(1.0, |seconds| (seconds / 8.0).clamp(0.01, 1.0)));
+    thread::spawn(move || {
+        // Ticks are counted, not the clock, so that a suspended job is not blamed on waking.
+        let (mut pulse, mut still) = (activity::pulse(), Duration::ZERO);
+        loop {
+            thread::sleep(tick);
+            let earlier = std::mem::replace(&mut pulse, activity::pulse());
+            still = if pulse == earlier { still + tick } else { Duration::ZERO };
+            let activity = activity::current();
+            if let Some(limit) = allowance(activity.patience, timeout)
+                && still.as_secs_f64() >= limit
+            {
+                give_up(&activity, limit, still.saturating_sub(Duration::from_secs_f64(limit)));
+            }
+        }
+    });
+}
+
+pub fn allowance(patience: Patience, timeout: Option<f64>) -> Option<f64> {
+    match patience {
+        Patience::Bytes(bytes) => {
+            Some(timeout.unwrap_or(BASE_SECONDS + bytes as f64 / SLOWEST_BYTES_PER_SECOND))
+        }
+        Patience::Shutdown(_) => Some(timeout.unwrap_or(BASE_SECONDS)),
+        Patience::Endless => None,
+    }
+}
+
+/// Returns if it is not yet this rank's turn.
+fn give_up(activity: &Activity, limit: f64, overdue: Duration) {
+    if overdue < abort::turn_to_speak() {
+        return;
+    }
+    let limit = Duration::from_millis((limit * 10.0).round() as u64 * 100).as_secs_f64();
+    if let Patience::Shutdown(status) = activity.patience {
+        reporter::add_after_finish(Code::FinalizeHang.warning(format!(
+            "MPI_Finalize did not return within {limit} s, after every result was saved; the figures \
+             hold, and the MPI library's shutdown needs a look"
+        )));
+        abort::end(status);
+    }
+    let failure = failure!(
+        "{} made no progress for {limit} s while {}; check that link and the other ranks, or raise \
+         --timeout if it is only slow",
+        abort::who(),
+        activity.doing
+    );
+    abort::now(&failure, Status::Stalled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_allows_a_minute_and_the_pending_bytes_at_1_mb_s() {
+        assert_eq!(allowance(Patience::Bytes(268_000_000), None), Some(328.0));
+        assert_eq!(allowance(Patience::Bytes(268_000_000), Some(2.0)), Some(2.0));
+        assert_eq!(allowance(Patience::Endless, Some(2.0)), None);
+    }
+}

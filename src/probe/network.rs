@@ -1,0 +1,102 @@
+//! Network interfaces and RDMA ports: their state, rate and byte counters.
+
+use super::{entries, field, read, read_number};
+use crate::results::{Carrier, CarrierKind};
+use std::path::Path;
+
+/// Drivers of virtual devices, whose stated speed is a placeholder and no limit.
+const VIRTUAL_DRIVERS: [&str; 6] = ["virtio_net", "vmxnet3", "hv_netvsc", "vif", "e1000", "gve"];
+const CAP_IPC_LOCK: u64 = 1 << 14;
+
+/// Every interface and active RDMA port, with the bytes that it has moved since it came up.
+pub fn counters(root: &Path) -> Vec<Carrier> {
+    let (net, rdma) = (root.join("sys/class/net"), root.join("sys/class/infiniband"));
+    let mut carriers: Vec<_> =
+        entries(&net).into_iter().filter_map(|name| interface(&net.join(&name), name)).collect();
+    for device in entries(&rdma) {
+        let ports = rdma.join(&device).join("ports");
+        carriers.extend(
+            entries(&ports).iter().filter_map(|n| port(&ports.join(n), format!("{device}:{n}"))),
+        );
+    }
+    carriers
+}
+
+fn interface(directory: &Path, name: String) -> Option<Carrier> {
+    let counter = |name| read_number(directory.join("statistics").join(name));
+    let driver = std::fs::read_link(directory.join("device/driver")).ok();
+    let real =
+        driver.is_some_and(|driver| !VIRTUAL_DRIVERS.iter().any(|name| driver.ends_with(name)));
+    let megabits = read_number(directory.join("speed")).filter(|&speed| real && speed > 0);
+    Some(Carrier {
+        name,
+        kind: CarrierKind::Interface,
+        sent: counter("tx_bytes")?,
+        received: counter("rx_bytes")?,
+        rate_mb_s: megabits.map(|megabits| megabits as f64 / 8.0),
+    })
+}
+
+fn port(directory: &Path, name: String) -> Option<Carrier> {
+    read(directory.join("state")).filter(|state| state.ends_with(": ACTIVE"))?;
+    // These count four bytes at a time.
+    let counter =
+        |name| read_number(directory.join("counters").join(name)).unwrap_or(0).wrapping_mul(4);
+    let gigabits =
+        read(directory.join("rate")).and_then(|rate| rate.split(' ').next()?.parse::<f64>().ok());
+    Some(Carrier {
+        name,
+        kind: CarrierKind::Rdma,
+        sent: counter("port_xmit_data"),
+        received: counter("port_rcv_data"),
+        rate_mb_s: gigabits.filter(|&rate| rate > 0.0).map(|gigabits| gigabits * 125.0),
+    })
+}
+
+/// The limit on locked memory, where there are RDMA devices and the limit binds this process.
+pub fn rdma_memlock(root: &Path) -> Option<u64> {
+    entries(root.join("sys/class/infiniband")).first()?;
+    let status = read(root.join("proc/self/status")).unwrap_or_default();
+    let powers = field(&status, "CapEff").and_then(|hex| u64::from_str_radix(hex, 16).ok());
+    let limit = super::number_field(&read(root.join("proc/self/limits"))?, "Max locked memory");
+    limit.filter(|_| powers.unwrap_or(0) & CAP_IPC_LOCK == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn host() -> std::path::PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/rdma-host")
+    }
+
+    #[test]
+    fn active_ports_count_in_bytes_and_virtual_interfaces_have_no_rate() {
+        let found = counters(&host());
+        let found: Vec<_> = found.iter().map(|c| (c.name.as_str(), c.sent, c.rate_mb_s)).collect();
+        assert_eq!(found, [("veth0", 700, None), ("mlx5_0:1", 4000, Some(25_000.0))]);
+    }
+
+    #[test]
+    fn a_physical_interface_has_its_rate() {
+        let files = ["speed", "statistics/tx_bytes", "statistics/rx_bytes", "device/vendor"];
+        let paths = files.map(|file| format!("sys/class/net/eth0/{file}"));
+        let root = crate::probe::tree(&Vec::from_iter(
+            paths.iter().map(|path| (path.as_str(), "25000\n")),
+        ));
+        std::os::unix::fs::symlink(
+            "../drivers/ice",
+            root.path().join("sys/class/net/eth0/device/driver"),
+        )
+        .unwrap();
+        assert_eq!(counters(root.path())[0].rate_mb_s, Some(3125.0));
+    }
+
+    #[test]
+    fn memlock_matters_only_beside_rdma_devices() {
+        assert_eq!(rdma_memlock(&host()), Some(65536));
+        let plain =
+            crate::probe::tree(&[("proc/self/limits", "Max locked memory  65536  65536  bytes\n")]);
+        assert_eq!(rdma_memlock(plain.path()), None);
+    }
+}

@@ -1,0 +1,25 @@
+//! The parts of the report for commands that end in a verdict.
+
+use super::table;
+use crate::render::check;
+use crate::render::text::cells;
+use crate::results::{Health, Record};
+use maud::{Markup, html};
+
+pub fn html(name: &str, record: &Record) -> Markup {
+    html! {
+        @if let Some(outcome) = &record.check {
+            @let line = |cells: &Vec<String>| cells![cells[0], format!("{} {}", cells[1], cells[2]), cells[3]];
+            @let lines = [cells![name, "measured", "against"]].into_iter().chain(check::figures(outcome).iter().map(line)).collect::<Vec<_>>();
+            section {
+                h2 { "Health check: " (verdict(&check::verdict(outcome), outcome.verdict == Health::Pass)) }
+                (table(&lines))
+                @if let Some(path) = check::path(record) { p.quiet { "Path: " (path) } }
+            }
+        }
+    }
+}
+
+fn verdict(words: &str, good: bool) -> Markup {
+    html! { span class=(if good { "good" } else { "bad" }) { (words) } }
+}
