@@ -35,6 +35,11 @@ impl OutputFile {
         Ok(file)
     }
 
+    /// For a file that may be running, and so cannot be opened for writing, only replaced.
+    pub fn unchecked(path: PathBuf) -> Self {
+        Self { path }
+    }
+
     /// A device or pipe, which can be written once but not replaced.
     pub fn is_stream(&self) -> bool {
         self.path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())

@@ -35,6 +35,12 @@ pub struct JobOptions {
     pub output: Option<PathBuf>,
     pub labels: Vec<(String, String)>,
     pub plot: bool,
+    /// Where to draw the curve as a PNG.
+    pub picture: Option<PathBuf>,
+    /// A new directory for the log of `-c`.
+    pub validation_log: Option<PathBuf>,
+    /// The operands asked for a GPU, and a host-only tree overruled them.
+    pub device_ignored: bool,
     pub progress: Choice,
     pub cuda_aware: Choice,
     /// Seconds without progress that end the job.

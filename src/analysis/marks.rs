@@ -1,5 +1,7 @@
 //! The bytes that a message should hold. Each depends on its position and on the message.
 
+use crate::results::Element;
+
 /// Names one message's contents.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mark {
@@ -52,6 +54,20 @@ impl Mark {
         }
         for (start, ragged) in [(position, head), (position + lead + 8 * words.len(), tail)] {
             (start..).zip(ragged).for_each(|(position, byte)| *byte = self.byte(position));
+        }
+    }
+}
+
+/// Turns whole elements into numbers so small that the sum of two is exact in any type.
+pub fn make_small_numbers(element: Element, bytes: &mut [u8]) {
+    const SIX_BITS: u8 = 0x3f;
+    match element {
+        Element::Char | Element::Int => bytes.iter_mut().for_each(|byte| *byte &= SIX_BITS),
+        Element::Float => {
+            let (elements, _) = bytes.as_chunks_mut();
+            elements
+                .iter_mut()
+                .for_each(|float| *float = f32::from(float[0] & SIX_BITS).to_ne_bytes());
         }
     }
 }

@@ -12,8 +12,8 @@ const MOST_BATCHES: usize = 128;
 pub struct Batch {
     pub iterations: u64,
     pub nanoseconds: u64,
-    /// The part of that time until this rank's receives were done, where it is measured.
-    pub receiving: u64,
+    /// A part of that time on this rank, for patterns that measure one apart.
+    pub aside: u64,
 }
 
 impl Batch {
@@ -26,7 +26,7 @@ impl Batch {
         Self {
             iterations,
             nanoseconds: self.nanoseconds + other.nanoseconds,
-            receiving: self.receiving + other.receiving,
+            aside: self.aside + other.aside,
         }
     }
 

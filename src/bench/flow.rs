@@ -1,10 +1,10 @@
 //! What a pattern tells the driver, and what it gets back.
 
 use super::Traffic;
-use crate::comm::{Payload, Rank, World};
+use crate::comm::{Children, Payload, Rank, Window, World};
 use crate::failure::Result;
 use crate::memory::Slots;
-use crate::results::{Settings, Side};
+use crate::results::{Row, Settings, Side};
 
 /// A benchmark's traffic. Memory, timing, checking and output are the driver's.
 pub trait Pattern: Sync {
@@ -13,6 +13,14 @@ pub trait Pattern: Sync {
 
     /// Sets up the traffic of one size. Every rank calls it, outside the timing.
     fn start<'a>(&self, stage: &'a Stage) -> Box<dyn Traffic + 'a>;
+
+    /// Runs once before the first size.
+    fn fork(&self, _flow: &Flow, _settings: &Settings) -> Result<Children> {
+        Ok(Children::default())
+    }
+
+    /// Adds to a finished row, with traffic of its own if need be.
+    fn extend(&self, _stage: &Stage, _row: &mut Row) {}
 }
 
 /// A rank's place in the job.
@@ -42,43 +50,81 @@ impl Seat<'_> {
 pub struct Flow {
     /// Which operand places this rank's buffers. The source side holds the clock.
     pub side: Side,
+    /// None for a rank that sits the benchmark out.
     pub peers: Vec<Rank>,
-    /// This rank sends a window to each peer.
+    /// A window leaves this rank for each peer.
     pub sends: bool,
-    /// This rank receives a window from each peer.
+    /// A window reaches this rank from each peer.
     pub receives: bool,
     /// The windows, over all ranks, that the result counts for each iteration: for bandwidth those
     /// that travel, and for latency those that travel one after the other.
     pub counted: usize,
+    pub pause: Pause,
+    pub one_sided: Option<Operation>,
     /// The longest list of peers on any rank. The driver fills it in.
     pub most_peers: usize,
 }
 
+/// What happens, untimed, before each iteration.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pause {
+    Nothing,
+    Barrier,
+    /// Two barriers. The iteration then lasts from the first sender's start to the last one's end.
+    CommonStart,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Put,
+    Get,
+    Accumulate,
+    GetAccumulate,
+    FetchAndOp,
+    CompareAndSwap,
+}
+
+/// The send slots of an atomic operation.
+pub const OPERAND: usize = 0;
+pub const COMPARE: usize = 1;
+pub const RESULT: usize = 2;
+
 impl Flow {
+    /// This rank both sends to and receives from its peers.
+    pub fn between(leads: bool, peers: Vec<Rank>) -> Self {
+        let (side, active) =
+            (if leads { Side::Source } else { Side::Destination }, !peers.is_empty());
+        let (pause, one_sided) = (Pause::Nothing, None);
+        Self {
+            side,
+            peers,
+            sends: active,
+            receives: active,
+            counted: 2,
+            pause,
+            one_sided,
+            most_peers: 1,
+        }
+    }
+
     /// Two ranks that both send and receive.
     pub fn exchange(seat: &Seat) -> Result<Self> {
-        let side = if seat.rank == usize::from(seat.settings.reverse) {
-            Side::Source
-        } else {
-            Side::Destination
-        };
-        Ok(Self {
-            side,
-            peers: vec![seat.only_peer()?],
-            sends: true,
-            receives: true,
-            counted: 2,
-            most_peers: 1,
-        })
+        Ok(Self::between(seat.rank == usize::from(seat.settings.reverse), vec![seat.only_peer()?]))
     }
 
     /// The same ranks, with data going from the source side only.
     pub fn one_way(self) -> Self {
-        Self { sends: self.leads(), receives: !self.leads(), counted: self.counted / 2, ..self }
+        let (sends, receives) = (self.sends && self.leads(), self.receives && !self.leads());
+        Self { sends, receives, counted: self.counted / 2, ..self }
     }
 
     pub fn leads(&self) -> bool {
         self.side == Side::Source
+    }
+
+    /// The operation, if it combines what it sends with what is there.
+    pub fn atomic(&self) -> Option<Operation> {
+        self.one_sided.filter(|operation| ![Operation::Put, Operation::Get].contains(operation))
     }
 }
 
@@ -88,7 +134,11 @@ pub struct Stage<'a> {
     pub flow: &'a Flow,
     pub settings: &'a Settings,
     pub window: usize,
+    /// This is the pass that checks every message.
+    pub checking: bool,
     pub payload: Payload,
     pub send: Slots,
     pub receive: Slots,
+    /// For one-sided traffic: over the send slots for a get, and else over the receive slots.
+    pub exposed: Option<Window>,
 }

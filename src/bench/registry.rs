@@ -1,57 +1,11 @@
 //! Every benchmark, by name.
 
 #[cfg(feature = "mpi")]
-use super::{Pattern, ping_pong, stream};
+use super::one_sided::{Measure, OneSided};
+use super::{Benchmark, Counts, Heading};
+#[cfg(feature = "mpi")]
+use super::{Operation, many_ranks, partitioned, persistent, ping_pong, stream, threads};
 use crate::results::Unit;
-
-pub struct Benchmark {
-    /// OSU's program name without `osu_`.
-    pub name: &'static str,
-    pub summary: &'static str,
-    /// OSU's title; `{}` stands for the accelerator suffix.
-    pub title: &'static str,
-    /// The head of the value column.
-    pub label: &'static str,
-    pub osu7_label: &'static str,
-    pub heading: Heading,
-    pub unit: Unit,
-    pub counts: Counts,
-    /// The letters of the flags that it takes, among those that not every benchmark does.
-    /// `<` stands for `--reverse`, and `=` for `--sends-first`.
-    pub flags: &'static str,
-    #[cfg(feature = "mpi")]
-    pub pattern: &'static dyn Pattern,
-}
-
-/// Which of OSU 7.4's table headings a benchmark has.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Heading {
-    PointToPoint,
-}
-
-/// Timed and untimed iterations, up to 8 KiB and above.
-pub struct Counts {
-    small: (u64, u64),
-    large: (u64, u64),
-}
-
-impl Counts {
-    pub fn for_size(&self, size: u64) -> (u64, u64) {
-        if size <= 8192 { self.small } else { self.large }
-    }
-}
-
-impl Benchmark {
-    pub fn takes(&self, flag: char) -> bool {
-        self.flags.contains(flag)
-    }
-}
-
-impl serde::Serialize for Benchmark {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
-    }
-}
 
 pub fn find(name: &str) -> Option<&'static Benchmark> {
     ALL.iter().find(|benchmark| benchmark.name == name)
@@ -66,7 +20,8 @@ const LATENCY: Benchmark = Benchmark {
     heading: Heading::PointToPoint,
     unit: Unit::Microseconds,
     counts: Counts { small: (10_000, 100), large: (1000, 10) },
-    flags: "b",
+    flags: "bTDS",
+    one_element: false,
     #[cfg(feature = "mpi")]
     pattern: &ping_pong::Latency,
 };
@@ -77,23 +32,213 @@ const BW: Benchmark = Benchmark {
     title: "OSU MPI{} Bandwidth Test",
     label: "Bandwidth (MB/s)",
     osu7_label: "Bandwidth (MB/s)",
-    heading: Heading::PointToPoint,
     unit: Unit::MegabytesPerSecond,
     counts: Counts { small: (100, 10), large: (20, 2) },
-    flags: "Wb<",
+    flags: "WbTDS<",
     #[cfg(feature = "mpi")]
     pattern: &stream::OneWay,
+    ..LATENCY
 };
 
-const BIBW: Benchmark = Benchmark {
-    name: "bibw",
-    summary: "Bandwidth between two ranks, both ways at once",
-    title: "OSU MPI{} Bi-Directional Bandwidth Test",
-    label: "Bi-Bandwidth (MB/s)",
-    flags: "Wb=",
+const FAN_IN: Benchmark = Benchmark {
+    name: "bw_fan_in",
+    summary: "Bandwidth from all other hosts into one",
+    title: "OSU MPI{} Fan-In Bandwidth Test",
+    osu7_label: "Avg Latency(us)",
+    heading: Heading::Fan,
+    flags: "WbTDS",
     #[cfg(feature = "mpi")]
-    pattern: &stream::BothWays,
+    pattern: &many_ranks::Fan { outward: false },
     ..BW
 };
 
-pub static ALL: &[Benchmark] = &[LATENCY, BW, BIBW];
+const PUT_LATENCY: Benchmark = Benchmark {
+    name: "put_latency",
+    summary: "Time of an MPI_Put",
+    title: "OSU MPI_Put{} Latency Test",
+    osu7_label: "Latency (us)",
+    heading: Heading::OneSided,
+    flags: "s",
+    #[cfg(feature = "mpi")]
+    pattern: &OneSided(Operation::Put, Measure::Latency),
+    ..LATENCY
+};
+
+const PUT_BW: Benchmark = Benchmark {
+    name: "put_bw",
+    summary: "Bandwidth of MPI_Put",
+    title: "OSU MPI_Put{} Bandwidth Test",
+    heading: Heading::OneSided,
+    flags: "Ws",
+    #[cfg(feature = "mpi")]
+    pattern: &OneSided(Operation::Put, Measure::OneWay),
+    ..BW
+};
+
+/// The three core benchmarks come first.
+pub static ALL: &[Benchmark] = &[
+    LATENCY,
+    BW,
+    Benchmark {
+        name: "bibw",
+        summary: "Bandwidth between two ranks, both ways at once",
+        title: "OSU MPI{} Bi-Directional Bandwidth Test",
+        label: "Bi-Bandwidth (MB/s)",
+        flags: "WbTDS=",
+        #[cfg(feature = "mpi")]
+        pattern: &stream::BothWays,
+        ..BW
+    },
+    Benchmark {
+        name: "mbw_mr",
+        summary: "Bandwidth and message rate of many pairs together",
+        title: "OSU MPI Multiple Bandwidth / Message Rate Test",
+        label: "MB/s",
+        osu7_label: "MB/s",
+        heading: Heading::Pairs,
+        counts: Counts { small: (100, 10), large: (100, 10) },
+        flags: "WbTDSp",
+        #[cfg(feature = "mpi")]
+        pattern: &many_ranks::PairStreams,
+        ..BW
+    },
+    Benchmark {
+        name: "multi_lat",
+        summary: "Latency of many pairs at once",
+        title: "OSU MPI Multi Latency Test",
+        #[cfg(feature = "mpi")]
+        pattern: &many_ranks::PairLatency,
+        ..LATENCY
+    },
+    Benchmark {
+        name: "latency_mt",
+        summary: "Latency with several threads in each rank",
+        title: "OSU MPI{} Multi-threaded Latency Test",
+        flags: "TDt",
+        #[cfg(feature = "mpi")]
+        pattern: &threads::ThreadedLatency,
+        ..LATENCY
+    },
+    Benchmark {
+        name: "latency_mp",
+        summary: "Latency in ranks that have forked",
+        title: "OSU MPI{} Multi-process Latency Test",
+        flags: "TDSt",
+        #[cfg(feature = "mpi")]
+        pattern: &ping_pong::AfterFork,
+        ..LATENCY
+    },
+    Benchmark {
+        name: "latency_persistent",
+        summary: "Latency on persistent requests",
+        title: "OSU MPI{} Latency Persistent Test",
+        flags: "bTD",
+        #[cfg(feature = "mpi")]
+        pattern: &persistent::Latency,
+        ..LATENCY
+    },
+    Benchmark {
+        name: "bw_persistent",
+        summary: "Bandwidth on persistent requests",
+        title: "OSU MPI{} Bandwidth Persistent Test",
+        flags: "WbTD",
+        #[cfg(feature = "mpi")]
+        pattern: &persistent::OneWay,
+        ..BW
+    },
+    Benchmark {
+        name: "bibw_persistent",
+        summary: "Two-way bandwidth on persistent requests",
+        title: "OSU MPI{} Bi-Directional Bandwidth Persistent Test",
+        label: "Bi-Bandwidth (MB/s)",
+        flags: "WbTD",
+        #[cfg(feature = "mpi")]
+        pattern: &persistent::BothWays,
+        ..BW
+    },
+    FAN_IN,
+    Benchmark {
+        name: "bw_fan_out",
+        summary: "Bandwidth from one host to all others",
+        title: "OSU MPI{} Fan-Out Bandwidth Test",
+        #[cfg(feature = "mpi")]
+        pattern: &many_ranks::Fan { outward: true },
+        ..FAN_IN
+    },
+    Benchmark {
+        name: "partitioned_latency",
+        summary: "Latency and overlap of partitioned messages (MPI 4)",
+        title: "OSU MPI{} Partitioned Latency Test",
+        label: "Pure Comm.(us)",
+        osu7_label: "Pure Comm.(us)",
+        flags: "bTq",
+        #[cfg(feature = "mpi")]
+        pattern: &partitioned::PartitionedLatency,
+        ..LATENCY
+    },
+    PUT_LATENCY,
+    Benchmark {
+        name: "get_latency",
+        summary: "Time of an MPI_Get",
+        title: "OSU MPI_Get{} latency Test",
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::Get, Measure::Latency),
+        ..PUT_LATENCY
+    },
+    PUT_BW,
+    Benchmark {
+        name: "get_bw",
+        summary: "Bandwidth of MPI_Get",
+        title: "OSU MPI_Get{} Bandwidth Test",
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::Get, Measure::OneWay),
+        ..PUT_BW
+    },
+    Benchmark {
+        name: "put_bibw",
+        summary: "Bandwidth of MPI_Put, both ways at once",
+        title: "OSU MPI_Put{} Bi-directional Bandwidth Test",
+        label: "Bi-Bandwidth (MB/s)",
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::Put, Measure::BothWays),
+        ..PUT_BW
+    },
+    Benchmark {
+        name: "acc_latency",
+        summary: "Time of an MPI_Accumulate",
+        title: "OSU MPI_Accumulate{} latency Test",
+        flags: "Ts",
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::Accumulate, Measure::Latency),
+        ..PUT_LATENCY
+    },
+    Benchmark {
+        name: "get_acc_latency",
+        summary: "Time of an MPI_Get_accumulate",
+        title: "OSU MPI_Get_accumulate latency Test",
+        flags: "Ts",
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::GetAccumulate, Measure::Latency),
+        ..PUT_LATENCY
+    },
+    Benchmark {
+        name: "fop_latency",
+        summary: "Time of an MPI_Fetch_and_op",
+        title: "OSU MPI_Fetch_and_op{} latency Test",
+        flags: "Ts",
+        one_element: true,
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::FetchAndOp, Measure::Latency),
+        ..PUT_LATENCY
+    },
+    Benchmark {
+        name: "cas_latency",
+        summary: "Time of an MPI_Compare_and_swap",
+        title: "OSU MPI_Compare_and_swap{} latency Test",
+        flags: "Ts",
+        one_element: true,
+        #[cfg(feature = "mpi")]
+        pattern: &OneSided(Operation::CompareAndSwap, Measure::Latency),
+        ..PUT_LATENCY
+    },
+];

@@ -5,8 +5,8 @@ use crate::comm::{Rank, Tag, Wire};
 use crate::failure::Result;
 use std::time::{Duration, Instant};
 
-const DATA: Tag = 100;
-const ACK: Tag = 101;
+pub const DATA: Tag = 100;
+pub const ACK: Tag = 101;
 const DATA_BACK: Tag = 10;
 
 pub struct OneWay;
@@ -88,8 +88,8 @@ impl Exchange for SendsFirst<'_> {
         self.stage.world.barrier();
     }
 
-    fn take_receiving_time(&mut self) -> u64 {
-        std::mem::take(&mut self.receiving).as_nanos() as u64
+    fn take_aside(&mut self) -> Duration {
+        std::mem::take(&mut self.receiving)
     }
 }
 

@@ -1,114 +1,40 @@
-//! The flags of a benchmark.
+//! A benchmark's flags, checked and turned into plans.
 
-use super::job::{JobFlags, MemoryFlags};
-use super::sizes::Sizes;
-use super::{Request, Task, flags, values};
+use super::benchmark_flags::{Flags, Graph, TypeChoice};
+use super::identity::Manners;
+use super::{Request, Task, flags};
 use crate::bench::Benchmark;
 use crate::failure::Result;
-use crate::plan::Plan;
-use crate::results::{Buffers, DEFAULT_WINDOW, Settings};
-use clap::builder::RangedU64ValueParser;
+use crate::plan::{JobOptions, Plan};
+use crate::render::Format;
+use crate::results::{Element, Settings, keyword};
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command, value_parser};
+use clap::{ArgMatches, Args, Command};
+use itertools::Itertools;
 
-const MOST_ITERATIONS: u64 = 1_000_000_000_000;
 const QUICK_PRECISION: f64 = 0.01;
 const QUICK_SECONDS: f64 = 0.2;
 const PRECISE_SECONDS: f64 = 2.0;
-const LARGEST_WINDOW: u64 = 1 << 20;
 
 /// Flags that only some benchmarks take, by their letter in `Benchmark::flags`.
 const OPTIONAL_FLAGS: &[(char, &str)] = &[
     ('W', "window_size"),
     ('b', "buffer_num"),
+    ('T', "types"),
+    ('t', "num_test_calls"),
+    ('p', "num_pairs"),
+    ('p', "print_rate"),
+    ('p', "vary_window"),
+    ('s', "win_options"),
+    ('s', "sync_option"),
+    ('q', "partitions"),
     ('<', "reverse"),
     ('=', "sends_first"),
     ('=', "split"),
 ];
 
-#[derive(Args)]
-struct Flags {
-    /// Sizes in bytes, with K, M or G: MAX, MIN:MAX, MIN:MAX:FACTOR or a list
-    #[arg(short, long, value_name = "SIZES", default_value = "1:4M", value_parser = Sizes::parse)]
-    message_size: Sizes,
-
-    /// Timed iterations for every size
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_ITERATIONS))]
-    iterations: Option<u64>,
-
-    /// Untimed iterations before them
-    #[arg(short = 'x', long, value_name = "N", value_parser = value_parser!(u64).range(..=MOST_ITERATIONS))]
-    warmup: Option<u64>,
-
-    /// Messages in flight
-    #[arg(short = 'W', long, value_name = "N", default_value_t = DEFAULT_WINDOW, value_parser = window_parser())]
-    window_size: usize,
-
-    /// One buffer for the whole window, or one for each message
-    #[arg(short, long, value_name = "HOW", default_value = "single", ignore_case = true)]
-    buffer_num: Buffers,
-
-    /// Send every message again with contents of its own, and check every byte
-    #[arg(short = 'c', long)]
-    validation: bool,
-
-    /// Do not check even the last message, for a library that moves no data on purpose
-    #[arg(long, conflicts_with = "validation")]
-    skip_data_check: bool,
-
-    /// Make rank 1 the sending side
-    #[arg(long)]
-    reverse: bool,
-
-    /// Post sends before receives, which keeps replies from queueing behind data
-    #[arg(long)]
-    sends_first: bool,
-
-    /// Add a column for each direction; implies --sends-first
-    #[arg(long)]
-    split: bool,
-
-    #[command(flatten)]
-    sampling: SamplingFlags,
-
-    #[command(flatten)]
-    job: JobFlags,
-
-    #[command(flatten)]
-    memory: MemoryFlags,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Sampling")]
-struct SamplingFlags {
-    /// A first look: 0.2 s for each size, and a shorter window where that changes nothing
-    #[arg(long, conflicts_with = "iterations")]
-    quick: bool,
-
-    /// Sample each size until its 95% interval is within this much of the value, such as 1%
-    #[arg(long, value_name = "PERCENT", value_parser = values::percentage, conflicts_with = "iterations")]
-    precision: Option<f64>,
-
-    /// Stop sampling a size after this long, such as 500ms [default with --precision: 2s]
-    #[arg(long, value_name = "TIME", value_parser = values::seconds)]
-    time_per_size: Option<f64>,
-
-    /// Time every iteration and add percentiles; attach a list, as in -z50,99.9
-    #[arg(short = 'z', long, value_name = "LIST", num_args = 0..=1, require_equals = true,
-          default_missing_value = "50,90,99", value_parser = values::percentiles)]
-    tail_lat: Option<values::Percentiles>,
-
-    /// Also measure one byte below and above each size, to find protocol switches
-    #[arg(long, alias = "neighbors")]
-    neighbours: bool,
-}
-
-fn window_parser() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=LARGEST_WINDOW)
-}
-
-fn foreign_flags(benchmark: &Benchmark) -> impl Iterator<Item = (char, &'static str)> {
-    OPTIONAL_FLAGS.iter().copied().filter(|(letter, _)| !benchmark.takes(*letter))
+fn foreign_flags(benchmark: &Benchmark) -> impl Iterator<Item = &'static str> {
+    OPTIONAL_FLAGS.iter().filter(|(letter, _)| !benchmark.takes(*letter)).map(|(_, id)| *id)
 }
 
 pub fn command(benchmark: &'static Benchmark) -> Command {
@@ -121,48 +47,156 @@ pub fn command(benchmark: &'static Benchmark) -> Command {
         })
         .after_help(format!(
             "Examples:\n  mpirun -np 2 linkgauge {name}\n  \
-             mpirun -np 2 linkgauge {name} -m 1K:1M --output {name}.json\n  \
-             mpirun -np 2 linkgauge {name} D D"
+             mpirun -np 2 linkgauge {name} -m 1K:1M --format wide --output {name}.json\n  \
+             mpirun -np 2 linkgauge {name} -c D D"
         ));
-    foreign_flags(benchmark)
-        .fold(command, |command, (_, id)| command.mut_arg(id, |arg| arg.hide(true)))
+    foreign_flags(benchmark).fold(command, |command, id| command.mut_arg(id, |arg| arg.hide(true)))
 }
 
-pub fn request(benchmark: &'static Benchmark, matches: &ArgMatches) -> Result<Request> {
-    for (letter, id) in foreign_flags(benchmark) {
-        if matches.value_source(id) == Some(ValueSource::CommandLine) {
-            let flag = if letter.is_alphabetic() {
-                format!("-{letter}")
-            } else {
-                format!("--{}", id.replace('_', "-"))
-            };
-            fail!("{flag} does not apply to {}; leave it out", benchmark.name);
-        }
+pub fn request(
+    benchmark: &'static Benchmark,
+    manners: Manners,
+    matches: &ArgMatches,
+) -> Result<Request> {
+    // OSU's bandwidth programs take -t and do nothing with it.
+    let tolerated = |id: &&str| manners.osu && *id == "num_test_calls" && benchmark.takes('W');
+    let given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
+    if let Some(id) = foreign_flags(benchmark).filter(given).find(|id| !tolerated(id)) {
+        let command = command(benchmark);
+        let flag =
+            command.get_arguments().find(|flag| flag.get_id() == id).expect("a listed flag exists");
+        let name = flag
+            .get_short()
+            .map_or(format!("--{}", id.replace('_', "-")), |letter| format!("-{letter}"));
+        fail!("{name} does not apply to {}; leave it out", benchmark.name);
     }
     let flags: Flags = flags(matches);
-    let sampling = flags.sampling;
+    if flags.papi.is_some() {
+        fail!("-P (PAPI counters) is not offered; run the benchmark under `perf stat` instead");
+    }
+    if flags.graph.contains(&Graph::Pdf) {
+        fail!("-G pdf is not offered; use -G png, or `linkgauge report` for an SVG");
+    }
+    let mut settings = settings(benchmark, &flags)?;
+    let device_ignored =
+        manners.host_only && leave_on_host(&mut settings, flags.memory.names_accelerator())?;
+    let plans = plans(benchmark, &flags, &settings, manners)?;
+    Ok(Request::Measure(
+        Task::Benchmark(plans),
+        JobOptions { device_ignored, ..options(benchmark, flags, manners) },
+    ))
+}
+
+fn settings(benchmark: &Benchmark, flags: &Flags) -> Result<Settings> {
+    let sampling = &flags.sampling;
+    let helpers = |default: Option<[usize; 2]>, senders_if_left_out| {
+        let given = flags
+            .num_test_calls
+            .map(|(senders, receivers)| [senders.unwrap_or(senders_if_left_out), receivers]);
+        default.map(|default| given.unwrap_or(default))
+    };
+    let defaults = benchmark.defaults();
     let settings = Settings {
         iterations: flags.iterations,
         warmup: flags.warmup,
-        window: benchmark.takes('W').then_some(flags.window_size),
-        buffers: benchmark.takes('b').then_some(flags.buffer_num),
+        window: defaults.window.and(Some(flags.window_size)),
+        buffers: defaults.buffers.and(Some(flags.buffer_num)),
+        pairs: flags.num_pairs,
+        threads: helpers(defaults.threads, 1),
+        forks: helpers(defaults.forks, 0),
+        partitions: defaults.partitions.and(Some(flags.partitions)),
+        window_kind: flags.win_options.or(defaults.window_kind),
+        synchronization: flags.sync_option.or(defaults.synchronization),
         precision: sampling.precision.or(sampling.quick.then_some(QUICK_PRECISION)),
         time_per_size: sampling
             .time_per_size
             .or(sampling.precision.map(|_| PRECISE_SECONDS))
             .or(sampling.quick.then_some(QUICK_SECONDS)),
         quick: sampling.quick,
-        validation: flags.validation,
+        percentiles: sampling.tail_lat.clone().map(|list| list.0).unwrap_or_default(),
+        validation: flags.validation.is_some(),
+        validation_warmup: flags.validation.as_ref().and(flags.validation_warmup),
         skip_data_check: flags.skip_data_check,
         reverse: flags.reverse,
         sends_first: flags.sends_first || flags.split,
-        percentiles: sampling.tail_lat.map(|list| list.0).unwrap_or_default(),
+        session: flags.session,
         ..flags.memory.settings()?
     };
-    let sizes = flags.message_size;
-    let sizes = if sampling.neighbours { sizes.with_neighbours() } else { sizes };
-    let plan = Plan { benchmark, sizes: sizes.0, settings };
-    let mut options = flags.job.options();
+    benchmark.accepts(&settings)?;
+    Ok(settings)
+}
+
+/// Does as OSU's build without GPU support, and says whether that overrules the operands.
+fn leave_on_host(settings: &mut Settings, names_accelerator: bool) -> Result<bool> {
+    if names_accelerator {
+        fail!(
+            "this tree was made with `install-osu --host-only` and takes no -d; make one without that flag"
+        );
+    }
+    let overruled = settings.needs_gpu();
+    (settings.memory, settings.accelerator) = (None, None);
+    Ok(overruled)
+}
+
+/// A plan for each datatype, and under `-V` for each window.
+fn plans(
+    benchmark: &'static Benchmark,
+    flags: &Flags,
+    settings: &Settings,
+    manners: Manners,
+) -> Result<Vec<Plan>> {
+    let elements = flags.types.iter().flat_map(|choice| match choice {
+        TypeChoice::Char => &[Element::Char][..],
+        TypeChoice::Int => &[Element::Int],
+        TypeChoice::Float => &[Element::Float],
+        TypeChoice::All => &[Element::Char, Element::Int, Element::Float],
+    });
+    let datatypes = elements.copied().map(Some).dedup().pad_using(1, |_| None);
+    let windows = if flags.vary_window {
+        (0..8).map(|power| Some(1 << power)).collect()
+    } else {
+        vec![settings.window]
+    };
+    let mut sizes = flags.message_size.clone();
+    if flags.sampling.neighbours {
+        sizes = sizes.with_neighbours();
+    }
+    let plan = |(datatype, window)| {
+        let settings = Settings { datatype, window, ..settings.clone() };
+        let granule = settings.granule();
+        let holds_something = |&size: &u64| {
+            size >= granule || size == 0 && !manners.osu && settings.partitions.is_none()
+        };
+        let sizes = match benchmark.one_element {
+            true => vec![granule],
+            false => sizes.0.iter().copied().filter(holds_something).collect(),
+        };
+        let in_one_count = settings.partitions.is_some() || benchmark.is_atomic();
+        match sizes.last() {
+            None => fail!(
+                "no size holds a whole message of {}; raise -m to {granule} or more",
+                keyword(settings.element())
+            ),
+            Some(&size)
+                if in_one_count && size / settings.element().bytes() as u64 > i32::MAX as u64 =>
+            {
+                fail!("{} takes fewer than 2^31 elements; lower -m", benchmark.name)
+            }
+            Some(_) => Ok(Plan { benchmark, sizes, settings }),
+        }
+    };
+    datatypes.cartesian_product(windows).map(plan).collect()
+}
+
+fn options(benchmark: &Benchmark, flags: Flags, manners: Manners) -> JobOptions {
+    let mut options = flags.job.options(if manners.osu { Format::Osu7 } else { Format::Classic });
     options.style.split = flags.split;
-    Ok(Request::Measure(Task::Benchmark(vec![plan]), options))
+    options.style.hide_rate = flags.print_rate == 0;
+    options.style.window_grid = flags.vary_window;
+    options.plot |= flags.graph.contains(&Graph::Tty);
+    let prefix = if manners.osu { "osu_" } else { "" };
+    options.picture =
+        flags.graph.contains(&Graph::Png).then(|| format!("{prefix}{}.png", benchmark.name).into());
+    options.validation_log = flags.validation.flatten();
+    options
 }

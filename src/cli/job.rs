@@ -4,7 +4,7 @@ use super::values;
 use crate::failure::Result;
 use crate::plan::{Choice, JobOptions, Locality};
 use crate::render::{Format, Style};
-use crate::results::{Accelerator, Code, MemoryKind, Settings};
+use crate::results::{Accelerator, Code, MemoryKind, Settings, keyword};
 use clap::{Args, value_parser};
 use std::path::PathBuf;
 
@@ -74,13 +74,13 @@ struct Safeguards {
 }
 
 impl JobFlags {
-    pub fn options(self) -> JobOptions {
+    pub fn options(self, usual: Format) -> JobOptions {
         JobOptions {
             style: Style {
-                format: self.format.unwrap_or_default(),
+                format: self.format.unwrap_or(usual),
                 decimals: self.decimals.into(),
                 field_width: self.field_width.map(usize::from),
-                split: false,
+                ..Style::default()
             },
             output: self.output,
             labels: self.label,
@@ -91,12 +91,13 @@ impl JobFlags {
             ignored: self.safeguards.ignore,
             require: self.safeguards.require,
             link_rate: self.safeguards.link_rate,
+            ..JobOptions::default()
         }
     }
 
     /// For a command that ends in a summary rather than printing OSU's tables.
     pub fn summary_options(self) -> JobOptions {
-        let mut options = self.options();
+        let mut options = self.options(Format::Summary);
         if !matches!(options.style.format, Format::Json | Format::Csv) {
             options.style.format = Format::Summary;
         }
@@ -127,7 +128,14 @@ pub struct MemoryFlags {
 }
 
 impl MemoryFlags {
+    pub fn names_accelerator(&self) -> bool {
+        self.accelerator.is_some()
+    }
+
     pub fn settings(&self) -> Result<Settings> {
+        if let Some(kind @ (Accelerator::Rocm | Accelerator::Sycl)) = self.accelerator {
+            fail!("-d {} is not offered; use cuda or openacc, on an NVIDIA GPU", keyword(kind));
+        }
         let memory = match (self.source, self.destination) {
             (Some(source), Some(destination)) => Some([source, destination]),
             (None, None) => None,

@@ -1,7 +1,9 @@
 //! The command line, turned into a checked request.
 
 mod benchmark;
+mod benchmark_flags;
 mod check;
+mod identity;
 mod job;
 mod offline;
 mod sizes;
@@ -9,22 +11,25 @@ mod spelling;
 mod usage;
 mod values;
 
+pub use identity::HOST_ONLY_COPY;
 pub use offline::*;
 
 use crate::analysis::health::PassMarks;
-use crate::bench::{self, Benchmark};
+use crate::bench;
 use crate::failure::{Failure, Result};
 use crate::plan::{JobOptions, Plan};
 use crate::results::Settings;
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
+use identity::{Identity, Manners};
 use std::ffi::OsString;
 
 /// What the command line asks for.
 #[allow(clippy::large_enum_variant, reason = "there is one request in a process")]
 pub enum Request {
     /// Text for stdout, once per job.
-    Help(String),
-    Version,
+    Print(String),
+    /// The version, after this text.
+    Version(String),
     Offline(Offline),
     Measure(Task, JobOptions),
 }
@@ -35,81 +40,121 @@ pub enum Request {
 #[allow(clippy::large_enum_variant, reason = "there is one task in a process")]
 pub enum Task {
     Benchmark(Vec<Plan>),
+    Hello { osu: bool },
     Check { settings: Settings, marks: PassMarks },
 }
 
 /// The commands of `linkgauge`, other than the benchmarks.
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is one command in a process")]
 enum Verb {
     /// Check the health of a pair on one screen, with a verdict
     Check(check::CheckFlags),
     #[command(flatten)]
     Offline(Offline),
+    /// Start MPI and count the ranks
+    #[command(hide = true)]
+    Hello,
 }
 
+const EXAMPLES: &str = "Every benchmark that `linkgauge list` names is a command too.
+
+Examples:
+  mpirun -np 2 linkgauge bw --quick --format wide
+  mpirun -np 2 linkgauge check
+  srun -N 8 linkgauge scan
+  linkgauge compare before/ after/";
+
 pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Request> {
-    let fixed = benchmark.and_then(bench::find);
-    let command = fixed.map_or_else(linkgauge, benchmark::command);
-    let help_command = help_command(&command, &arguments);
-    let version = Arg::new("version")
-        .short('v')
-        .long("version")
-        .action(ArgAction::Version)
-        .global(true)
-        .help_heading("About")
-        .help("Print the version and the MPI library");
-    let help = Arg::new("help")
-        .short('h')
-        .long("help")
-        .action(ArgAction::HelpShort)
-        .global(true)
-        .help_heading("About")
-        .help("Print this help");
-    let command = command
+    let identity = Identity::new(benchmark, &arguments)?;
+    let command = command_for(identity);
+    let name = command.get_name();
+    let (chosen, help) = match arguments.get(1).and_then(|word| command.find_subcommand(word)) {
+        Some(chosen) => (chosen, format!("{name} {} --help", chosen.get_name())),
+        None => (&command, format!("{name} --help")),
+    };
+    let arguments = spelling::for_clap(chosen, arguments);
+    match command.clone().try_get_matches_from(&arguments) {
+        Ok(matches) => request(identity, &matches),
+        Err(error) => match error.kind() {
+            ErrorKind::DisplayHelp => Ok(Request::Print(error.to_string())),
+            ErrorKind::DisplayVersion => Ok(version(identity, &arguments)),
+            _ => Err(Failure::new(usage::one_line(&error, &help))),
+        },
+    }
+}
+
+/// `linkgauge` with all its commands.
+pub fn command() -> Command {
+    command_for(Identity::Linkgauge)
+}
+
+fn command_for(identity: Identity) -> Command {
+    let command = match identity {
+        Identity::Benchmark(benchmark, Manners { osu: true, .. }) => {
+            benchmark::command(benchmark).name(format!("osu_{}", benchmark.name))
+        }
+        Identity::Benchmark(benchmark, _) => benchmark::command(benchmark),
+        Identity::OsuHello => Command::new("osu_hello").about("Start MPI and count the ranks"),
+        Identity::Linkgauge => {
+            let benchmarks = bench::ALL.iter().map(benchmark::command).enumerate();
+            let core_first = benchmarks.map(|(index, command)| command.hide(index >= 3));
+            Verb::augment_subcommands(Command::new("linkgauge").subcommands(core_first))
+                .about(env!("CARGO_PKG_DESCRIPTION"))
+                .after_help(EXAMPLES)
+                .subcommand_required(true)
+        }
+    };
+    let about = |name: &'static str, letter, action, help: &'static str| {
+        Arg::new(name)
+            .short(letter)
+            .long(name)
+            .action(action)
+            .global(true)
+            .help_heading("About")
+            .help(help)
+    };
+    command
         .version(env!("CARGO_PKG_VERSION"))
         .propagate_version(true)
         .disable_version_flag(true)
         .disable_help_flag(true)
-        .args([help, version])
+        .arg(about("help", 'h', ArgAction::HelpShort, "Print this help"))
+        .arg(about("version", 'v', ArgAction::Version, "Print the version and the MPI library"))
         .args_override_self(true)
         .infer_long_args(true)
-        .max_term_width(100);
-    match command.try_get_matches_from(spelling::for_clap(arguments)) {
-        Ok(matches) => request(fixed, &matches),
-        Err(error) => match error.kind() {
-            ErrorKind::DisplayHelp => Ok(Request::Help(error.to_string())),
-            ErrorKind::DisplayVersion => Ok(Request::Version),
-            _ => Err(Failure::new(usage::one_line(&error, &help_command))),
-        },
+        .max_term_width(100)
+}
+
+/// Under OSU's names `-v` is OSU's title alone, and `--version` adds what the program really is.
+fn version(identity: Identity, arguments: &[OsString]) -> Request {
+    let Identity::Benchmark(benchmark, Manners { osu: true, .. }) = identity else {
+        return Request::Version(String::new());
+    };
+    let title = format!("# {} v7.4\n", benchmark.osu7_title().replace("{}", ""));
+    if arguments.iter().any(|word| word == "-v") {
+        Request::Print(title)
+    } else {
+        Request::Version(title)
     }
 }
 
-fn linkgauge() -> Command {
-    Verb::augment_subcommands(Command::new("linkgauge"))
-        .about(env!("CARGO_PKG_DESCRIPTION"))
-        .subcommand_required(true)
-        .subcommands(bench::ALL.iter().map(benchmark::command))
-}
-
-fn help_command(command: &Command, arguments: &[OsString]) -> String {
-    match arguments.get(1).and_then(|name| command.find_subcommand(name)) {
-        Some(subcommand) => format!("{} {} --help", command.get_name(), subcommand.get_name()),
-        None => format!("{} --help", command.get_name()),
+fn request(identity: Identity, matches: &ArgMatches) -> Result<Request> {
+    let hello = |osu| Ok(Request::Measure(Task::Hello { osu }, JobOptions::default()));
+    let (name, inner) = match identity {
+        Identity::Benchmark(benchmark, manners) => {
+            return benchmark::request(benchmark, manners, matches);
+        }
+        Identity::OsuHello => return hello(true),
+        Identity::Linkgauge => matches.subcommand().expect("clap requires a command"),
+    };
+    if let Some(benchmark) = bench::find(name) {
+        return benchmark::request(benchmark, Manners::default(), inner);
     }
-}
-
-fn request(fixed: Option<&'static Benchmark>, matches: &ArgMatches) -> Result<Request> {
-    if let Some(benchmark) = fixed {
-        return benchmark::request(benchmark, matches);
-    }
-    let all = matches;
-    let (name, matches) = all.subcommand().expect("clap requires a command");
-    match bench::find(name) {
-        Some(benchmark) => benchmark::request(benchmark, matches),
-        None => match flags(all) {
-            Verb::Check(flags) => flags.request(),
-            Verb::Offline(command) => Ok(Request::Offline(command)),
-        },
+    match flags(matches) {
+        Verb::Check(flags) => flags.request(),
+        Verb::Offline(command) => Ok(Request::Offline(command)),
+        Verb::Hello => hello(false),
     }
 }
 

@@ -21,6 +21,31 @@ pub enum Offline {
     /// Turn results and OSU logs into JSON or CSV
     #[command(after_help = "Example:\n  linkgauge convert slurm-*.out --format csv")]
     Convert(ConvertFlags),
+    /// Lay out OSU's tree of osu_* programs
+    #[command(after_help = "Example:\n  linkgauge install-osu ~/osu --collectives-from /opt/osu")]
+    InstallOsu(InstallFlags),
+}
+
+#[derive(Args)]
+pub struct InstallFlags {
+    /// The programs go below PREFIX/libexec/osu-micro-benchmarks
+    pub prefix: PathBuf,
+
+    /// Put all programs directly into PREFIX, as HPC-X does
+    #[arg(long)]
+    pub flat: bool,
+
+    /// Lay out PREFIX like OSU's build directory: c/mpi/pt2pt/standard and so on
+    #[arg(long, conflicts_with = "flat")]
+    pub build_tree: bool,
+
+    /// Stand in for OSU's build without GPU support, which measures the host even for D D
+    #[arg(long)]
+    pub host_only: bool,
+
+    /// Link in the collectives of an existing OSU installation
+    #[arg(long, value_name = "DIR")]
+    pub collectives_from: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -61,6 +61,26 @@ pub fn microseconds(text: &str) -> Result<f64, String> {
     time.ok_or_else(|| "not a time; give microseconds, or a unit as in 1.5ms".into())
 }
 
+/// `log` or `log:DIR`.
+pub fn log_directory(text: &str) -> Result<std::path::PathBuf, String> {
+    match text.split_once(':').unwrap_or((text, "validation_output")) {
+        (word, directory) if word.eq_ignore_ascii_case("log") && !directory.is_empty() => {
+            Ok(directory.into())
+        }
+        _ => Err("not a log; use -c alone, -clog or -clog:DIR".into()),
+    }
+}
+
+/// `RECEIVER` or `SENDER:RECEIVER`.
+pub fn helper_counts(text: &str) -> Result<(Option<usize>, usize), String> {
+    let count = |word: &str| word.parse().ok().filter(|count| (1..=127).contains(count));
+    let counts = match text.split_once(':') {
+        Some((senders, receivers)) => count(senders).map(Some).zip(count(receivers)),
+        None => count(text).map(|receivers| (None, receivers)),
+    };
+    counts.ok_or_else(|| "not a count; use N or N:M, each from 1 to 127".into())
+}
+
 pub fn label(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
     pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))

@@ -1,6 +1,6 @@
 //! Ending the whole job from one rank.
 
-use super::{activity, text_from};
+use super::{World, activity, text_from};
 use crate::failure::{Failure, Status};
 use mpi::ffi;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,7 +12,11 @@ use std::time::Duration;
 static IDENTITY: Mutex<(usize, String)> = Mutex::new((0, String::new()));
 static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
 static ENDING: AtomicBool = AtomicBool::new(false);
-pub(super) static MPI_IS_RUNNING: AtomicBool = AtomicBool::new(false);
+static RUNNING: Mutex<Option<World>> = Mutex::new(None);
+
+pub(super) fn set_running(world: Option<World>) {
+    *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = world;
+}
 
 pub fn identify(rank: usize, host: String) {
     *IDENTITY.lock().unwrap_or_else(PoisonError::into_inner) = (rank, host);
@@ -66,16 +70,33 @@ pub fn now(failure: &Failure, status: Status) -> ! {
 pub fn end(status: Status) -> ! {
     // An abort can overtake output on its way through the launcher.
     thread::sleep(Duration::from_millis(200));
-    if MPI_IS_RUNNING.load(Ordering::SeqCst) {
-        // A library that is stuck can be stuck in MPI_Abort too.
-        thread::spawn(move || {
-            thread::sleep(Duration::from_secs(3));
-            leave(status)
-        });
+    // A library that is stuck can be stuck in the calls below too.
+    thread::spawn(move || {
+        thread::sleep(Duration::from_secs(3));
+        leave(status)
+    });
+    let running = *RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(world) = running {
         // SAFETY: MPI has started, and MPI_Abort takes no pointers.
-        unsafe { ffi::MPI_Abort(ffi::RSMPI_COMM_WORLD, status as i32) };
+        unsafe { ffi::MPI_Abort(world.comm, status as i32) };
+    } else if status == Status::Measured {
+        sign_off();
     }
     leave(status)
+}
+
+/// Tells a PMIx launcher that this rank is done. Otherwise it takes status 0 for a failure.
+fn sign_off() {
+    // SAFETY: the names are NUL-terminated, and PMIx declares the function with these types.
+    unsafe {
+        let library = libc::dlopen(c"libpmix.so.2".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        let finalize = libc::dlsym(library, c"PMIx_Finalize".as_ptr());
+        if !finalize.is_null() {
+            let finalize: extern "C" fn(*const u8, usize) -> i32 = std::mem::transmute(finalize);
+            // It counts its users, and fails once there are none.
+            (0..8).take_while(|_| finalize(std::ptr::null(), 0) == 0).count();
+        }
+    }
 }
 
 /// Exits at once: the handlers that a library registers for exit may wait for its peers.
@@ -89,10 +110,10 @@ pub(super) fn mpi_error(call: &str, code: i32) -> ! {
     // SAFETY: the array is longer than MPI_MAX_ERROR_STRING.
     let text = text_from(|text, length| _ = unsafe { ffi::MPI_Error_string(code, text, length) });
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    job(&failure!(
-        "{call} failed on {} while {}: {text}; check the MPI library's transport settings for \
-         this size and kind of memory",
-        who(),
-        activity::current().doing
-    ))
+    let fix = if call.starts_with("MPI_Win_create") || call == "MPI_Win_allocate" {
+        "choose a one-sided component that fits this network (Open MPI: `--mca osc ucx`, or pt2pt over TCP)"
+    } else {
+        "check the MPI library's transport settings for this size and kind of memory"
+    };
+    job(&failure!("{call} failed on {} while {}: {text}; {fix}", who(), activity::current().doing))
 }

@@ -1,54 +1,79 @@
 //! A message's contents in MPI's terms, at any size.
 
-use super::blank;
+use super::{blank, shim};
+use crate::results::Element;
 use mpi::ffi::{self, MPI_Datatype};
 
-unsafe extern "C" {
-    safe static linkgauge_char: MPI_Datatype;
-}
-
 /// Elements in each block of a message that is too long for an `int` count.
-const BLOCK: usize = 1 << 30;
+const BLOCK: usize = 1 << 28;
 
 /// A count and a datatype.
 pub struct Payload {
     pub(super) count: i32,
     pub(super) datatype: MPI_Datatype,
-    /// The bytes from the start of a buffer that the message may touch.
-    pub extent: usize,
     derived: bool,
+}
+
+// SAFETY: a committed datatype never changes, and MPI handles belong to no thread.
+unsafe impl Sync for Payload {}
+
+pub(super) fn basic(element: Element) -> MPI_Datatype {
+    match element {
+        Element::Char => shim::linkgauge_char,
+        Element::Int => shim::linkgauge_int,
+        Element::Float => shim::linkgauge_float,
+    }
 }
 
 impl Payload {
     pub fn bytes(length: usize) -> Self {
-        match i32::try_from(length) {
-            Ok(count) => Self { count, datatype: linkgauge_char, extent: length, derived: false },
-            Err(_) => Self::large(length),
+        Self::elements(Element::Char, length)
+    }
+
+    pub fn elements(element: Element, count: usize) -> Self {
+        match i32::try_from(count) {
+            Ok(count) => Self { count, datatype: basic(element), derived: false },
+            Err(_) => Self::large(element, count),
         }
     }
 
     /// Whole blocks and a remainder, as one element: MPI 3 has no larger counts.
-    fn large(length: usize) -> Self {
-        let counts = [(length / BLOCK) as i32, (length % BLOCK) as i32];
-        let offsets = [0, (length - length % BLOCK) as ffi::MPI_Aint];
-        let (mut block, mut datatype) = (blank(), blank());
-        // SAFETY: each array has the two entries that the call is told of.
-        unsafe {
-            mpi!(MPI_Type_contiguous(BLOCK as i32, linkgauge_char, &mut block));
-            let types = [block, linkgauge_char];
-            let (counts, offsets, types) = (counts.as_ptr(), offsets.as_ptr(), types.as_ptr());
-            mpi!(MPI_Type_create_struct(2, counts, offsets, types, &mut datatype));
-            mpi!(MPI_Type_commit(&mut datatype));
-            mpi!(MPI_Type_free(&mut block));
-        }
-        Self { count: 1, datatype, extent: length, derived: true }
+    fn large(element: Element, count: usize) -> Self {
+        let block = Self::derive(|new| {
+            // SAFETY: `new` points to a handle.
+            unsafe { mpi!(MPI_Type_contiguous(BLOCK as i32, basic(element), new)) }
+        });
+        let counts = [(count / BLOCK) as i32, (count % BLOCK) as i32];
+        let offsets = [0, ((count - count % BLOCK) * element.bytes()) as ffi::MPI_Aint];
+        let types = [block.datatype, basic(element)];
+        Self::derive(|new| {
+            // SAFETY: each array has the two entries that the call is told of.
+            unsafe {
+                mpi!(MPI_Type_create_struct(
+                    2,
+                    counts.as_ptr(),
+                    offsets.as_ptr(),
+                    types.as_ptr(),
+                    new
+                ))
+            }
+        })
+    }
+
+    /// One element of the datatype that `make` creates.
+    fn derive(make: impl FnOnce(*mut MPI_Datatype)) -> Self {
+        let mut datatype = blank();
+        make(&mut datatype);
+        // SAFETY: `make` has just created the datatype.
+        unsafe { mpi!(MPI_Type_commit(&mut datatype)) };
+        Self { count: 1, datatype, derived: true }
     }
 }
 
 impl Drop for Payload {
     fn drop(&mut self) {
         if self.derived {
-            // SAFETY: this value made the datatype, and MPI keeps it for pending transfers.
+            // SAFETY: this value made the datatype, and MPI keeps it for whatever still uses it.
             unsafe { mpi!(MPI_Type_free(&mut self.datatype)) }
         }
     }

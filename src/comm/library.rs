@@ -15,6 +15,17 @@ pub fn library_version() -> String {
     }
 }
 
+pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
+    if super::shim::linkgauge_has_mpi4 == 0 {
+        let library = library_version();
+        let library = library.split(',').next().unwrap_or_default();
+        fail!(
+            "{feature} needs MPI 4, which {library} lacks; build against MPICH 4, Open MPI 5 or later"
+        );
+    }
+    Ok(())
+}
+
 /// Libraries that move GPU memory only when a variable says so.
 const SWITCHES: [(&str, &str); 4] = [
     ("CRAY MPICH", "MPICH_GPU_SUPPORT_ENABLED"),

@@ -4,8 +4,10 @@
 
 /// Calls an MPI function and ends the job if it fails. For use inside `unsafe`.
 macro_rules! mpi {
-    ($function:ident($($argument:expr),* $(,)?)) => {{
-        let code = mpi::ffi::$function($($argument),*);
+    (shim::$function:ident $arguments:tt) => { mpi!(@ shim, $function $arguments) };
+    ($function:ident $arguments:tt) => { mpi!(@ mpi::ffi, $function $arguments) };
+    (@ $($module:ident)::+, $function:ident($($argument:expr),* $(,)?)) => {{
+        let code = $($module)::+::$function($($argument),*);
         if code != 0 {
             $crate::comm::abort::mpi_error(stringify!($function), code)
         }
@@ -15,16 +17,23 @@ macro_rules! mpi {
 pub mod abort;
 pub mod activity;
 mod datatype;
+mod fork;
 mod library;
+mod persistent;
+mod shim;
 mod sockets;
+mod window;
 mod wire;
 mod world;
 
 pub use datatype::Payload;
-pub use library::{cuda_support, library_version};
+pub use fork::Children;
+pub use library::{cuda_support, library_version, require_mpi4};
+pub use persistent::{Persistent, Route};
 pub use sockets::tcp_bytes;
+pub use window::Window;
 pub use wire::{Direct, Wire};
-pub use world::{Rank, World};
+pub use world::{Rank, Startup, World};
 
 pub type Tag = i32;
 

@@ -1,45 +1,74 @@
 //! The job's communicator and its control traffic, all of it collective.
 
-use super::{abort, text_from};
+use super::{abort, blank, shim, text_from};
 use crate::failure::{Failure, Result};
 use mpi::ffi::{self, MPI_Comm, MPI_Op};
 use serde::{Serialize, de::DeserializeOwned};
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering;
 
 pub type Rank = usize;
 
 #[derive(Clone, Copy)]
 pub struct World {
     pub(super) comm: MPI_Comm,
+    session: bool,
     pub rank: Rank,
     pub size: usize,
 }
 
+// SAFETY: MPI handles belong to no thread. Other threads call MPI only where `threads` was granted.
+unsafe impl Send for World {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for World {}
+
+/// How to start MPI.
+#[derive(Clone, Copy, Default)]
+pub struct Startup {
+    /// Several threads will call MPI at once.
+    pub threads: bool,
+    /// Needs MPI 4.
+    pub session: bool,
+}
+
 impl World {
-    /// Starts MPI. Call once.
-    pub fn start() -> Self {
-        let (mut rank, mut size) = (0, 0);
+    /// Starts MPI, and says whether it granted the threads. Call once.
+    pub fn start(Startup { threads, session }: Startup) -> (Self, bool) {
+        let (mut rank, mut size, mut comm) = (0, 0, blank());
         // SAFETY: MPI accepts null for the arguments, and the other pointers are to locals.
-        let comm = unsafe {
-            mpi!(MPI_Init_thread(null_mut(), null_mut(), ffi::RSMPI_THREAD_FUNNELED, &mut 0));
-            let comm = ffi::RSMPI_COMM_WORLD;
+        let granted = unsafe {
+            let (wanted, name) = match threads {
+                true => (ffi::RSMPI_THREAD_MULTIPLE, c"MPI_THREAD_MULTIPLE"),
+                false => (ffi::RSMPI_THREAD_FUNNELED, c"MPI_THREAD_FUNNELED"),
+            };
+            let mut given = wanted;
+            if session {
+                mpi!(shim::MPI_Session_init(name.as_ptr(), &mut comm));
+            } else {
+                mpi!(MPI_Init_thread(null_mut(), null_mut(), wanted, &mut given));
+                comm = ffi::RSMPI_COMM_WORLD;
+            }
             mpi!(MPI_Comm_set_errhandler(comm, ffi::RSMPI_ERRORS_RETURN));
             mpi!(MPI_Comm_rank(comm, &mut rank));
             mpi!(MPI_Comm_size(comm, &mut size));
-            comm
+            !threads || given >= wanted
         };
-        let world = Self { comm, rank: rank as Rank, size: size as usize };
+        let world = Self { comm, session, rank: rank as Rank, size: size as usize };
         abort::identify(world.rank, world.host());
-        abort::MPI_IS_RUNNING.store(true, Ordering::SeqCst);
-        world
+        abort::set_running(Some(world));
+        (world, granted)
     }
 
     /// Every datatype and request must be gone, and no copy of this handle may be used again.
     pub fn finish(self) {
-        abort::MPI_IS_RUNNING.store(false, Ordering::SeqCst);
+        abort::set_running(None);
         // SAFETY: MPI is running.
-        unsafe { mpi!(MPI_Finalize()) }
+        unsafe {
+            if self.session {
+                mpi!(shim::MPI_Session_finalize(self.comm))
+            } else {
+                mpi!(MPI_Finalize())
+            }
+        }
     }
 
     pub fn is_root(&self) -> bool {

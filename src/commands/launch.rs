@@ -1,24 +1,25 @@
 //! Commands that run as an MPI job.
 
-use super::check;
+use super::{benchmark, check};
 use crate::cli::Task;
 use crate::failure::{Result, Status};
-use crate::measure::job::{self, Job, Start};
-use crate::measure::{Driver, Progress};
-use crate::plan::{JobOptions, Plan};
+use crate::measure::job::{self, Start};
+use crate::plan::JobOptions;
 use crate::probe::launcher::{Launcher, SRUN};
 use serde_json::Value;
 
 pub fn measure(task: &Task, options: JobOptions) -> Status {
-    let gpu = match task {
-        Task::Benchmark(plans) => plans.iter().any(|plan| plan.settings.needs_gpu()),
-        Task::Check { settings, .. } => settings.needs_gpu(),
+    let settings = match task {
+        Task::Benchmark(plans) => plans.iter().map(|plan| &plan.settings).collect(),
+        Task::Check { settings, .. } => vec![settings],
+        Task::Hello { .. } => Vec::new(),
     };
     let description = serde_json::to_value(task).expect("a task is plain data");
-    job::run(Start { options, gpu }, Ok(description), |job| {
+    job::run(Start::new(options, &settings), Ok(description), |job| {
         job.open_record()?;
         match task {
-            Task::Benchmark(plans) => benchmark(job, plans),
+            Task::Benchmark(plans) => benchmark::run(job, plans),
+            Task::Hello { osu } => benchmark::hello(job, *osu),
             Task::Check { settings, marks } => check::run(job, settings, marks),
         }
     })
@@ -33,13 +34,4 @@ pub fn has_company() -> bool {
 /// Meets the other ranks only to tell them that this one will not measure.
 pub fn join(outcome: Result<()>) -> Status {
     job::run(Start::default(), outcome.map(|()| Value::Null), |_| Ok(Status::Measured))
-}
-
-fn benchmark(job: &Job, plans: &[Plan]) -> Result<Status> {
-    let driver = Driver::new(job, plans)?;
-    let mut progress = Progress::new(job, plans.iter().map(|plan| plan.sizes.len()).sum());
-    for plan in plans {
-        driver.run(plan, &mut progress)?;
-    }
-    Ok(Status::Measured)
 }

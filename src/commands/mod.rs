@@ -1,7 +1,10 @@
 //! What each command does, from its request to its exit status.
 
 #[cfg(feature = "mpi")]
+mod benchmark;
+#[cfg(feature = "mpi")]
 mod check;
+mod install_osu;
 #[cfg(feature = "mpi")]
 mod launch;
 mod saved;
@@ -33,12 +36,13 @@ pub fn run(request: Result<Request>) -> Status {
 /// Commands that need no MPI.
 fn alone(request: Request) -> Result<Status> {
     match request {
-        Request::Help(text) => files::print(&text)?,
-        Request::Version => files::print(&version())?,
+        Request::Print(text) => files::print(&text)?,
+        Request::Version(title) => files::print(&(title + &version()))?,
         Request::Offline(Offline::List) => files::print(&list())?,
         Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
         Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
         Request::Offline(Offline::Report(flags)) => saved::report(&flags)?,
+        Request::Offline(Offline::InstallOsu(flags)) => install_osu::run(&flags)?,
         Request::Measure(..) => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
              --no-default-features"
@@ -58,5 +62,6 @@ fn version() -> String {
 fn list() -> String {
     let line =
         |benchmark: &bench::Benchmark| format!("{:<21}{}\n", benchmark.name, benchmark.summary);
-    bench::ALL.iter().map(line).collect()
+    bench::ALL.iter().map(line).collect::<String>()
+        + "hello                Start MPI and count the ranks\n"
 }

@@ -18,7 +18,12 @@ pub fn convert(flags: &ConvertFlags) -> Result<()> {
         DataFormat::Json => {
             let record = import::join(files)?;
             files::print_with(|stdout| {
-                serde_json::to_writer_pretty(&mut *stdout, &record)?;
+                // Indentation would triple the size of an archive, which nobody reads by eye.
+                if record.runs.len() > 1000 {
+                    serde_json::to_writer(&mut *stdout, &record)?
+                } else {
+                    serde_json::to_writer_pretty(&mut *stdout, &record)?
+                }
                 stdout.write_all(b"\n")
             })
         }

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 
 const MOST_ROWS: usize = 10_000_000;
 const MOST_COMPLAINTS: usize = 20;
+const DAMAGED_ROW: &str = "a row that is cut short or damaged was left out";
 
 /// A size and a figure with OSU's padding between them, anywhere in a line.
 static LIKE_A_ROW: LazyLock<Regex> =
@@ -240,7 +241,7 @@ impl Reader<'_> {
                 table.rows.extend(rows);
                 table.sizes.push((size, self.line));
             }
-            None => self.complain(self.line, "a row that is cut short or damaged was left out"),
+            None => self.complain(self.line, DAMAGED_ROW),
         }
         true
     }
@@ -338,6 +339,20 @@ impl Reader<'_> {
             )));
         }
         Ok(Some(self.record))
+    }
+}
+
+/// Whether a line is part of the row that should follow `last`: its size, or a first row's figure.
+fn is_remnant(line: &str, last: Option<u64>) -> bool {
+    match last {
+        Some(last) => {
+            let digits = line.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+            last > 0 && digits.parse().ok() == last.checked_mul(2)
+        }
+        None => line.rsplit(char::is_whitespace).next().is_some_and(|word| {
+            word.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 2)
+                && word.parse::<f64>().is_ok()
+        }),
     }
 }
 

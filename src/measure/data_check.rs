@@ -1,7 +1,7 @@
 //! Filling a stage's slots before its traffic, and checking them afterwards.
 
-use crate::analysis::marks::{Mark, first_difference};
-use crate::bench::Stage;
+use crate::analysis::marks::{self, Mark, first_difference};
+use crate::bench::{COMPARE, Operation, RESULT, Stage};
 use crate::comm::{abort, activity};
 use crate::failure::Result;
 use crate::memory::Slots;
@@ -34,7 +34,10 @@ pub struct Wrong {
 
 impl DataCheck<'_> {
     pub fn prepare(&self) -> Result<()> {
-        let Stage { send, receive, .. } = self.stage;
+        let Stage { send, receive, flow, .. } = self.stage;
+        if flow.atomic().is_some() {
+            return self.prepare_atomic();
+        }
         fill(send, |slot, at, bytes| self.mark(send, slot, true).paint(at, bytes))?;
         fill(receive, |slot, at, bytes| self.mark(receive, slot, false).inverse().paint(at, bytes))
     }
@@ -42,6 +45,9 @@ impl DataCheck<'_> {
     /// What is wrong after `iterations`, as the cause of a failure.
     pub fn verify(&self, iterations: u64) -> Result<Option<String>> {
         let Stage { receive, flow, .. } = self.stage;
+        if let Some(operation) = flow.atomic().filter(|_| self.size > 0) {
+            return self.verify_atomic(operation);
+        }
         if !flow.receives || self.size == 0 {
             return Ok(None);
         }
@@ -49,6 +55,47 @@ impl DataCheck<'_> {
         let wrong =
             compare(&used, |slot, at, bytes| self.mark(receive, slot, false).paint(at, bytes))?;
         Ok(wrong.map(|wrong| self.describe(&wrong)))
+    }
+
+    /// The target starts as the inverse of the operand, and the comparison matches the target.
+    fn prepare_atomic(&self) -> Result<()> {
+        let Stage { send, receive, .. } = self.stage;
+        fill(send, |slot, at, bytes| {
+            self.paint_arguments(slot % (RESULT + 1) == COMPARE, at, bytes)
+        })?;
+        let target = self.mark(receive, 0, false).inverse();
+        fill(receive, |_, at, bytes| self.paint_numbers(target, at, bytes))
+    }
+
+    fn verify_atomic(&self, operation: Operation) -> Result<Option<String>> {
+        let Stage { send, receive, flow, settings, .. } = self.stage;
+        let fetches = operation != Operation::Accumulate;
+        let arguments = |slot, at, bytes: &mut [u8]| {
+            self.paint_arguments(slot == COMPARE || slot == RESULT && fetches, at, bytes);
+        };
+        let target = |_, at, bytes: &mut [u8]| match operation {
+            Operation::CompareAndSwap => {
+                self.paint_numbers(self.mark(receive, 0, false), at, bytes)
+            }
+            // A mark and its inverse add up to all ones.
+            _ => {
+                bytes.fill(u8::MAX);
+                marks::make_small_numbers(settings.element(), bytes);
+            }
+        };
+        let fetched = if flow.sends { compare(send, arguments)? } else { None };
+        let stored = if flow.receives { compare(receive, target)? } else { None };
+        Ok(stored.or(fetched).map(|wrong| self.describe(&Wrong { slot: 0, ..wrong })))
+    }
+
+    fn paint_arguments(&self, as_target: bool, at: usize, bytes: &mut [u8]) {
+        let operand = self.mark(&self.stage.send, 0, true);
+        self.paint_numbers(if as_target { operand.inverse() } else { operand }, at, bytes);
+    }
+
+    fn paint_numbers(&self, mark: Mark, at: usize, bytes: &mut [u8]) {
+        mark.paint(at, bytes);
+        marks::make_small_numbers(self.stage.settings.element(), bytes);
     }
 
     /// The contents of the message that leaves from, or arrives in, a slot.

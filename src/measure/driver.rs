@@ -9,7 +9,7 @@ use super::supply::{Needs, Supply};
 use super::{Progress, ceiling, reporter};
 use crate::analysis::findings;
 use crate::analysis::samples::{Batch, Formula};
-use crate::bench::{Flow, Seat, Stage};
+use crate::bench::{Flow, Heading, Seat, Stage};
 use crate::comm::activity::{self, Patience};
 use crate::failure::{Failure, Result};
 use crate::plan::{Locality, Plan};
@@ -89,6 +89,7 @@ impl<'a> Driver<'a> {
         let mut run = Run::new(plan.benchmark.name, plan.benchmark.unit, plan.settings.clone());
         run.link_rate_mb_s = self.job.options.link_rate;
         evidence::before_run(self.job, plan, &flow);
+        let _children = self.job.world.agree(plan.benchmark.pattern.fork(&flow, &plan.settings))?;
         reporter::begin_run(run.clone())?;
         let (counters, mut unstable) = (Counters::read(self.job.world), Vec::new());
         for &size in &plan.sizes {
@@ -131,23 +132,27 @@ impl Step<'_> {
         let Shape { plan, flow, size, .. } = self.shape;
         let (world, settings) = (self.driver.job.world, &plan.settings);
         self.shape.window = self.window()?;
-        let formula = Formula {
-            unit: plan.benchmark.unit,
-            bytes: size,
-            messages: flow.counted * self.shape.window,
-        };
+        let (bytes, messages) = (self.shape.length() as u64, flow.counted * self.shape.window);
+        let formula = Formula { unit: plan.benchmark.unit, bytes, messages };
+        // A sum of unknown length cannot be checked, so an atomic test checks one operation more.
+        let (checks, atomic) = (!settings.skip_data_check, flow.atomic().is_some());
         let (mut sampled, mut wrong) = self.on_stage("timing", self.shape, |stage| {
             let check = DataCheck { stage, size, pass: Pass::Timed };
             check.prepare()?;
-            let sampled = Sampler::new(plan, stage).sample(size, formula);
+            let mut sampled = Sampler::new(plan, stage).sample(size, formula);
+            plan.benchmark.pattern.extend(stage, &mut sampled.row);
             let iterations = sampled.row.iterations.unwrap_or(0) + sampled.row.warmup.unwrap_or(0);
-            let wrong = if settings.skip_data_check { None } else { check.verify(iterations)? };
+            let wrong = if checks && !atomic { check.verify(iterations)? } else { None };
             Ok((sampled, wrong))
         })?;
         if settings.validation {
             let (timed, usual) = (sampled.row.iterations.unwrap_or(1), plan.counts(size).0);
             // The checked pass can say which message it was.
-            wrong = self.check_every_message(timed.min(usual))?.or(wrong);
+            wrong = self
+                .check_every_message(timed.min(usual) + settings.validation_warmup.unwrap_or(0))?
+                .or(wrong);
+        } else if checks && atomic {
+            wrong = self.check_every_message(1)?;
         }
         let failure = wrong.map(|cause| {
             failure!(
@@ -158,6 +163,11 @@ impl Step<'_> {
         });
         let wrong = world.agree(failure.map_or(Ok(()), Err)).err();
         sampled.row.window = settings.window.map(|_| self.shape.window);
+        sampled.row.transmit_size = (bytes != size).then_some(bytes);
+        if plan.benchmark.heading == Heading::Pairs {
+            let each_second = Formula { bytes: 1_000_000, ..formula };
+            sampled.row.message_rate = Some(each_second.figure(sampled.samples.total().each()));
+        }
         sampled.row.valid = settings.validation.then_some(wrong.is_none());
         if self.driver.wants_copy(plan) {
             let (supply, one_host) = (&self.driver.supply, self.driver.is_on_one_host());
@@ -173,12 +183,17 @@ impl Step<'_> {
         let rounds = iterations * self.shape.window.div_ceil(shape.window) as u64;
         self.on_stage("checking", shape, |stage| {
             let (mut traffic, mut wrong) = (shape.plan.benchmark.pattern.start(stage), None);
-            for round in 0..rounds {
+            // A one-sided peer may write here at any time, unless it is told to wait.
+            let hold_peer = || stage.exposed.as_ref().map(|_| stage.world.barrier());
+            let turns = stage.turns() as u64;
+            for round in 0..rounds.div_ceil(turns) {
                 let check = DataCheck { stage, size, pass: Pass::Checked(round) };
                 check.prepare()?;
-                traffic.run(&mut [Batch::of(1)]);
+                hold_peer();
+                traffic.run(&mut [Batch::of(turns)]);
+                hold_peer();
                 // After a fault the traffic goes on, because the peer knows nothing of it.
-                wrong = if wrong.is_none() { check.verify(1)? } else { wrong };
+                wrong = if wrong.is_none() { check.verify(turns)? } else { wrong };
             }
             Ok(wrong)
         })

@@ -3,13 +3,13 @@
 use super::{reporter, watchdog};
 use crate::analysis::{findings, placement};
 use crate::comm::activity::Patience;
-use crate::comm::{self, World, abort, activity};
+use crate::comm::{self, Startup, World, abort, activity};
 use crate::failure::{Failure, Result, Status};
 use crate::memory::Gpu;
 use crate::plan::JobOptions;
 use crate::probe::launcher::{self, Launcher, SRUN};
 use crate::probe::{self, cpus, variables};
-use crate::results::{Environment, Placement};
+use crate::results::{Environment, Placement, Settings};
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::time::SystemTime;
@@ -24,8 +24,18 @@ pub struct Job {
 /// What must be known before MPI starts.
 #[derive(Default)]
 pub struct Start {
-    pub options: JobOptions,
-    pub gpu: bool,
+    options: JobOptions,
+    gpu: bool,
+    mpi: Startup,
+}
+
+impl Start {
+    pub fn new(options: JobOptions, settings: &[&Settings]) -> Self {
+        let any = |test: fn(&Settings) -> bool| settings.iter().copied().any(test);
+        let mpi =
+            Startup { threads: any(|run| run.threads.is_some()), session: any(|run| run.session) };
+        Self { options, gpu: any(Settings::needs_gpu), mpi }
+    }
 }
 
 /// Starts MPI, makes sure that every rank has the same `task`, and runs `work`.
@@ -38,8 +48,14 @@ pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<
         Gpu::open(launcher::local_rank().unwrap_or(0));
     }
     activity::begin("starting MPI");
-    let job = Job { world: World::start(), options: start.options, ranks: OnceCell::new() };
-    let world = job.world;
+    let session = if start.mpi.session { comm::require_mpi4("-I") } else { Ok(()) };
+    let (world, granted) =
+        World::start(Startup { session: start.mpi.session && session.is_ok(), ..start.mpi });
+    let threads = granted.then_some(()).ok_or_else(|| {
+        failure!("this MPI library does not grant MPI_THREAD_MULTIPLE; use a build of it that does")
+    });
+    let task = session.and(threads).and(task);
+    let job = Job { world, options: start.options, ranks: OnceCell::new() };
     let status = match Launcher::detect().filter(Launcher::started_several) {
         Some(launcher) if world.size == 1 => refuse_alone(&launcher, task),
         _ => {

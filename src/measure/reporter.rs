@@ -11,6 +11,7 @@ struct Reporter {
     record: Record,
     options: JobOptions,
     file: Option<OutputFile>,
+    picture: Option<OutputFile>,
     /// The last of the output has been printed.
     closed: bool,
 }
@@ -28,8 +29,9 @@ fn attempt(action: impl FnOnce(&mut Reporter) -> Result<()>) -> Result<()> {
 
 pub fn open(environment: Environment, options: &JobOptions) -> Result<()> {
     let file = options.output.as_deref().map(OutputFile::check).transpose()?;
+    let picture = options.picture.as_deref().map(OutputFile::check).transpose()?;
     let record = Record { incomplete: true, ..Record::new(environment) };
-    let reporter = Reporter { record, options: options.clone(), file, closed: false };
+    let reporter = Reporter { record, options: options.clone(), file, picture, closed: false };
     *REPORTER.lock().unwrap_or_else(PoisonError::into_inner) = Some(reporter);
     Ok(())
 }
@@ -116,6 +118,7 @@ impl Reporter {
             // Every other format's stdout is for programs.
             if style.format == Format::Wide { files::print(&plots)? } else { tell(&plots) }
         }
-        saved
+        let draw = |file: &OutputFile| file.replace(&render::picture::png(&self.record.runs));
+        saved.and(self.picture.as_ref().map_or(Ok(()), draw))
     }
 }

@@ -53,7 +53,7 @@ impl<'a> Sampler<'a> {
     /// Each direction's bytes over the time until they had all arrived.
     fn each_way(&self, total: Batch, formula: Formula) -> [f64; 2] {
         let mut receiving = [0; 2];
-        receiving[1 - self.world.rank] = total.receiving;
+        receiving[1 - self.world.rank] = total.aside;
         self.world.sum(&mut receiving);
         receiving.map(|nanoseconds| formula.figure(Batch { nanoseconds, ..total }.each()) / 2.0)
     }

@@ -29,6 +29,8 @@ pub struct Needs {
     bytes: BTreeMap<Store, usize>,
     /// MPI will be handed memory that only a CUDA-aware library can move.
     pub cuda_aware: bool,
+    /// Host memory that MPI will allocate for a window.
+    pub held_by_mpi: usize,
 }
 
 impl Needs {
@@ -52,7 +54,9 @@ impl Supply {
     pub fn new(job: &Job, needs: &Needs) -> Result<Self> {
         let world = job.world;
         let claim = |(store, bytes): (&Store, &usize)| Ok((pools(job, store.kind)?, *bytes as u64));
-        let claims: Vec<Claim> = world.agree(needs.bytes.iter().map(claim).collect())?;
+        let window = (&Store { kind: MemoryKind::Host }, &needs.held_by_mpi);
+        let claims: Vec<Claim> =
+            world.agree(needs.bytes.iter().chain([window]).map(claim).collect())?;
         world.agree(if needs.cuda_aware { mpi_moves_gpu_memory(job) } else { Ok(()) })?;
         world.agree(all_fit(&world.gather(&claims)))?;
         let bytes = needs.bytes.values().sum::<usize>() as u64;
@@ -121,8 +125,10 @@ pub fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
 fn all_fit(ranks: &[Vec<Claim>]) -> Result<()> {
     let mut totals: BTreeMap<&str, (&Pool, u64, Vec<usize>)> = BTreeMap::new();
     for (rank, claims) in ranks.iter().enumerate() {
-        for (pool, bytes) in
-            claims.iter().flat_map(|(pools, bytes)| pools.iter().map(move |pool| (pool, bytes)))
+        for (pool, bytes) in claims
+            .iter()
+            .filter(|claim| claim.1 > 0)
+            .flat_map(|(pools, bytes)| pools.iter().map(move |pool| (pool, bytes)))
         {
             let (_, total, users) = totals.entry(&pool.key).or_insert((pool, 0, Vec::new()));
             *total = total.saturating_add(*bytes);

@@ -66,9 +66,13 @@ impl Gpu {
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {
-        self.context
-            .synchronize()
-            .map_err(|error| failure!("the GPU reports {:?}; check it with nvidia-smi", error.0))
+        // SAFETY: the call takes no arguments.
+        unsafe { cuda!(cuCtxSynchronize()) }
+    }
+
+    pub(super) fn enter_thread(&self) -> Result<()> {
+        // SAFETY: the context is never destroyed.
+        unsafe { cuda!(cuCtxSetCurrent(self.context.cu_ctx())) }
     }
 }
 

@@ -12,6 +12,11 @@ const DEVICE_CHUNK: usize = 4 << 20;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Address(*mut u8);
 
+// SAFETY: an address is only a number until a span or MPI uses it, under their own rules.
+unsafe impl Send for Address {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Address {}
+
 impl Address {
     pub(super) fn new(pointer: *mut u8) -> Self {
         Self(pointer)
@@ -38,6 +43,17 @@ pub struct Span {
 }
 
 impl Span {
+    /// # Safety
+    /// The host memory must stay mapped for as long as the span is used.
+    pub unsafe fn of_host(start: *mut u8, length: usize) -> Self {
+        Self { start: Address(start), length, device: None }
+    }
+
+    /// Lets a new thread hand this memory to MPI.
+    pub fn enter_thread(&self) -> Result<()> {
+        Gpu::get().map_or(Ok(()), Gpu::enter_thread)
+    }
+
     pub fn start(&self) -> Address {
         self.start
     }

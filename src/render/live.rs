@@ -1,7 +1,7 @@
 //! What each format prints as a record grows.
 
 use super::table::Table;
-use super::{Format, Style, check, csv, json, wide};
+use super::{Format, Style, check, csv, json, osu_extras, wide};
 use crate::results::{Record, Run};
 
 fn last_run(record: &Record) -> &Run {
@@ -12,6 +12,7 @@ fn last_run(record: &Record) -> &Run {
 pub fn heading(record: &Record, style: &Style) -> String {
     let (run, first) = (last_run(record), record.runs.len() == 1);
     match style.format {
+        Format::Classic | Format::Osu7 if style.window_grid => String::new(),
         Format::Classic | Format::Osu7 => Table::new(run, style).header(first),
         Format::Wide if first => wide::setting(&record.environment) + &wide::header(run, style),
         Format::Wide => wide::header(run, style),
@@ -25,6 +26,7 @@ pub fn row(record: &Record, style: &Style) -> String {
     let run = last_run(record);
     let row = run.rows.last().expect("a row is finished");
     match style.format {
+        Format::Classic | Format::Osu7 if style.window_grid => String::new(),
         Format::Classic | Format::Osu7 => Table::new(run, style).row(row),
         Format::Wide => wide::row(run, row, style),
         Format::Csv => csv::rows(record, run, std::slice::from_ref(row)),
@@ -38,7 +40,11 @@ pub fn ending(record: &Record, style: &Style) -> String {
         Format::Wide => wide::ending(record),
         Format::Json => json(record),
         Format::Summary => summary(record),
-        Format::Classic | Format::Osu7 | Format::Csv => String::new(),
+        Format::Classic | Format::Osu7 if style.window_grid => {
+            osu_extras::window_grid(record, style)
+        }
+        Format::Osu7 => osu_extras::validation_summary(record),
+        Format::Classic | Format::Csv => String::new(),
     }
 }
 

@@ -4,6 +4,8 @@ mod check;
 pub mod comparison;
 pub mod csv;
 pub mod live;
+mod osu_extras;
+pub mod picture;
 pub mod plot;
 pub mod report;
 mod scale;
@@ -38,11 +40,22 @@ pub struct Style {
     pub field_width: Option<usize>,
     /// OSU's tables get a column for each direction.
     pub split: bool,
+    /// `mbw_mr` leaves out the message rate.
+    pub hide_rate: bool,
+    /// `mbw_mr` has a column for each window.
+    pub window_grid: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { format: Format::Classic, decimals: 2, field_width: None, split: false }
+        Self {
+            format: Format::Classic,
+            decimals: 2,
+            field_width: None,
+            split: false,
+            hide_rate: false,
+            window_grid: false,
+        }
     }
 }
 

@@ -26,54 +26,119 @@ impl<'a> Table<'a> {
         let labels = self.columns().into_iter().map(|(label, _)| label);
         let lines = if self.osu7 { self.osu7_lines(first) } else { self.classic_lines() };
         lines.into_iter().flatten().map(|line| line + "\n").collect::<String>()
-            + &self.line("# Size", labels)
+            + &self.line("# Size", labels, None)
     }
 
     pub fn row(&self, row: &Row) -> String {
-        self.line(&row.size.to_string(), self.columns().into_iter().map(|(_, cell)| cell(row)))
+        // osu_latency_mp prints its value in a narrower column.
+        let narrow = self.osu7 && self.settings.forks.is_some() && !self.settings.validation;
+        let cells = self.columns().into_iter().map(|(_, cell)| cell(row));
+        self.line(&row.size.to_string(), cells, narrow.then_some(10))
     }
 
-    fn title(&self, title: &str) -> String {
+    pub fn title(&self) -> String {
         let suffix =
             self.settings.accelerator.map(|kind| format!("-{}", keyword(kind).to_uppercase()));
-        format!("# {}", title.replace("{}", &suffix.unwrap_or_default()))
+        let (title, version) = if self.osu7 {
+            (self.benchmark.osu7_title(), " v7.4")
+        } else {
+            (self.benchmark.title, "")
+        };
+        format!("# {}{version}", title.replace("{}", &suffix.unwrap_or_default()))
     }
 
     fn classic_lines(&self) -> Vec<Option<String>> {
         let settings = self.settings;
-        let [source, destination] = self.places();
+        let [source, destination] = self.places(keyword);
         let buffers = (settings.accelerator.is_some() || settings.memory.is_some())
             .then(|| format!("# Send Buffer on {source} and Receive Buffer on {destination}"));
-        let datatype = settings.datatype.map(datatype_line);
-        vec![Some(self.title(self.benchmark.title)), buffers, datatype]
+        vec![
+            Some(self.title()),
+            buffers,
+            self.helpers(),
+            self.set_up(),
+            settings.datatype.map(datatype_line),
+        ]
     }
 
     fn osu7_lines(&self, first: bool) -> Vec<Option<String>> {
-        let title = Some(self.title(self.benchmark.title) + " v7.4");
-        let datatype = Some(datatype_line(self.settings.datatype.unwrap_or(Element::Char)));
+        let (title, datatype) = (Some(self.title()), Some(datatype_line(self.settings.element())));
         match self.benchmark.heading {
-            Heading::PointToPoint if first => vec![Some(String::new()), title, datatype],
-            Heading::PointToPoint => vec![datatype],
+            Heading::OneSided if self.benchmark.name == "get_acc_latency" => {
+                vec![title, self.set_up()]
+            }
+            Heading::OneSided => {
+                let [first, second] = self.places(|kind| keyword(kind)[..1].to_owned());
+                let memory = format!("# Rank 0 Memory on {first} and Rank 1 Memory on {second}");
+                vec![title, self.set_up(), datatype, self.settings.accelerator.map(|_| memory)]
+            }
+            _ if !first => vec![datatype],
+            Heading::Pairs => vec![title, self.set_up(), datatype],
+            _ => vec![self.helpers(), Some(String::new()), title, self.set_up(), datatype],
         }
     }
 
-    fn places(&self) -> [String; 2] {
+    fn places(&self, letters: fn(MemoryKind) -> String) -> [String; 2] {
         let place =
-            |kind: MemoryKind| format!("{} ({})", kind.noun().to_uppercase(), keyword(kind));
+            |kind: MemoryKind| format!("{} ({})", kind.noun().to_uppercase(), letters(kind));
         self.settings.memory.unwrap_or([MemoryKind::Host; 2]).map(place)
+    }
+
+    fn helpers(&self) -> Option<String> {
+        let threads = |[send, receive]: [usize; 2]| {
+            format!("# Number of Sender threads: {send} \n# Number of Receiver threads: {receive}")
+        };
+        let forks = |[send, receive]: [usize; 2]| {
+            format!(
+                "# Number of forked processes in sender: {send}\n# Number of forked processes in receiver: {receive}"
+            )
+        };
+        self.settings.threads.map(threads).or(self.settings.forks.map(forks))
+    }
+
+    fn set_up(&self) -> Option<String> {
+        match *self.settings {
+            Settings { pairs: Some(pairs), window: Some(window), .. } => {
+                Some(format!("# [ pairs: {pairs} ] [ window size: {window} ]"))
+            }
+            Settings { window_kind: Some(kind), synchronization: Some(how), .. } => Some(format!(
+                "# Window creation: {}\n# Synchronization: {}",
+                kind.osu_name(),
+                how.osu_name()
+            )),
+            Settings { partitions, .. } => {
+                partitions.map(|partitions| format!("# Partitions: {partitions}\t"))
+            }
+        }
     }
 
     fn columns(&self) -> Vec<Column<'_>> {
         let benchmark = self.benchmark;
         let label = if self.osu7 { benchmark.osu7_label } else { benchmark.label };
         let mut columns = vec![self.figure(label.into(), |row| Some(row.value))];
+        if benchmark.takes('q') {
+            let [overall, compute, overlap] = [
+                self.figure("Overall(us)".into(), |row| Some(row.overlap.as_ref()?.overall_us)),
+                self.figure("Compute(us)".into(), |row| Some(row.overlap.as_ref()?.compute_us)),
+                self.figure("Overlap(%)".into(), |row| Some(row.overlap.as_ref()?.percent)),
+            ];
+            columns = vec![overall, compute, columns.remove(0), overlap];
+        }
+        if benchmark.heading == Heading::Pairs && !self.style.hide_rate {
+            columns.push(self.figure("Messages/s".into(), |row| row.message_rate));
+        }
         if self.style.split {
             for (way, label) in ["0 to 1 (MB/s)", "1 to 0 (MB/s)"].into_iter().enumerate() {
                 columns.push(self.figure(label.into(), move |row| Some(row.each_way?[way])));
             }
         }
         if self.settings.validation {
-            let cell = |row: &Row| if row.valid == Some(true) { "Pass" } else { "Fail" }.into();
+            let words = if self.osu7 && benchmark.is_atomic() {
+                ["failed", "passed"]
+            } else {
+                ["Fail", "Pass"]
+            };
+            let cell = move |row: &Row| words[usize::from(row.valid == Some(true))].into();
             columns.push(("Validation".into(), Box::new(cell)));
         }
         for (index, percent) in self.settings.percentiles.iter().enumerate() {
@@ -95,10 +160,16 @@ impl<'a> Table<'a> {
         (label, Box::new(move |row| super::text::decimal(pick(row), self.style.decimals)))
     }
 
-    fn line(&self, first: &str, cells: impl Iterator<Item = String>) -> String {
-        let width = self.style.field_width.unwrap_or(if self.osu7 { 18 } else { 20 });
+    fn line(
+        &self,
+        first: &str,
+        cells: impl Iterator<Item = String>,
+        mut first_width: Option<usize>,
+    ) -> String {
+        let usual = if self.osu7 { 18 } else { 20 };
         let mut line = format!("{first:<SIZE_WIDTH$}");
         for cell in cells {
+            let width = self.style.field_width.or(first_width.take()).unwrap_or(usual);
             // Two numbers that touch would read as one.
             if cell.len() >= width && !line.ends_with(' ') {
                 line.push(' ');
@@ -109,6 +180,6 @@ impl<'a> Table<'a> {
     }
 }
 
-fn datatype_line(element: Element) -> String {
+pub fn datatype_line(element: Element) -> String {
     format!("# Datatype: {}.", keyword(element).to_uppercase())
 }

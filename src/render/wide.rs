@@ -76,6 +76,12 @@ fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> 
         "of-ceiling",
         run.share_of_ceiling(row).map(|share| format!("{:.0}%", 100.0 * share)),
     ));
+    if settings.pairs.is_some() {
+        columns.push(("Messages/s".into(), width + 4, decimal(row.message_rate, style.decimals)));
+    }
+    if settings.partitions.is_some() {
+        columns.push(figure("overlap(%)", row.overlap.as_ref().map(|overlap| overlap.percent)));
+    }
     if settings.sends_first {
         columns.extend(
             [("0-to-1", 0), ("1-to-0", 1)]

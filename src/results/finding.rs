@@ -36,6 +36,7 @@ pub enum Code {
     AboveCeiling,
     Asymmetric,
     HostBuffers,
+    DeviceIgnored,
     FinalizeHang,
     Imprecise,
     Unstable,

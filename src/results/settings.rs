@@ -41,6 +41,11 @@ pub struct Settings {
     /// Every message was sent again and checked.
     #[serde(skip_serializing_if = "is_false")]
     pub validation: bool,
+    /// Checked iterations beyond the timed count.
+    pub validation_warmup: Option<u64>,
+    /// MPI was started through a session.
+    #[serde(skip_serializing_if = "is_false")]
+    pub session: bool,
     /// Not even the last message of a size was checked.
     #[serde(skip_serializing_if = "is_false")]
     pub skip_data_check: bool,
@@ -121,6 +126,15 @@ impl Settings {
         self.memory.is_none() || self.needs_gpu() && accelerator != Accelerator::Cuda
     }
 
+    pub fn element(&self) -> Element {
+        self.datatype.unwrap_or(Element::Char)
+    }
+
+    /// A message is a whole number of these bytes.
+    pub fn granule(&self) -> u64 {
+        (self.element().bytes() * self.partitions.unwrap_or(1)) as u64
+    }
+
     pub fn memory_of(&self, side: Side) -> MemoryKind {
         self.memory.map_or(MemoryKind::Host, |kinds| kinds[side as usize])
     }
@@ -151,6 +165,7 @@ pub enum Buffers {
 #[serde(rename_all = "lowercase")]
 #[value(rename_all = "lower")]
 pub enum Accelerator {
+    #[value(alias = "managed")]
     Cuda,
     OpenAcc,
     /// Only in imported logs.
@@ -216,6 +231,10 @@ pub enum Synchronization {
 }
 
 impl Synchronization {
+    pub fn involves_target(self) -> bool {
+        matches!(self, Self::Pscw | Self::Fence)
+    }
+
     pub fn osu_name(self) -> &'static str {
         match self {
             Self::Lock => "MPI_Win_lock/unlock",

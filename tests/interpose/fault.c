@@ -70,3 +70,18 @@ int MPI_Finalize(void) {
     if (is("hang-at-end")) pause();
     return PMPI_Finalize();
 }
+
+#define REMOTE int count, MPI_Datatype type, int peer, MPI_Aint to, int their_count, MPI_Datatype theirs
+
+int MPI_Put(const void *at, REMOTE, MPI_Win win) {
+    return due("lose", count) ? MPI_SUCCESS : PMPI_Put(at, count, type, peer, to, their_count, theirs, win);
+}
+
+int MPI_Accumulate(const void *at, REMOTE, MPI_Op op, MPI_Win win) {
+    if (due("replace", count)) op = MPI_REPLACE;
+    return PMPI_Accumulate(at, count, type, peer, to, their_count, theirs, op, win);
+}
+
+int MPI_Fetch_and_op(const void *at, void *result, MPI_Datatype type, int peer, MPI_Aint to, MPI_Op op, MPI_Win win) {
+    return PMPI_Fetch_and_op(at, is("lose") ? elsewhere : result, type, peer, to, op, win);
+}

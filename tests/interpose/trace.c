@@ -48,7 +48,21 @@ static void message(const char *call, const void *at, int count, MPI_Datatype ty
 
 WITH_REQUEST(Isend, const void *, last_send)
 WITH_REQUEST(Irecv, void *, last_receive)
+WITH_REQUEST(Send_init, const void *, last_send)
+WITH_REQUEST(Recv_init, void *, last_receive)
 PLAIN(Barrier, (MPI_Comm comm), (comm))
+PLAIN(Start, (MPI_Request *request), (request))
+PLAIN(Startall, (int count, MPI_Request *requests), (count, requests))
+PLAIN(Win_fence, (int mode, MPI_Win win), (mode, win))
+PLAIN(Win_post, (MPI_Group group, int mode, MPI_Win win), (group, mode, win))
+PLAIN(Win_start, (MPI_Group group, int mode, MPI_Win win), (group, mode, win))
+PLAIN(Win_complete, (MPI_Win win), (win))
+PLAIN(Win_wait, (MPI_Win win), (win))
+PLAIN(Win_lock, (int kind, int peer, int mode, MPI_Win win), (kind, peer, mode, win))
+PLAIN(Win_unlock, (int peer, MPI_Win win), (peer, win))
+PLAIN(Win_flush, (int peer, MPI_Win win), (peer, win))
+PLAIN(Put, (const void *at, int n, MPI_Datatype t, int peer, MPI_Aint to, int m, MPI_Datatype u, MPI_Win win),
+      (at, n, t, peer, to, m, u, win))
 
 int MPI_Send(const void *at, MESSAGE) {
     message("Send", at, count, type, peer, tag);

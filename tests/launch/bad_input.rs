@@ -74,7 +74,10 @@ fn a_refused_job_leaves_an_older_result_alone() {
 fn an_mpi_error_on_one_rank_ends_the_job_and_keeps_the_rows() {
     let session = Session::new().interpose("fault");
     let outcome = session.pair("env FAULT=error fault bw -m 256:4K --output r.json");
-    assert_eq!(outcome.fails(&["MPI_Irecv failed on rank 1", "1024 B"]).sizes(), [256, 512]);
+    assert_eq!(
+        outcome.fails(&["MPI_Irecv failed on rank 1", "size 1024 in host memory"]).sizes(),
+        [256, 512]
+    );
     let record = session.json("r.json");
     assert_eq!(record["incomplete"], true);
     assert_eq!(list(&record["runs"][0]["rows"]).len(), 2);

@@ -6,6 +6,8 @@ mod support;
 mod bad_input;
 mod check;
 mod data;
+mod drop_in;
+mod family;
 mod findings;
 mod hangs;
 mod other_launcher;

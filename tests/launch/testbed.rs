@@ -109,3 +109,24 @@ fn an_idle_rdma_port_and_a_low_memlock_are_warned_of() {
     let script = "mpirun -np 2 unshare --mount beside-rdma bw -m 64K:64K -W 4";
     session.on_hosts("2", script).ok().warns("rdma-idle").warns("low-memlock");
 }
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn aggregates_match_the_wires_of_four_hosts() {
+    for (cluster, job, truth) in [
+        ("4", "linkgauge bw_fan_in", LINK),
+        // The hub is the first host by name, whatever its rank.
+        ("4", "-host h3,h1,h4,h2 linkgauge bw_fan_out -c", LINK),
+        ("4", "linkgauge mbw_mr", 2.0 * LINK),
+        ("4", "linkgauge mbw_mr -p 1", LINK),
+        // Both pairs move equal bytes, so the slow one sets the time.
+        ("4 --slow h4=100mbit", "linkgauge mbw_mr", LINK / 2.0),
+        ("2", "-host h1:2,h2:2 linkgauge mbw_mr", LINK),
+    ] {
+        let script = format!("mpirun -np 4 {job} -m 1M:1M -W 8 -i 2 -x 1");
+        assert_near_link_rate(
+            Session::new().on_hosts(cluster, &script).healthy().rows()[0].1,
+            truth,
+        );
+    }
+}

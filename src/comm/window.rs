@@ -1,0 +1,266 @@
+//! One-sided communication.
+
+use super::{Payload, Rank, World, blank, shim};
+use crate::memory::{Address, Span, page_size};
+use crate::results::WindowKind;
+use mpi::ffi::{self, MPI_Aint, MPI_Group, MPI_Win};
+use std::ffi::c_void;
+
+/// Memory that each rank exposes to one peer. Local addresses must be slots of the same stage,
+/// and offsets must leave room for the payload in the peer's memory.
+pub struct Window {
+    handle: MPI_Win,
+    peer: i32,
+    peer_group: MPI_Group,
+    /// The displacement at which the peer's memory starts.
+    peer_start: MPI_Aint,
+    attached: bool,
+    /// What this rank exposes.
+    pub span: Span,
+}
+
+// SAFETY: MPI handles belong to no thread, and the methods change nothing on the Rust side.
+unsafe impl Sync for Window {}
+
+impl Window {
+    /// Collective. Exposes memory of ours; `Allocate` acts as `Create`.
+    pub fn over(world: World, peer: Rank, span: Span, kind: WindowKind) -> Self {
+        let (base, length) = (span.start().raw(), span.length() as MPI_Aint);
+        let (mut handle, mut start) = (blank(), 0);
+        let attached = kind == WindowKind::Dynamic;
+        // SAFETY: the span outlives the window.
+        unsafe {
+            if attached {
+                mpi!(MPI_Win_create_dynamic(ffi::RSMPI_INFO_NULL, world.comm, &mut handle));
+                mpi!(MPI_Win_attach(handle, base, length));
+                mpi!(MPI_Get_address(base, &mut start));
+            } else {
+                mpi!(MPI_Win_create(
+                    base,
+                    length,
+                    1,
+                    ffi::RSMPI_INFO_NULL,
+                    world.comm,
+                    &mut handle
+                ));
+            }
+        }
+        Self::connect(world, peer, handle, start, span, attached)
+    }
+
+    /// Collective. Exposes host memory from MPI, aligned by us because MPI's is not.
+    pub fn allocate(world: World, peer: Rank, length: usize) -> Self {
+        let (mut handle, mut base) = (blank(), std::ptr::null_mut::<u8>());
+        let (padded, base_pointer) =
+            ((length + page_size()) as MPI_Aint, (&raw mut base).cast::<c_void>());
+        // SAFETY: MPI sets `base` to `padded` bytes, which it keeps until the window is freed.
+        let (skip, span) = unsafe {
+            mpi!(MPI_Win_allocate(
+                padded,
+                1,
+                ffi::RSMPI_INFO_NULL,
+                world.comm,
+                base_pointer,
+                &mut handle
+            ));
+            let skip = base.align_offset(page_size());
+            (skip, Span::of_host(base.add(skip), length))
+        };
+        Self::connect(world, peer, handle, skip as MPI_Aint, span, false)
+    }
+
+    fn connect(
+        world: World,
+        peer: Rank,
+        handle: MPI_Win,
+        start: MPI_Aint,
+        span: Span,
+        attached: bool,
+    ) -> Self {
+        let peer_start = world.gather_everywhere(&start)[peer];
+        let (mut everyone, mut peer_group, peer) = (blank(), blank(), peer as i32);
+        // SAFETY: the pointers are to locals.
+        unsafe {
+            mpi!(MPI_Win_set_errhandler(handle, ffi::RSMPI_ERRORS_RETURN));
+            mpi!(MPI_Comm_group(world.comm, &mut everyone));
+            mpi!(MPI_Group_incl(everyone, 1, &peer, &mut peer_group));
+            mpi!(MPI_Group_free(&mut everyone));
+        }
+        Self { handle, peer, peer_group, peer_start, attached, span }
+    }
+
+    #[inline]
+    fn at(&self, offset: usize) -> MPI_Aint {
+        self.peer_start + offset as MPI_Aint
+    }
+
+    #[inline]
+    pub fn put(&self, from: Address, ours: &Payload, offset: usize, theirs: &Payload) {
+        let (peer, at) = (self.peer, self.at(offset));
+        // SAFETY: see the type's contract; the epoch ends before the slot is touched again.
+        unsafe {
+            mpi!(MPI_Put(
+                from.raw(),
+                ours.count,
+                ours.datatype,
+                peer,
+                at,
+                theirs.count,
+                theirs.datatype,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, into: Address, ours: &Payload, offset: usize, theirs: &Payload) {
+        let (peer, at) = (self.peer, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            mpi!(MPI_Get(
+                into.raw(),
+                ours.count,
+                ours.datatype,
+                peer,
+                at,
+                theirs.count,
+                theirs.datatype,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn add(&self, from: Address, payload: &Payload, offset: usize) {
+        let (&Payload { count, datatype, .. }, at) = (payload, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            mpi!(MPI_Accumulate(
+                from.raw(),
+                count,
+                datatype,
+                self.peer,
+                at,
+                count,
+                datatype,
+                ffi::RSMPI_SUM,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn fetch_and_add(&self, from: Address, result: Address, payload: &Payload, offset: usize) {
+        let (&Payload { count: n, datatype: t, .. }, at) = (payload, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            mpi!(MPI_Get_accumulate(
+                from.raw(),
+                n,
+                t,
+                result.raw(),
+                n,
+                t,
+                self.peer,
+                at,
+                n,
+                t,
+                ffi::RSMPI_SUM,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn fetch_and_add_one(
+        &self,
+        from: Address,
+        result: Address,
+        payload: &Payload,
+        offset: usize,
+    ) {
+        let (datatype, at) = (payload.datatype, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            mpi!(MPI_Fetch_and_op(
+                from.raw(),
+                result.raw(),
+                datatype,
+                self.peer,
+                at,
+                ffi::RSMPI_SUM,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn compare_and_swap(
+        &self,
+        [from, compare, result]: [Address; 3],
+        payload: &Payload,
+        offset: usize,
+    ) {
+        let (datatype, at) = (payload.datatype, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            mpi!(MPI_Compare_and_swap(
+                from.raw(),
+                compare.raw(),
+                result.raw(),
+                datatype,
+                self.peer,
+                at,
+                self.handle
+            ))
+        }
+    }
+
+    #[inline]
+    pub fn lock(&self, exclusive: bool) {
+        let kind =
+            if exclusive { shim::linkgauge_lock_exclusive } else { shim::linkgauge_lock_shared };
+        // SAFETY: the window is live.
+        unsafe { mpi!(MPI_Win_lock(kind, self.peer, 0, self.handle)) }
+    }
+}
+
+/// Synchronisation calls, which differ only in their arguments.
+macro_rules! synchronisation {
+    ($($name:ident: |$this:ident| $call:ident($($argument:expr),*);)*) => {
+        impl Window {$(
+            #[inline]
+            pub fn $name(&self) {
+                let $this = self;
+                // SAFETY: the window and the group are live, and no pointer is passed.
+                unsafe { mpi!($call($($argument,)* self.handle)) }
+            }
+        )*}
+    };
+}
+
+synchronisation! {
+    unlock: |window| MPI_Win_unlock(window.peer);
+    flush: |window| MPI_Win_flush(window.peer);
+    flush_local: |window| MPI_Win_flush_local(window.peer);
+    lock_all: |_window| MPI_Win_lock_all(0);
+    unlock_all: |_window| MPI_Win_unlock_all();
+    fence: |_window| MPI_Win_fence(0);
+    post: |window| MPI_Win_post(window.peer_group, 0);
+    wait: |_window| MPI_Win_wait();
+    start: |window| MPI_Win_start(window.peer_group, 0);
+    complete: |_window| MPI_Win_complete();
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        // SAFETY: every epoch has ended, and the handles are not used again.
+        unsafe {
+            if self.attached {
+                mpi!(MPI_Win_detach(self.handle, self.span.start().raw()));
+            }
+            mpi!(MPI_Win_free(&mut self.handle));
+            mpi!(MPI_Group_free(&mut self.peer_group));
+        }
+    }
+}
