@@ -2,7 +2,7 @@
 
 use crate::bench::Benchmark;
 use crate::render::{Format, Style};
-use crate::results::{Code, Settings};
+use crate::results::{Code, Run, Settings};
 use clap::ValueEnum;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -21,6 +21,10 @@ impl Plan {
     pub fn counts(&self, size: u64) -> (u64, u64) {
         let (iterations, warmup) = self.benchmark.counts.for_size(size);
         (self.settings.iterations.unwrap_or(iterations), self.settings.warmup.unwrap_or(warmup))
+    }
+
+    pub fn empty_run(&self) -> Run {
+        Run::new(self.benchmark.name, self.benchmark.unit, self.settings.clone())
     }
 
     pub fn window(&self) -> usize {
@@ -43,6 +47,8 @@ pub struct JobOptions {
     pub device_ignored: bool,
     pub progress: Choice,
     pub cuda_aware: Choice,
+    /// The devices to choose among by local rank; all if empty.
+    pub gpus: Vec<usize>,
     /// Seconds without progress that end the job.
     pub timeout: Option<f64>,
     pub ignored: Vec<Code>,

@@ -13,3 +13,4 @@ pub mod setup;
 pub mod statistics;
 #[cfg(test)]
 pub mod synthetic;
+pub mod winners;

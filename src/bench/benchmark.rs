@@ -82,6 +82,13 @@ impl Benchmark {
 
     /// Refuses settings that no job could run.
     pub fn accepts(&self, settings: &Settings) -> Result<()> {
+        settings.check_memory()?;
+        if settings.staged && !self.takes('S') {
+            fail!(
+                "{} cannot be staged, as it hands MPI its buffers in advance or from several threads; leave out --staged",
+                self.name
+            );
+        }
         if self.name == "put_bibw"
             && !settings.synchronization.is_some_and(Synchronization::involves_target)
         {

@@ -3,7 +3,7 @@
 use super::Traffic;
 use crate::comm::{Children, Payload, Rank, Window, World};
 use crate::failure::Result;
-use crate::memory::Slots;
+use crate::memory::{Slots, Span};
 use crate::results::{Row, Settings, Side};
 
 /// A benchmark's traffic. Memory, timing, checking and output are the driver's.
@@ -63,6 +63,8 @@ pub struct Flow {
     pub one_sided: Option<Operation>,
     /// The longest list of peers on any rank. The driver fills it in.
     pub most_peers: usize,
+    /// The largest cache of any rank. The driver fills it in.
+    pub cache_bytes: usize,
 }
 
 /// What happens, untimed, before each iteration.
@@ -104,6 +106,7 @@ impl Flow {
             pause,
             one_sided,
             most_peers: 1,
+            cache_bytes: 0,
         }
     }
 
@@ -141,4 +144,13 @@ pub struct Stage<'a> {
     pub receive: Slots,
     /// For one-sided traffic: over the send slots for a get, and else over the receive slots.
     pub exposed: Option<Window>,
+    pub staging: Option<Staging>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Staging {
+    pub message_bytes: usize,
+    pub chunk_bytes: usize,
+    /// On a rank whose buffers are on a GPU.
+    pub pinned: Option<Span>,
 }

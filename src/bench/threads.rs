@@ -3,7 +3,8 @@
 use super::ping_pong::PingPong;
 use super::{Flow, Pattern, Seat, Share, Stage, Traffic};
 use crate::analysis::samples::Batch;
-use crate::comm::{Tag, abort};
+use crate::comm::Tag;
+use crate::comm::abort::OrAbort;
 use crate::failure::Result;
 use std::sync::Barrier;
 use std::thread;
@@ -52,7 +53,7 @@ impl Threads<'_> {
             next += threads;
             if numbered { (tag, tag) } else { (1, 2) }
         };
-        stage.send.span.enter_thread().unwrap_or_else(|failure| abort::job(&failure));
+        stage.send.span.enter_thread().or_abort();
         let mut traffic = stage.exchange_share(PingPong::new(stage.flow, tags), share);
         gate.wait();
         gate.wait();

@@ -1,9 +1,11 @@
 //! The timed loop.
 
-use super::{Pause, Stage};
+use super::{Pause, Stage, Staging};
 use crate::analysis::samples::Batch;
+use crate::comm::abort::OrAbort;
+use crate::comm::staged::Staged;
 use crate::comm::{Direct, Wire, World, activity};
-use crate::memory::Lane;
+use crate::memory::{Lane, Touch};
 use std::time::{Duration, Instant};
 
 /// The traffic of one size, ready to run.
@@ -59,6 +61,29 @@ impl<E: Exchange, W: Wire> Iteration for Wired<E, W> {
     }
 }
 
+/// Writes what it will send and reads what it has received, inside the timing.
+struct Touching<'a> {
+    iteration: Box<dyn Iteration + 'a>,
+    stage: &'a Stage<'a>,
+}
+
+impl Iteration for Touching<'_> {
+    fn once(&mut self, turn: Turn) {
+        let Stage { flow, send, receive, .. } = self.stage;
+        if flow.sends {
+            send.touch(turn.index, Touch::Write).or_abort();
+        }
+        self.iteration.once(turn);
+        if flow.receives {
+            receive.touch(turn.index, Touch::Read).or_abort();
+        }
+    }
+
+    fn take_aside(&mut self) -> Duration {
+        self.iteration.take_aside()
+    }
+}
+
 /// Which turns a loop takes: one thread of several takes every `step`th.
 #[derive(Clone, Copy)]
 pub struct Share {
@@ -78,7 +103,17 @@ impl<'a> Stage<'a> {
         exchange: impl Exchange + 'a,
         share: Share,
     ) -> Box<dyn Traffic + 'a> {
-        self.repeat_share(Wired(exchange, self.wire()), share)
+        let Some(Staging { message_bytes, chunk_bytes, pinned }) = self.staging else {
+            return self.repeat_share(Wired(exchange, self.wire()), share);
+        };
+        let wire = Staged::new(
+            self.world,
+            message_bytes,
+            chunk_bytes,
+            pinned,
+            self.window * self.flow.peers.len(),
+        );
+        self.repeat_share(Wired(exchange, wire), share)
     }
 
     pub fn wire(&self) -> Direct<'_> {
@@ -94,6 +129,14 @@ impl<'a> Stage<'a> {
         iteration: impl Iteration + 'a,
         share: Share,
     ) -> Box<dyn Traffic + 'a> {
+        if self.settings.touches(self.flow.side) {
+            self.pace(Touching { iteration: Box::new(iteration), stage: self }, share)
+        } else {
+            self.pace(iteration, share)
+        }
+    }
+
+    fn pace(&'a self, iteration: impl Iteration + 'a, share: Share) -> Box<dyn Traffic + 'a> {
         let repeat = Repeat { iteration, stage: self, share };
         match self.flow.pause {
             Pause::Nothing => Box::new(repeat),

@@ -134,7 +134,7 @@ fn leave_on_host(settings: &mut Settings, names_accelerator: bool) -> Result<boo
         );
     }
     let overruled = settings.needs_gpu();
-    (settings.memory, settings.accelerator) = (None, None);
+    (settings.memory, settings.accelerator, settings.staged) = (None, None, false);
     Ok(overruled)
 }
 
@@ -181,6 +181,12 @@ fn plans(
                 if in_one_count && size / settings.element().bytes() as u64 > i32::MAX as u64 =>
             {
                 fail!("{} takes fewer than 2^31 elements; lower -m", benchmark.name)
+            }
+            Some(_) if settings.offset.unwrap_or(0) % settings.element().bytes() != 0 => {
+                fail!(
+                    "--offset would split the elements of {}; use a multiple of 4",
+                    keyword(settings.element())
+                )
             }
             Some(_) => Ok(Plan { benchmark, sizes, settings }),
         }

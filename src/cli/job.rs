@@ -4,7 +4,8 @@ use super::values;
 use crate::failure::Result;
 use crate::plan::{Choice, JobOptions, Locality};
 use crate::render::{Format, Style};
-use crate::results::{Accelerator, Code, MemoryKind, Settings, keyword};
+use crate::results::{Accelerator, Cache, Code, MemoryKind, Pages, Settings};
+use crate::units::parse_bytes;
 use clap::{Args, value_parser};
 use std::path::PathBuf;
 
@@ -49,6 +50,10 @@ pub struct JobFlags {
     )]
     cuda_aware: Choice,
 
+    /// The GPU for each local rank in turn, such as 2,3 [default: the local rank modulo the count]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Memory")]
+    gpu: Vec<usize>,
+
     #[command(flatten)]
     safeguards: Safeguards,
 }
@@ -87,6 +92,7 @@ impl JobFlags {
             plot: self.plot,
             progress: self.progress,
             cuda_aware: self.cuda_aware,
+            gpus: self.gpu,
             timeout: self.safeguards.timeout,
             ignored: self.safeguards.ignore,
             require: self.safeguards.require,
@@ -101,6 +107,7 @@ impl JobFlags {
         if !matches!(options.style.format, Format::Json | Format::Csv) {
             options.style.format = Format::Summary;
         }
+        options.style.at_end = true;
         options
     }
 }
@@ -125,6 +132,30 @@ pub struct MemoryFlags {
     /// The source of GPU memory; a bare D selects cuda
     #[arg(short = 'd', long, value_name = "KIND", ignore_case = true)]
     accelerator: Option<Accelerator>,
+
+    /// Take GPU data through pinned host buffers in chunks; needs no CUDA-aware MPI
+    #[arg(long)]
+    staged: bool,
+
+    /// The size of those chunks [default: 1M]
+    #[arg(long, value_name = "SIZE", requires = "staged", value_parser = values::chunk_size)]
+    chunk_size: Option<usize>,
+
+    /// The page size of host buffers
+    #[arg(long, value_name = "KIND", ignore_case = true)]
+    pages: Option<Pages>,
+
+    /// Start each buffer this many bytes after a page boundary
+    #[arg(long, value_name = "BYTES", value_parser = value_parser!(u16).range(..4096))]
+    offset: Option<u16>,
+
+    /// hot: one unchanged buffer, as in OSU; cold: a pool beyond the caches; touched: written and read
+    #[arg(long, value_name = "STATE", ignore_case = true, hide_possible_values = true)]
+    cache: Option<Cache>,
+
+    /// The most that a rank's buffers may take
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    memory_limit: Option<u64>,
 }
 
 impl MemoryFlags {
@@ -133,17 +164,24 @@ impl MemoryFlags {
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        if let Some(kind @ (Accelerator::Rocm | Accelerator::Sycl)) = self.accelerator {
-            fail!("-d {} is not offered; use cuda or openacc, on an NVIDIA GPU", keyword(kind));
-        }
         let memory = match (self.source, self.destination) {
             (Some(source), Some(destination)) => Some([source, destination]),
             (None, None) => None,
             _ => fail!("there is only one operand; give one for each side, such as `D H`"),
         };
-        let mut settings = Settings { memory, ..Settings::default() };
+        let mut settings = Settings {
+            memory,
+            staged: self.staged,
+            chunk_size: self.chunk_size,
+            pages: self.pages,
+            offset: self.offset.map(usize::from),
+            cache: self.cache,
+            memory_limit: self.memory_limit,
+            ..Settings::default()
+        };
         settings.accelerator =
             self.accelerator.or(settings.needs_gpu().then_some(Accelerator::Cuda));
+        settings.check_memory()?;
         Ok(settings)
     }
 }

@@ -8,6 +8,7 @@ mod job;
 mod offline;
 mod sizes;
 mod spelling;
+mod sweep;
 mod usage;
 mod values;
 
@@ -42,6 +43,7 @@ pub enum Task {
     Benchmark(Vec<Plan>),
     Hello { osu: bool },
     Check { settings: Settings, marks: PassMarks },
+    Sweep { plans: Vec<Plan>, seed: Option<u64> },
 }
 
 /// The commands of `linkgauge`, other than the benchmarks.
@@ -50,6 +52,8 @@ pub enum Task {
 enum Verb {
     /// Check the health of a pair on one screen, with a verdict
     Check(check::CheckFlags),
+    /// Try many settings in one launch, and name the fastest
+    Sweep(sweep::SweepFlags),
     #[command(flatten)]
     Offline(Offline),
     /// Start MPI and count the ranks
@@ -153,6 +157,7 @@ fn request(identity: Identity, matches: &ArgMatches) -> Result<Request> {
     }
     match flags(matches) {
         Verb::Check(flags) => flags.request(),
+        Verb::Sweep(flags) => flags.request(),
         Verb::Offline(command) => Ok(Request::Offline(command)),
         Verb::Hello => hello(false),
     }

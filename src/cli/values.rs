@@ -61,6 +61,12 @@ pub fn microseconds(text: &str) -> Result<f64, String> {
     time.ok_or_else(|| "not a time; give microseconds, or a unit as in 1.5ms".into())
 }
 
+pub fn chunk_size(text: &str) -> Result<usize, String> {
+    let bytes =
+        Some(crate::units::parse_bytes(text)?).filter(|bytes| (1 << 10..=1 << 30).contains(bytes));
+    bytes.map(|bytes| bytes as usize).ok_or_else(|| "out of range; use 1K to 1G".into())
+}
+
 /// `log` or `log:DIR`.
 pub fn log_directory(text: &str) -> Result<std::path::PathBuf, String> {
     match text.split_once(':').unwrap_or((text, "validation_output")) {

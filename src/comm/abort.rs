@@ -48,6 +48,17 @@ pub fn turn_to_speak() -> Duration {
     Duration::from_secs(identity().0.checked_ilog2().map_or(0, |level| 2 * (u64::from(level) + 1)))
 }
 
+/// For a failure in the midst of traffic, where the other ranks cannot be told.
+pub trait OrAbort<T> {
+    fn or_abort(self) -> T;
+}
+
+impl<T> OrAbort<T> for Result<T, Failure> {
+    fn or_abort(self) -> T {
+        self.unwrap_or_else(|failure| job(&failure))
+    }
+}
+
 pub fn job(failure: &Failure) -> ! {
     let silence = turn_to_speak();
     activity::begin_with(activity::current().doing, activity::Patience::Endless);

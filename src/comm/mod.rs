@@ -22,6 +22,7 @@ mod library;
 mod persistent;
 mod shim;
 mod sockets;
+pub mod staged;
 mod window;
 mod wire;
 mod world;

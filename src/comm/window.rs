@@ -1,7 +1,7 @@
 //! One-sided communication.
 
 use super::{Payload, Rank, World, blank, shim};
-use crate::memory::{Address, Span, page_size};
+use crate::memory::{Address, Span, page_size, whole_pages};
 use crate::results::WindowKind;
 use mpi::ffi::{self, MPI_Aint, MPI_Group, MPI_Win};
 use std::ffi::c_void;
@@ -48,11 +48,15 @@ impl Window {
         Self::connect(world, peer, handle, start, span, attached)
     }
 
-    /// Collective. Exposes host memory from MPI, aligned by us because MPI's is not.
-    pub fn allocate(world: World, peer: Rank, length: usize) -> Self {
+    /// Collective. Exposes host memory from MPI, `offset` bytes after a page boundary: MPI's own
+    /// alignment varies.
+    pub fn allocate(world: World, peer: Rank, length: usize, offset: usize) -> Self {
         let (mut handle, mut base) = (blank(), std::ptr::null_mut::<u8>());
-        let (padded, base_pointer) =
-            ((length + page_size()) as MPI_Aint, (&raw mut base).cast::<c_void>());
+        // MPICH 4.0 misplaces a peer's data in a window whose size is not a multiple of 16.
+        let (padded, base_pointer) = (
+            (whole_pages(length + offset) + page_size()) as MPI_Aint,
+            (&raw mut base).cast::<c_void>(),
+        );
         // SAFETY: MPI sets `base` to `padded` bytes, which it keeps until the window is freed.
         let (skip, span) = unsafe {
             mpi!(MPI_Win_allocate(
@@ -63,7 +67,7 @@ impl Window {
                 base_pointer,
                 &mut handle
             ));
-            let skip = base.align_offset(page_size());
+            let skip = base.align_offset(page_size()) + offset;
             (skip, Span::of_host(base.add(skip), length))
         };
         Self::connect(world, peer, handle, skip as MPI_Aint, span, false)

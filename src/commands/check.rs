@@ -21,13 +21,16 @@ pub fn run(job: &Job, settings: &Settings, marks: &PassMarks) -> Result<Status> 
     let [latency, there, back, both, osu] = [0, 1, 2, 3, 4].map(|index| &runs[index].rows[0]);
     let one_host = driver.is_on_one_host();
     let system_rate = runs[1].transport.as_ref().and_then(|transport| transport.link_rate());
-    let bandwidth_mb_s = there.value.min(back.value);
+    // With so few windows, one stall would hide what the link can do.
+    let [there_rate, back_rate, both, osu] =
+        [there, back, both, osu].map(|row| row.median.unwrap_or(row.value));
+    let bandwidth_mb_s = there_rate.min(back_rate);
     let mut check = Check {
         latency_us: latency.value,
         bandwidth_mb_s,
-        each_way_mb_s: [there.value, back.value],
-        bidirectional_mb_s: both.value,
-        osu_bidirectional_mb_s: osu.value,
+        each_way_mb_s: [there_rate, back_rate],
+        bidirectional_mb_s: both,
+        osu_bidirectional_mb_s: osu,
         link_rate_mb_s: job.options.link_rate.or(system_rate.filter(|_| !one_host)),
         copy_mb_s: there.copy_mb_s.zip(back.copy_mb_s).map(Into::into),
         missed: marks.missed(bandwidth_mb_s, latency.value),

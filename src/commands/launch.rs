@@ -1,6 +1,6 @@
 //! Commands that run as an MPI job.
 
-use super::{benchmark, check};
+use super::{benchmark, check, sweep};
 use crate::cli::Task;
 use crate::failure::{Result, Status};
 use crate::measure::job::{self, Start};
@@ -10,7 +10,9 @@ use serde_json::Value;
 
 pub fn measure(task: &Task, options: JobOptions) -> Status {
     let settings = match task {
-        Task::Benchmark(plans) => plans.iter().map(|plan| &plan.settings).collect(),
+        Task::Benchmark(plans) | Task::Sweep { plans, .. } => {
+            plans.iter().map(|plan| &plan.settings).collect()
+        }
         Task::Check { settings, .. } => vec![settings],
         Task::Hello { .. } => Vec::new(),
     };
@@ -19,6 +21,7 @@ pub fn measure(task: &Task, options: JobOptions) -> Status {
         job.open_record()?;
         match task {
             Task::Benchmark(plans) => benchmark::run(job, plans),
+            Task::Sweep { plans, seed } => sweep::run(job, plans, *seed),
             Task::Hello { osu } => benchmark::hello(job, *osu),
             Task::Check { settings, marks } => check::run(job, settings, marks),
         }

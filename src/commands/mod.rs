@@ -8,6 +8,8 @@ mod install_osu;
 #[cfg(feature = "mpi")]
 mod launch;
 mod saved;
+#[cfg(feature = "mpi")]
+mod sweep;
 
 use crate::cli::{Offline, Request};
 use crate::failure::{Result, Status};

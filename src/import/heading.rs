@@ -76,6 +76,7 @@ pub fn describe(comment: &str, settings: &mut Settings) {
         "Number of Receiver threads" => set(&mut settings.threads, 1),
         "Number of forked processes in sender" => set(&mut settings.forks, 0),
         "Number of forked processes in receiver" => set(&mut settings.forks, 1),
+        "Staged through pinned host buffers" => settings.staged = true,
         "Partitions" => settings.partitions = number,
         "Window creation" => {
             let mut kinds = WindowKind::value_variants().iter().copied();

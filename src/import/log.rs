@@ -205,16 +205,18 @@ impl Reader<'_> {
         let Some(table) = &mut self.table else { return false };
         let body = line::after_prefix(line, &table.prefix).map_or(line, line::trimmed);
         let mut cells = body.split_whitespace();
-        let Some(size) = cells.next().and_then(|word| word.parse::<u64>().ok()) else {
-            return false;
-        };
         let last = table.sizes.last().map(|&(size, _)| size);
+        let size = cells.next().and_then(|word| word.parse::<u64>().ok());
         // "2 more processes have sent help message" is no row.
         let numeric =
             cells.clone().next().is_none_or(|word| word.starts_with(|c: char| c.is_ascii_digit()));
-        if !numeric && last.and_then(|last| last.checked_mul(2)) != Some(size) {
-            return false;
-        }
+        let Some(size) = size.filter(|_| numeric) else {
+            let remnant = is_remnant(body, last);
+            if remnant {
+                self.complain(self.line, DAMAGED_ROW);
+            }
+            return remnant;
+        };
         if !ended {
             table.figures.decimals.get_or_insert(2);
         }

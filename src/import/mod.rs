@@ -110,9 +110,9 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
     for file in files {
         let (path, record) = (file.path.clone(), file.with_sources());
         joined.incomplete |= record.incomplete;
-        if record.check.is_some() && std::mem::replace(&mut joined.check, record.check).is_some() {
+        if clashes(&mut joined.check, record.check) | clashes(&mut joined.sweep, record.sweep) {
             fail!(
-                "{} is the second check, and a record holds one; convert it alone, or as CSV",
+                "{} has a verdict like an earlier file, and a record holds one of each kind; convert it alone, or as CSV",
                 path.display()
             );
         }
@@ -123,4 +123,9 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
         }
     }
     Ok(joined)
+}
+
+/// Moves a section into its place, and says whether one was there already.
+fn clashes<T>(place: &mut Option<T>, section: Option<T>) -> bool {
+    section.is_some_and(|section| place.replace(section).is_some())
 }

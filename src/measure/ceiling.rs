@@ -1,11 +1,11 @@
 //! The plain copy behind a placement, as a reference for what MPI makes of it.
 
-use super::supply::{Needs, Store, Supply};
+use super::supply::{Needs, Supply};
 use crate::analysis::statistics::median;
 use crate::bench::Flow;
 use crate::comm::{World, activity};
 use crate::failure::Result;
-use crate::memory::Span;
+use crate::memory::{Span, Store};
 use crate::results::{MemoryKind, Settings, Side};
 use std::time::{Duration, Instant};
 
@@ -19,8 +19,9 @@ fn ends(settings: &Settings, size: u64, one_host: bool) -> [(Store, usize); 2] {
         [Side::Source, Side::Destination].map(|side| settings.memory_of(side).is_on_gpu());
     // Between hosts, data that leaves a GPU crosses its bus.
     on_gpu[1] &= one_host || !on_gpu[0];
+    let host = if on_gpu.contains(&true) { MemoryKind::Pinned } else { MemoryKind::Host };
     on_gpu.map(|here| {
-        let kind = if here { MemoryKind::Device } else { MemoryKind::Host };
+        let kind = if here { MemoryKind::Device } else { host };
         (Store::new(kind, settings), size.min(LARGEST_COPY) as usize)
     })
 }

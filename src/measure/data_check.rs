@@ -54,7 +54,7 @@ impl DataCheck<'_> {
         let used = receive.first_turns(iterations);
         let wrong =
             compare(&used, |slot, at, bytes| self.mark(receive, slot, false).paint(at, bytes))?;
-        Ok(wrong.map(|wrong| self.describe(&wrong)))
+        Ok(wrong.map(|wrong| self.describe_message(&wrong)))
     }
 
     /// The target starts as the inverse of the operand, and the comparison matches the target.
@@ -85,7 +85,11 @@ impl DataCheck<'_> {
         };
         let fetched = if flow.sends { compare(send, arguments)? } else { None };
         let stored = if flow.receives { compare(receive, target)? } else { None };
-        Ok(stored.or(fetched).map(|wrong| self.describe(&Wrong { slot: 0, ..wrong })))
+        let name = |wrong: Wrong| {
+            (["the operand", "the compare value", "the fetched value"][wrong.slot], wrong)
+        };
+        let (part, wrong) = stored.map(|wrong| ("the target", wrong)).or(fetched.map(name)).unzip();
+        Ok(wrong.zip(part).map(|(wrong, part)| self.describe(&wrong, part, flow.peers[0])))
     }
 
     fn paint_arguments(&self, as_target: bool, at: usize, bytes: &mut [u8]) {
@@ -116,10 +120,9 @@ impl DataCheck<'_> {
         )
     }
 
-    fn describe(&self, wrong: &Wrong) -> String {
+    fn describe_message(&self, wrong: &Wrong) -> String {
         let Stage { flow, window, receive, .. } = self.stage;
-        let Wrong { slot, offset, expected, found } = wrong;
-        let place = slot % receive.layout.per_turn;
+        let place = wrong.slot % receive.layout.per_turn;
         let message = match self.pass {
             Pass::Timed if receive.layout.per_turn == 1 => "the last message".to_owned(),
             Pass::Timed => format!("message {} of the last iteration", place % window),
@@ -127,12 +130,16 @@ impl DataCheck<'_> {
                 format!("message {} of iteration {iteration}", place % window)
             }
         };
-        let past = if *offset >= receive.layout.length { " (past its end)" } else { "" };
+        self.describe(wrong, &message, flow.peers[place / window])
+    }
+
+    fn describe(&self, wrong: &Wrong, message: &str, peer: usize) -> String {
+        let Wrong { offset, expected, found, .. } = wrong;
+        let past = if *offset as u64 >= self.size { " (past its end)" } else { "" };
         format!(
             "{} found 0x{found:02x} for the expected 0x{expected:02x} at offset {offset}{past} of \
-             {message} from rank {}",
-            abort::who(),
-            flow.peers[place / window]
+             {message} from rank {peer}",
+            abort::who()
         )
     }
 }

@@ -95,5 +95,4 @@ pub fn after_run(job: &Job, hosts: &[String], flow: &Flow, before: &Counters, ru
         .chain(above)
         .for_each(reporter::add_finding);
     (run.transport, run.link_rate_mb_s) = (Some(Box::new(transport)), rate);
-    reporter::update(|record| *record.runs.last_mut().expect("the run has begun") = run.clone());
 }

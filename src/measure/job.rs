@@ -45,7 +45,7 @@ pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<
     watchdog::start(start.options.timeout);
     if start.gpu {
         activity::begin("opening the GPU");
-        Gpu::open(launcher::local_rank().unwrap_or(0));
+        Gpu::open(launcher::local_rank().unwrap_or(0), &start.options.gpus);
     }
     activity::begin("starting MPI");
     let session = if start.mpi.session { comm::require_mpi4("-I") } else { Ok(()) };
@@ -70,6 +70,11 @@ pub fn run(start: Start, task: Result<Value>, work: impl FnOnce(&Job) -> Result<
 }
 
 impl Job {
+    /// The seed that was given, or else one of rank 0's choosing.
+    pub fn seed(&self, given: Option<u64>) -> u64 {
+        self.world.broadcast(0, &given.unwrap_or_else(|| fastrand::u64(..1_000_000)))
+    }
+
     pub fn ranks(&self) -> &[Placement] {
         self.ranks.get().map_or(&[], Vec::as_slice)
     }

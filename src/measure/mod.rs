@@ -9,6 +9,7 @@ mod progress;
 pub mod reporter;
 mod sampler;
 mod shape;
+mod step;
 mod supply;
 mod watchdog;
 

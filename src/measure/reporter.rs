@@ -51,6 +51,10 @@ pub fn add_row(row: Row) -> Result<()> {
     })
 }
 
+pub fn save() -> Result<()> {
+    attempt(|reporter| reporter.save_again())
+}
+
 pub fn update(change: impl FnOnce(&mut Record)) {
     with(|reporter| change(&mut reporter.record));
 }
@@ -83,7 +87,7 @@ pub fn finish() -> Result<()> {
 pub fn add_after_finish(finding: Finding) {
     add_finding(finding);
     // The file is already whole without it.
-    let _ = attempt(|reporter| reporter.save_again());
+    let _ = save();
 }
 
 /// Hands over what was measured before a failure. With no row, an older file stays as it is.

@@ -1,15 +1,17 @@
 //! The memory that one size needs, and the stage built on it.
 
-use super::supply::{Needs, Store, Supply};
-use crate::bench::{Flow, Operation, RESULT, Stage};
-use crate::comm::{Payload, Window, World};
+use super::supply::{Needs, Supply};
+use crate::bench::{Flow, Operation, RESULT, Stage, Staging};
+use crate::comm::abort::OrAbort;
+use crate::comm::{Payload, Window, World, staged};
 use crate::failure::Result;
-use crate::memory::{Layout, Slots, whole_pages};
+use crate::memory::{Layout, Slots, Store, whole_pages};
 use crate::plan::Plan;
-use crate::results::{Buffers, Element, MemoryKind, WindowKind};
+use crate::results::{Cache, Element, MemoryKind, WindowKind};
 
 /// The most that `-c` takes for each direction on each rank, unless one message is larger.
-const CHECK_BYTES: usize = 256 << 20;
+const CHECK_BYTES: u64 = 256 << 20;
+const USUAL_CHUNK: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
@@ -28,7 +30,9 @@ impl<'a> Shape<'a> {
 
     /// A slot for every message, in as long a window as fits.
     pub fn checked(self) -> Self {
-        let fitting = CHECK_BYTES / whole_pages(self.size.max(1) as usize) / self.flow.most_peers;
+        let room =
+            self.plan.settings.memory_limit.map_or(CHECK_BYTES, |limit| CHECK_BYTES.min(limit / 3));
+        let fitting = room as usize / whole_pages(self.size.max(1) as usize) / self.flow.most_peers;
         Self { window: fitting.clamp(1, self.window), checking: true, ..self }
     }
 
@@ -38,7 +42,10 @@ impl<'a> Shape<'a> {
     }
 
     pub fn add_needs(self, needs: &mut Needs) {
-        needs.cuda_aware |= self.store().kind == MemoryKind::Device;
+        let Store { kind, huge_pages, .. } = self.store();
+        (needs.huge_pages, needs.limit) =
+            (needs.huge_pages || huge_pages, self.plan.settings.memory_limit);
+        needs.cuda_aware |= !kind.is_host_ram() && !self.plan.settings.staged;
         let checks = self.plan.settings.validation || self.flow.atomic().is_some();
         for shape in [Some(self), checks.then(|| self.checked())].into_iter().flatten() {
             needs.at_once(&shape.blocks());
@@ -55,13 +62,13 @@ impl<'a> Shape<'a> {
     /// For sending and for receiving. A direction without data still carries acknowledgements.
     fn layouts(self) -> [Layout; 2] {
         let Self { plan, flow, window, checking, .. } = self;
-        let one_sided = flow.one_sided.is_some();
-        let separate = checking || one_sided || plan.settings.buffers == Some(Buffers::Multiple);
+        let separate = checking || plan.settings.separate_slots();
+        // One-sided operations follow each other without a gap, as in OSU.
+        let packed = flow.one_sided.is_some() && window > 1 && !self.is_cold();
         let mut layouts = [flow.sends, flow.receives].map(|used| {
             let length = if used { self.length().max(1) } else { 1 };
             let per_turn = if used && separate { window * flow.peers.len() } else { 1 };
-            // One-sided operations follow each other without a gap, as in OSU.
-            let stride = if one_sided && window > 1 { length } else { whole_pages(length) };
+            let stride = if packed { length } else { whole_pages(length) };
             Layout { length, stride, per_turn, turns: self.turns() }
         });
         if flow.atomic().is_some() {
@@ -73,7 +80,25 @@ impl<'a> Shape<'a> {
     /// Each thread has a turn. In a check both ranks have as many, so that slots correspond.
     fn turns(self) -> usize {
         let threads = self.plan.settings.threads.unwrap_or([1; 2]);
-        if self.checking { threads[0].max(threads[1]) } else { threads[self.flow.side as usize] }
+        if self.checking {
+            return threads[0].max(threads[1]);
+        }
+        let turn_bytes = whole_pages(self.length().max(1)).saturating_mul(self.window);
+        let beyond_cache =
+            if self.is_cold() { (2 * self.flow.cache_bytes).div_ceil(turn_bytes) } else { 1 };
+        beyond_cache.next_multiple_of(threads[self.flow.side as usize])
+    }
+
+    fn is_cold(self) -> bool {
+        self.plan.settings.cache == Some(Cache::Cold)
+    }
+
+    fn offset(self) -> usize {
+        self.plan.settings.offset.unwrap_or(0)
+    }
+
+    fn chunk_bytes(self) -> usize {
+        self.plan.settings.chunk_size.unwrap_or(USUAL_CHUNK).min(self.length())
     }
 
     /// Which of the two layouts a one-sided window covers.
@@ -84,11 +109,20 @@ impl<'a> Shape<'a> {
     /// MPI can allocate only plain host memory, so any other kind goes into a created window.
     fn mpi_allocates(self) -> bool {
         let settings = &self.plan.settings;
-        settings.window_kind == Some(WindowKind::Allocate) && !settings.needs_gpu()
+        settings.window_kind == Some(WindowKind::Allocate)
+            && !settings.needs_gpu()
+            && !self.store().huge_pages
     }
 
-    fn blocks(self) -> [(Store, usize); 2] {
-        let mut blocks = self.layouts().map(|layout| (self.store(), layout.bytes()));
+    /// For sending, for receiving, and perhaps for staging.
+    fn blocks(self) -> Vec<(Store, usize)> {
+        let mut blocks = self
+            .layouts()
+            .map(|layout| (self.store(), layout.bytes().saturating_add(self.offset())))
+            .to_vec();
+        if self.plan.settings.staged && self.store().kind.is_on_gpu() {
+            blocks.push((Store::STAGING, 2 * staged::DEPTH * self.chunk_bytes()));
+        }
         if self.mpi_allocates() {
             blocks[self.exposed()].1 = 0;
         }
@@ -114,11 +148,13 @@ impl<'a> Shape<'a> {
         work: impl FnOnce(&Stage) -> Result<T>,
     ) -> Result<T> {
         let (blocks, layouts) = (supply.take(&self.blocks())?, self.layouts());
-        let mut spans = [0, 1].map(|direction| blocks[direction].span());
+        let mut spans = [0, 1]
+            .map(|direction| blocks[direction].span())
+            .map(|span| span.part(self.offset(), span.length() - self.offset()));
         let exposed = self.plan.settings.window_kind.map(|kind| {
             let (peer, bytes) = (self.flow.peers[0], layouts[self.exposed()].bytes());
             let window = match self.mpi_allocates() {
-                true => Window::allocate(world, peer, bytes),
+                true => Window::allocate(world, peer, bytes, self.offset()),
                 false => Window::over(world, peer, spans[self.exposed()].part(0, bytes), kind),
             };
             spans[self.exposed()] = window.span;
@@ -128,9 +164,25 @@ impl<'a> Shape<'a> {
             [0, 1].map(|direction| Slots::new(spans[direction], layouts[direction]));
         let Self { flow, window, checking, .. } = self;
         let (settings, payload) = (&self.plan.settings, self.payload());
-        let stage =
-            Stage { world, flow, settings, window, checking, payload, send, receive, exposed };
+        let pinned = blocks.get(2).map(|block| block.span());
+        let staging = settings.staged.then(|| Staging {
+            message_bytes: self.length(),
+            chunk_bytes: self.chunk_bytes(),
+            pinned,
+        });
+        let stage = Stage {
+            world,
+            flow,
+            settings,
+            window,
+            checking,
+            payload,
+            send,
+            receive,
+            exposed,
+            staging,
+        };
         // Freeing a window waits for the peer, which does not know of a failure here.
-        Ok(work(&stage).unwrap_or_else(|failure| crate::comm::abort::job(&failure)))
+        Ok(work(&stage).or_abort())
     }
 }

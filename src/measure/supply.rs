@@ -1,36 +1,28 @@
 //! Getting memory for a job, after making sure that every rank can have what it needs.
 
 use super::job::Job;
+use super::reporter;
 use crate::comm::{self, abort, activity};
 use crate::failure::Result;
-use crate::memory::{self, Arena, Block, Gpu, Region};
+use crate::memory::{self, Arena, Block, Gpu, Region, Store};
 use crate::plan::Choice;
 use crate::probe::free_memory::{self, Pool};
-use crate::results::{MemoryKind, Settings};
+use crate::results::{Code, MemoryKind};
 use crate::units::amount;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// A source of memory. Each has one arena.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Store {
-    pub kind: MemoryKind,
-}
-
-impl Store {
-    pub fn new(kind: MemoryKind, _: &Settings) -> Self {
-        Self { kind }
-    }
-}
-
 /// The most that this rank will hold of each store at any time.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Needs {
     bytes: BTreeMap<Store, usize>,
     /// MPI will be handed memory that only a CUDA-aware library can move.
     pub cuda_aware: bool,
     /// Host memory that MPI will allocate for a window.
     pub held_by_mpi: usize,
+    /// The user asked for huge pages, and should hear if there are none.
+    pub huge_pages: bool,
+    pub limit: Option<u64>,
 }
 
 impl Needs {
@@ -50,23 +42,46 @@ pub struct Supply {
 }
 
 impl Supply {
-    /// Collective. No page is touched before all ranks are known to fit.
-    pub fn new(job: &Job, needs: &Needs) -> Result<Self> {
+    /// Collective. Says whether every rank can have what it needs, and takes nothing.
+    pub fn check(job: &Job, needs: &Needs) -> Result<()> {
         let world = job.world;
         let claim = |(store, bytes): (&Store, &usize)| Ok((pools(job, store.kind)?, *bytes as u64));
-        let window = (&Store { kind: MemoryKind::Host }, &needs.held_by_mpi);
+        let window = (&Store::HOST, &needs.held_by_mpi);
         let claims: Vec<Claim> =
             world.agree(needs.bytes.iter().chain([window]).map(claim).collect())?;
         world.agree(if needs.cuda_aware { mpi_moves_gpu_memory(job) } else { Ok(()) })?;
-        world.agree(all_fit(&world.gather(&claims)))?;
+        world.agree(needs.limit.map_or(Ok(()), |limit| within(limit, &claims)))?;
+        world.agree(all_fit(&world.gather(&claims)))
+    }
+
+    /// Collective. No page is touched before all ranks are known to fit.
+    pub fn new(job: &Job, needs: &Needs) -> Result<Self> {
+        Self::check(job, needs)?;
         let bytes = needs.bytes.values().sum::<usize>() as u64;
         activity::begin_with("getting memory", activity::Patience::Bytes(bytes / 50));
         let arena = |(&store, &bytes): (&Store, &usize)| {
-            Ok((store, Arena::new(Region::new(store.kind, bytes)?)))
+            Ok((store, Arena::new(Region::new(store, bytes)?)))
         };
-        let supply = Self { arenas: world.agree(needs.bytes.iter().map(arena).collect())? };
+        let supply = Self { arenas: job.world.agree(needs.bytes.iter().map(arena).collect())? };
         supply.explain_device_faults();
+        supply.confirm_huge_pages(job, needs.huge_pages);
         Ok(supply)
+    }
+
+    fn confirm_huge_pages(&self, job: &Job, asked: bool) {
+        let share = self.arenas.values().filter_map(Arena::huge_share).reduce(f64::min);
+        let denied = share.filter(|&share| asked && share < 0.9).map_or(Ok(()), |share| {
+            fail!(
+                "the kernel gave {} huge pages for only {:.0}% of its buffers, so these figures are \
+                 not those of huge pages; set /sys/kernel/mm/transparent_hugepage/enabled to madvise, \
+                 or reserve pages with vm.nr_hugepages",
+                abort::who(),
+                100.0 * share
+            )
+        });
+        if let Err(denied) = job.world.agree(denied) {
+            reporter::add_finding(Code::HugePagesDenied.warning(denied.message));
+        }
     }
 
     pub fn take(&self, blocks: &[(Store, usize)]) -> Result<Vec<Block<'_>>> {
@@ -93,8 +108,13 @@ type Claim = (Vec<Pool>, u64);
 
 fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
     let host = job.world.host();
+    let mut pools = if kind == MemoryKind::Device {
+        Vec::new()
+    } else {
+        free_memory::pools(Path::new("/"), &host)
+    };
     if kind == MemoryKind::Host {
-        return Ok(free_memory::pools(Path::new("/"), &host));
+        return Ok(pools);
     }
     let gpu = Gpu::get().map_err(|cause| {
         failure!(
@@ -104,8 +124,28 @@ fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
             kind.noun()
         )
     })?;
-    let place = format!("on GPU {} of {host}", gpu.identity.index);
-    Ok(vec![Pool { key: gpu.identity.uuid.clone(), place, free: gpu.free_memory()? }])
+    // Managed memory may be on either side, and more of it than the GPU holds can hang the GPU.
+    if kind != MemoryKind::Pinned {
+        let place = format!("on GPU {} of {host}", gpu.identity.index);
+        pools.push(Pool { key: gpu.identity.uuid.clone(), place, free: gpu.free_memory()? });
+    }
+    Ok(pools)
+}
+
+fn within(limit: u64, claims: &[Claim]) -> Result<()> {
+    let mut held = 0;
+    for (_, asked) in claims {
+        if *asked > limit - held {
+            let [asked, free, held] = [*asked, limit - held, held].map(amount);
+            fail!(
+                "--memory-limit is too low for {}: {asked} asked, {held} held, {free} free; raise it, \
+                 or lower -m or -W",
+                abort::who()
+            );
+        }
+        held += asked;
+    }
+    Ok(())
 }
 
 pub fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
@@ -117,7 +157,8 @@ pub fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
     evidence.map_err(|evidence| {
         failure!(
             "this MPI library is not CUDA-aware ({evidence}) and would crash on a device buffer; \
-             use one that is, or pass `--cuda-aware yes` if you know that this one is"
+             use one that is, or add --staged to go through host memory, or pass \
+             `--cuda-aware yes` if you know that this one is"
         )
     })
 }

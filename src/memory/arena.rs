@@ -27,6 +27,11 @@ impl Arena {
         self.region.span
     }
 
+    /// The share of the arena in huge pages, if those were asked for.
+    pub fn huge_share(&self) -> Option<f64> {
+        self.region.huge_share
+    }
+
     /// What a block of `length` bytes takes from an arena.
     pub fn footprint(length: usize) -> usize {
         whole_pages(length.max(1))
@@ -63,14 +68,13 @@ impl Drop for Block<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::page_size;
-    use crate::results::MemoryKind;
+    use crate::memory::{Store, page_size};
     use proptest::prelude::*;
 
     const PAGES: usize = 32;
 
     fn arena() -> Arena {
-        Arena::new(Region::new(MemoryKind::Host, PAGES * page_size()).unwrap())
+        Arena::new(Region::new(Store::HOST, PAGES * page_size()).unwrap())
     }
 
     proptest! {

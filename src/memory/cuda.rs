@@ -1,6 +1,6 @@
 //! The CUDA driver, loaded when a GPU is first asked for.
 
-use super::Address;
+use super::{Address, Span};
 use crate::failure::Result;
 use crate::results::GpuIdentity;
 use cudarc::driver::{CudaContext, DriverError, sys};
@@ -28,8 +28,8 @@ static GPU: OnceLock<std::result::Result<Gpu, String>> = OnceLock::new();
 
 impl Gpu {
     /// Makes a device current for this thread. Call before MPI starts, which looks for a context.
-    pub fn open(local_rank: usize) {
-        GPU.get_or_init(|| Self::create(local_rank));
+    pub fn open(local_rank: usize, choices: &[usize]) {
+        GPU.get_or_init(|| Self::create(local_rank, choices));
     }
 
     /// The open GPU, or why there is none.
@@ -37,7 +37,7 @@ impl Gpu {
         GPU.get().ok_or("none was asked for")?.as_ref().map_err(String::as_str)
     }
 
-    fn create(local_rank: usize) -> std::result::Result<Self, String> {
+    fn create(local_rank: usize, choices: &[usize]) -> std::result::Result<Self, String> {
         // SAFETY: loading the driver runs only its own initialisers.
         if !unsafe { sys::is_culib_present() } {
             return Err("the CUDA driver, libcuda.so, was not found".into());
@@ -45,6 +45,13 @@ impl Gpu {
         let describe = |error: DriverError| format!("the CUDA driver reports {:?}", error.0);
         let count = CudaContext::device_count().map_err(describe)? as usize;
         let index = local_rank.checked_rem(count).ok_or("the CUDA driver lists no device")?;
+        let index = local_rank.checked_rem(choices.len()).map_or(index, |place| choices[place]);
+        if index >= count {
+            return Err(format!(
+                "--gpu asks for device {index}, and the last one is {}",
+                count - 1
+            ));
+        }
         let context = CudaContext::new(index).map_err(describe)?;
         let identity = identify(&context, index).map_err(describe)?;
         Ok(Self { context, identity })
@@ -63,6 +70,27 @@ impl Gpu {
         // SAFETY: the pointer is to a local.
         unsafe { cuda!(cuMemAlloc_v2(&mut pointer, bytes)) }?;
         Ok(Address::new(pointer as *mut u8))
+    }
+
+    pub(super) fn allocate_managed(&self, bytes: usize) -> Result<Address> {
+        let (mut pointer, everyone) = (0, sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32);
+        // SAFETY: the pointer is to a local.
+        unsafe { cuda!(cuMemAllocManaged(&mut pointer, bytes, everyone)) }?;
+        Ok(Address::new(pointer as *mut u8))
+    }
+
+    /// Moves managed memory to the GPU. Where the driver cannot, the first touch does.
+    pub(super) fn make_resident(&self, span: Span) {
+        let (start, device) = (span.start.raw() as _, self.context.cu_device());
+        // SAFETY: the span is managed memory.
+        let _ =
+            unsafe { cuda!(cuMemPrefetchAsync(start, span.length, device, std::ptr::null_mut())) };
+    }
+
+    pub fn cache_bytes(&self) -> u64 {
+        self.context
+            .attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)
+            .unwrap_or(0) as u64
     }
 
     pub(super) fn synchronize(&self) -> Result<()> {

@@ -8,15 +8,20 @@ mod cuda;
 
 mod arena;
 pub mod fault;
+mod openacc;
 mod region;
 mod slots;
 mod span;
+mod stream;
+mod touch;
 
 pub use arena::{Arena, Block};
 pub use cuda::Gpu;
-pub use region::Region;
+pub use region::{Region, Store};
 pub use slots::{Lane, Layout, Slots};
 pub use span::{Address, Span};
+pub use stream::CopyStream;
+pub use touch::Touch;
 
 pub fn page_size() -> usize {
     // SAFETY: sysconf has no preconditions.

@@ -59,6 +59,10 @@ impl Slots {
 }
 
 impl Lane {
+    pub fn of(slot: Address) -> Self {
+        Self { first: slot, step: 0 }
+    }
+
     #[inline]
     pub fn slot(&self, message: usize) -> Address {
         self.first.plus(message * self.step)

@@ -23,7 +23,7 @@ impl Address {
     }
 
     #[inline]
-    pub(super) fn plus(self, bytes: usize) -> Self {
+    pub fn plus(self, bytes: usize) -> Self {
         Self(self.0.wrapping_add(bytes))
     }
 

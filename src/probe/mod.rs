@@ -4,6 +4,7 @@ pub mod cpus;
 pub mod free_memory;
 pub mod launcher;
 pub mod network;
+pub mod pages;
 pub mod terminal;
 pub mod variables;
 

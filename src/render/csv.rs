@@ -5,7 +5,13 @@ use std::fmt::{Display, Write};
 
 pub const HEADER: &str = "benchmark,size,value,unit,ci_low,ci_high,samples,batch_means,min,median,max,\
     iterations,window,precision_met,valid,message_rate,transmit_size,copy_mb_s,slow_end_percentiles,\
-    sender,receiver,buffers,datatype,run,hosts,mpi_library,labels,source\n";
+    sender,receiver,buffers,datatype,pages,cache,staged,run,hosts,mpi_library,labels,source\n";
+
+pub fn whole(record: &Record) -> String {
+    let mut bytes = Vec::new();
+    write(std::slice::from_ref(record), &mut bytes).expect("writing to memory");
+    String::from_utf8(bytes).expect("cells are text")
+}
 
 /// Whole records.
 pub fn write(records: &[Record], out: &mut impl std::io::Write) -> std::io::Result<()> {
@@ -28,6 +34,9 @@ pub fn rows(record: &Record, run: &Run, rows: &[Row]) -> String {
         memory(Side::Destination),
         optional(settings.buffers.map(keyword)),
         optional(settings.datatype.map(keyword)),
+        optional(settings.pages.map(keyword)),
+        optional(settings.cache.map(keyword)),
+        settings.staged.to_string(),
         text(&run.name()),
         text(&environment.hosts().join(" ")),
         text(environment.mpi_library.as_deref().unwrap_or_default()),

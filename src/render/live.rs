@@ -1,7 +1,7 @@
 //! What each format prints as a record grows.
 
 use super::table::Table;
-use super::{Format, Style, check, csv, json, osu_extras, wide};
+use super::{Format, Style, check, csv, json, osu_extras, sweep, wide};
 use crate::results::{Record, Run};
 
 fn last_run(record: &Record) -> &Run {
@@ -12,6 +12,7 @@ fn last_run(record: &Record) -> &Run {
 pub fn heading(record: &Record, style: &Style) -> String {
     let (run, first) = (last_run(record), record.runs.len() == 1);
     match style.format {
+        _ if style.at_end => String::new(),
         Format::Classic | Format::Osu7 if style.window_grid => String::new(),
         Format::Classic | Format::Osu7 => Table::new(run, style).header(first),
         Format::Wide if first => wide::setting(&record.environment) + &wide::header(run, style),
@@ -26,6 +27,7 @@ pub fn row(record: &Record, style: &Style) -> String {
     let run = last_run(record);
     let row = run.rows.last().expect("a row is finished");
     match style.format {
+        _ if style.at_end => String::new(),
         Format::Classic | Format::Osu7 if style.window_grid => String::new(),
         Format::Classic | Format::Osu7 => Table::new(run, style).row(row),
         Format::Wide => wide::row(run, row, style),
@@ -44,14 +46,19 @@ pub fn ending(record: &Record, style: &Style) -> String {
             osu_extras::window_grid(record, style)
         }
         Format::Osu7 => osu_extras::validation_summary(record),
+        Format::Csv if style.at_end => csv::whole(record),
         Format::Classic | Format::Csv => String::new(),
     }
 }
 
 /// A job that ended early has only its findings to show.
 fn summary(record: &Record) -> String {
+    let findings: String = record.findings.iter().map(|finding| format!("{finding}\n")).collect();
     match record {
         Record { check: Some(outcome), .. } => check::screen(record, outcome),
-        _ => record.findings.iter().map(|finding| format!("{finding}\n")).collect(),
+        Record { sweep: Some(outcome), incomplete: false, .. } => {
+            findings + &sweep::summary(outcome)
+        }
+        _ => findings,
     }
 }

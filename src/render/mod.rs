@@ -9,6 +9,7 @@ pub mod picture;
 pub mod plot;
 pub mod report;
 mod scale;
+mod sweep;
 pub mod table;
 pub mod text;
 mod wide;
@@ -44,6 +45,8 @@ pub struct Style {
     pub hide_rate: bool,
     /// `mbw_mr` has a column for each window.
     pub window_grid: bool,
+    /// Nothing is printed before the job is over.
+    pub at_end: bool,
 }
 
 impl Default for Style {
@@ -55,6 +58,7 @@ impl Default for Style {
             split: false,
             hide_rate: false,
             window_grid: false,
+            at_end: false,
         }
     }
 }

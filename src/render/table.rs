@@ -24,7 +24,10 @@ impl<'a> Table<'a> {
     /// `first` is false for the later datatypes of one launch.
     pub fn header(&self, first: bool) -> String {
         let labels = self.columns().into_iter().map(|(label, _)| label);
-        let lines = if self.osu7 { self.osu7_lines(first) } else { self.classic_lines() };
+        let mut lines = if self.osu7 { self.osu7_lines(first) } else { self.classic_lines() };
+        lines.push(
+            (self.settings.staged && first).then(|| "# Staged through pinned host buffers".into()),
+        );
         lines.into_iter().flatten().map(|line| line + "\n").collect::<String>()
             + &self.line("# Size", labels, None)
     }

@@ -37,6 +37,7 @@ pub enum Code {
     Asymmetric,
     HostBuffers,
     DeviceIgnored,
+    HugePagesDenied,
     FinalizeHang,
     Imprecise,
     Unstable,

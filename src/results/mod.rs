@@ -3,15 +3,19 @@
 mod check;
 mod environment;
 mod finding;
+mod keywords;
 mod row;
 mod settings;
+mod sweep;
 mod transport;
 
 pub use check::*;
 pub use environment::*;
 pub use finding::*;
+pub use keywords::*;
 pub use row::*;
 pub use settings::*;
+pub use sweep::*;
 pub use transport::*;
 
 use serde::{Deserialize, Serialize};
@@ -40,6 +44,7 @@ pub struct Record {
     #[serde(default)]
     pub findings: Vec<Finding>,
     pub check: Option<Check>,
+    pub sweep: Option<Sweep>,
 }
 
 impl Record {

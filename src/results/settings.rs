@@ -1,6 +1,8 @@
 //! What a run was asked to do. Flags, ranks and saved results share these types.
 
 use super::is_false;
+use super::keywords::*;
+use crate::failure::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -21,6 +23,17 @@ pub struct Settings {
     pub accelerator: Option<Accelerator>,
     /// The operands, if any were given: the memory of the sending and of the receiving side.
     pub memory: Option<[MemoryKind; 2]>,
+    pub pages: Option<Pages>,
+    /// Bytes between a page boundary and the start of each buffer.
+    pub offset: Option<usize>,
+    pub cache: Option<Cache>,
+    /// GPU data passed through pinned host buffers, so MPI saw only those.
+    #[serde(skip_serializing_if = "is_false")]
+    pub staged: bool,
+    /// Bytes in each piece of a staged message.
+    pub chunk_size: Option<usize>,
+    /// The most that a rank's buffers may take, in bytes.
+    pub memory_limit: Option<u64>,
     /// The element type of a message.
     pub datatype: Option<Element>,
     /// Pairs of ranks that communicate at once.
@@ -77,6 +90,10 @@ impl Settings {
             ("-p", self.pairs.map(|pairs| pairs.to_string())),
             ("-t", self.threads.or(self.forks).map(both)),
             ("-q", self.partitions.map(|partitions| partitions.to_string())),
+            ("--pages", unless(self.pages, Pages::Default).map(keyword)),
+            ("--offset", unless(self.offset, 0).map(|offset| offset.to_string())),
+            ("--cache", unless(self.cache, Cache::Hot).map(keyword)),
+            ("--chunk-size", self.chunk_size.map(|bytes| bytes.to_string())),
             ("-w", self.window_kind.map(keyword)),
             ("-s", self.synchronization.map(keyword)),
             // Where a log does not give the operands, its accelerator is all that sets it apart.
@@ -84,7 +101,11 @@ impl Settings {
         ];
         let flags = flags.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value?]));
         let operands = self.memory.filter(|_| self.needs_gpu()).into_iter().flatten().map(keyword);
-        let switches = [("--reverse", self.reverse), ("--sends-first", self.sends_first)];
+        let switches = [
+            ("--reverse", self.reverse),
+            ("--sends-first", self.sends_first),
+            ("--staged", self.staged),
+        ];
         let switches =
             switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.to_owned());
         flags.flatten().chain(switches).chain(operands).collect()
@@ -116,6 +137,11 @@ impl Settings {
             synchronization: choice(after("-s")),
             accelerator: choice(after("-d")).or(memory.map(|_| Accelerator::Cuda)),
             memory,
+            pages: choice(after("--pages")),
+            offset: number("--offset"),
+            cache: choice(after("--cache")),
+            chunk_size: number("--chunk-size"),
+            staged: words.contains(&"--staged"),
             reverse: words.contains(&"--reverse"),
             sends_first: words.contains(&"--sends-first"),
             ..Self::default()
@@ -124,6 +150,28 @@ impl Settings {
 
     fn names(&self, accelerator: Accelerator) -> bool {
         self.memory.is_none() || self.needs_gpu() && accelerator != Accelerator::Cuda
+    }
+
+    /// Refuses memory settings that contradict each other or would have no effect.
+    pub fn check_memory(&self) -> Result<()> {
+        let any = |test: fn(MemoryKind) -> bool| {
+            [Side::Source, Side::Destination].iter().any(|&side| test(self.memory_of(side)))
+        };
+        match self.accelerator {
+            Some(kind @ (Accelerator::Rocm | Accelerator::Sycl)) => {
+                fail!("-d {} is not offered; use cuda or openacc, on an NVIDIA GPU", keyword(kind))
+            }
+            Some(Accelerator::OpenAcc) if any(MemoryKind::is_managed) => {
+                fail!("OpenACC has no managed memory; use -d cuda")
+            }
+            _ if self.staged && !any(MemoryKind::is_on_gpu) => {
+                fail!("--staged needs a buffer on a GPU; add operands such as `D H`")
+            }
+            _ if self.pages == Some(Pages::Huge) && !any(MemoryKind::is_host_ram) => {
+                fail!("--pages huge applies to H and P buffers, and there are none; leave it out")
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn element(&self) -> Element {
@@ -135,6 +183,20 @@ impl Settings {
         (self.element().bytes() * self.partitions.unwrap_or(1)) as u64
     }
 
+    /// Whether a side uses its buffers between transfers. Managed memory would otherwise stay
+    /// wherever MPI left it.
+    pub fn touches(&self, side: Side) -> bool {
+        self.cache == Some(Cache::Touched) || self.memory_of(side).is_managed()
+    }
+
+    /// Whether each message of a window has a slot of its own.
+    pub fn separate_slots(&self) -> bool {
+        self.buffers == Some(Buffers::Multiple)
+            || self.cache.is_some_and(|cache| cache != Cache::Hot)
+            || self.memory.is_some_and(|kinds| kinds.iter().any(|kind| kind.is_managed()))
+            || self.window_kind.is_some()
+    }
+
     pub fn memory_of(&self, side: Side) -> MemoryKind {
         self.memory.map_or(MemoryKind::Host, |kinds| kinds[side as usize])
     }
@@ -142,152 +204,4 @@ impl Settings {
     pub fn needs_gpu(&self) -> bool {
         self.memory.is_some_and(|kinds| kinds != [MemoryKind::Host; 2])
     }
-}
-
-/// Which operand places a rank's buffers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Source,
-    Destination,
-}
-
-/// Whether the messages of a window share one buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Buffers {
-    Single,
-    Multiple,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-#[value(rename_all = "lower")]
-pub enum Accelerator {
-    #[value(alias = "managed")]
-    Cuda,
-    OpenAcc,
-    /// Only in imported logs.
-    #[value(hide = true)]
-    Rocm,
-    /// Only in imported logs.
-    #[value(hide = true)]
-    Sycl,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub enum Element {
-    #[serde(rename = "mpi_char")]
-    #[value(name = "mpi_char")]
-    Char,
-    #[serde(rename = "mpi_int")]
-    #[value(name = "mpi_int")]
-    Int,
-    #[serde(rename = "mpi_float")]
-    #[value(name = "mpi_float")]
-    Float,
-}
-
-impl Element {
-    pub fn bytes(self) -> usize {
-        if self == Self::Char { 1 } else { 4 }
-    }
-}
-
-/// How a one-sided benchmark makes its window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum WindowKind {
-    Create,
-    Allocate,
-    Dynamic,
-}
-
-impl WindowKind {
-    pub fn osu_name(self) -> &'static str {
-        match self {
-            Self::Create => "MPI_Win_create",
-            Self::Allocate => "MPI_Win_allocate",
-            Self::Dynamic => "MPI_Win_create_dynamic",
-        }
-    }
-}
-
-/// How a one-sided benchmark completes its operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
-pub enum Synchronization {
-    Lock,
-    Flush,
-    FlushLocal,
-    LockAll,
-    Pscw,
-    Fence,
-}
-
-impl Synchronization {
-    pub fn involves_target(self) -> bool {
-        matches!(self, Self::Pscw | Self::Fence)
-    }
-
-    pub fn osu_name(self) -> &'static str {
-        match self {
-            Self::Lock => "MPI_Win_lock/unlock",
-            Self::Flush => "MPI_Win_flush",
-            Self::FlushLocal => "MPI_Win_flush_local",
-            Self::LockAll => "MPI_Win_lock_all/unlock_all",
-            Self::Pscw => "MPI_Win_post/start/complete/wait",
-            Self::Fence => "MPI_Win_fence",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub enum MemoryKind {
-    /// Ordinary host memory
-    #[serde(rename = "H")]
-    #[value(name = "H")]
-    Host,
-    /// GPU memory
-    #[serde(rename = "D")]
-    #[value(name = "D")]
-    Device,
-    /// Page-locked host memory
-    #[serde(rename = "P")]
-    #[value(name = "P")]
-    Pinned,
-    /// Managed memory, resident on the host
-    #[serde(rename = "MH")]
-    #[value(name = "MH", alias = "M")]
-    ManagedHost,
-    /// Managed memory, resident on the GPU
-    #[serde(rename = "MD")]
-    #[value(name = "MD")]
-    ManagedDevice,
-}
-
-impl MemoryKind {
-    pub fn is_on_gpu(self) -> bool {
-        matches!(self, Self::Device | Self::ManagedDevice)
-    }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Host => "host",
-            Self::Device => "device",
-            Self::Pinned => "pinned",
-            Self::ManagedHost | Self::ManagedDevice => "managed",
-        }
-    }
-}
-
-/// A setting's spelling on the command line.
-pub fn keyword(value: impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }

@@ -13,14 +13,12 @@ fn launch(command: &str) -> Outcome {
 }
 
 #[test]
-fn the_core_benchmarks_run_in_every_placement() {
-    for program in ["bibw", "bw", "latency"] {
-        for operands in ["H H", "H D", "D H", "D D"] {
-            let table = launch(&format!("{program} {BRIEF} -d cuda {operands}")).ok();
-            assert!(table.header()[0].contains("MPI-CUDA"), "{table}");
-            assert_eq!(table.sizes(), [1, 4096, 4 << 20]);
-            assert!(table.rows()[2].1 > 0.0, "{table}");
-        }
+fn the_core_programs_take_device_operands() {
+    for (program, operands) in [("bibw", "D H"), ("bw", "H D"), ("latency", "D D")] {
+        let table = launch(&format!("{program} {BRIEF} -d cuda {operands}")).ok();
+        assert!(table.header()[0].contains("MPI-CUDA"), "{table}");
+        assert_eq!(table.sizes(), [1, 4096, 4 << 20]);
+        assert!(table.rows()[2].1 > 0.0, "{table}");
     }
 }
 
@@ -36,4 +34,56 @@ fn a_rank_without_a_gpu_and_a_buffer_beyond_it_are_refused() {
     let script = "mpirun -np 1 bw D D : -np 1 env CUDA_VISIBLE_DEVICES= bw D D";
     Session::with_site_settings().run(script).fails(&["rank 1", "has no GPU"]);
     launch("bw -m 1T:1T D D").fails(&["is free on GPU"]);
+}
+
+#[track_caller]
+fn passes(job: &str) -> Outcome {
+    let table = launch(&format!("linkgauge {job} -m 1,4097,4M -i 3 -x 1 -c")).ok();
+    assert!(
+        !table.rows().is_empty() && table.stdout.matches(" Pass").count() == table.rows().len(),
+        "{table}"
+    );
+    table
+}
+
+#[test]
+fn every_kind_of_memory_passes_its_check_direct_and_staged() {
+    let sweep = "linkgauge sweep --benchmarks bw,bibw,latency --placements HH,HD,DH,DD,PP,DP,MH:MH,MD:MD,MD:H \
+        -W 4 --pages default -m 1,4097,3M --time-per-size 2ms -c --format json";
+    let record = launch(sweep).ok().json();
+    assert_eq!((list(&record["runs"]).len(), list(&record["sweep"]["skipped"]).len()), (3 * 15, 0));
+    for row in list(&record["runs"]).iter().flat_map(|run| list(&run["rows"])) {
+        assert!(row["valid"] == true && number(&row["copy_mb_s"]) > 0.0, "{row}");
+    }
+}
+
+#[test]
+fn other_patterns_and_cache_states_pass_on_the_device() {
+    for job in [
+        "put_bw",
+        "get_bw",
+        "bw_persistent",
+        "latency_mt -t 2:2",
+        "bw --cache cold --offset 3",
+        "bibw --cache touched",
+    ] {
+        passes(&format!("{job} D D"));
+    }
+}
+
+/// Needs libgomp and its NVIDIA plugin.
+#[test]
+fn openacc_buffers_pass() {
+    passes("bibw -d openacc D D").prints(&["MPI-OPENACC"]);
+}
+
+#[test]
+fn check_reports_a_gpu_that_both_ranks_use() {
+    launch("linkgauge check --gpu 0 D D").ok().prints(&["shared-gpu", "Verdict: doubtful"]);
+}
+
+#[test]
+fn a_switched_off_gpu_transport_is_named() {
+    let script = "OMPI_MCA_pml=ucx UCX_TLS=self,sm mpirun -np 2 bibw -m 8 --cuda-aware yes D D";
+    Session::with_site_settings().run(script).fails(&["took a device buffer for host memory"]);
 }

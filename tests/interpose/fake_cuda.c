@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { OK = 0, NO_DEVICE = 100, MOST = 256 };
+enum { OK = 0, NO_DEVICE = 100, NOT_READY = 600, MOST = 256 };
 static struct { char *device, *shadow; size_t bytes; } allocations[MOST];
 static int allocated;
 
@@ -53,4 +53,28 @@ int cuMemAlloc_v2(char **pointer, size_t bytes) {
 }
 
 int cuMemFree_v2(char *pointer) { return OK; }
-int cuMemcpyAsync(void *into, const void *from, size_t bytes, void *stream) { return copy(into, from, bytes); }
+int cuMemHostRegister_v2(void *at, size_t bytes, unsigned flags) { return OK; }
+int cuMemHostUnregister(void *at) { return OK; }
+int cuMemAllocManaged(char **pointer, size_t bytes, unsigned flags) { *pointer = malloc(bytes); return OK; }
+int cuMemPrefetchAsync(void *at, size_t bytes, int device, void *stream) { return OK; }
+int cuModuleLoadData(void **module, const void *text) { return OK; }
+int cuModuleGetFunction(void **function, void *module, const char *name) { return OK; }
+int cuLaunchKernel(void) { return OK; }
+int cuStreamCreate(void **stream, unsigned flags) { *stream = allocations; return OK; }
+int cuStreamDestroy_v2(void *stream) { return OK; }
+
+/* A copy on a stream happens only after its event has been polled a few times, so that code
+ * which does not wait for it moves wrong data. */
+static struct event { void *into; const void *from; size_t bytes; int polls; } started;
+
+int cuMemcpyAsync(void *into, const void *from, size_t bytes, void *stream) {
+    started = (struct event){into, from, bytes, 0};
+    return stream ? OK : copy(into, from, bytes);
+}
+
+int cuEventCreate(struct event **event, unsigned flags) { *event = malloc(sizeof **event); return OK; }
+int cuEventDestroy_v2(struct event *event) { free(event); return OK; }
+int cuEventRecord(struct event *event, void *stream) { *event = started; return OK; }
+int cuEventQuery(struct event *event) {
+    return ++event->polls < 3 ? NOT_READY : copy(event->into, event->from, event->bytes);
+}

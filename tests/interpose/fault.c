@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static long setting(const char *name, long otherwise) {
@@ -63,6 +64,7 @@ int MPI_Recv(void *at, MESSAGE, MPI_Status *status) {
 
 int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
     if (is("hang-at-start")) pause();
+    if (is("no-huge-pages")) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     return PMPI_Init_thread(argc, argv, wanted, given);
 }
 

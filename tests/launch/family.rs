@@ -44,10 +44,11 @@ fn every_one_sided_benchmark_passes_with_every_window_and_synchronisation() {
     // Each benchmark meets each window twice, and over the benchmarks so does each way.
     for (number, (name, way)) in jobs.enumerate() {
         let window = ["create", "allocate", "dynamic"][(number + number / ways.len()) % 3];
-        let types = if ["acc", "fop", "cas"].iter().any(|atomic| name.contains(atomic)) {
-            "-T all"
-        } else {
-            ""
+        // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/libraries.md has the case.
+        let types = match name {
+            "get_acc_latency" => "-T all -m 4,100,4K",
+            "acc_latency" | "fop_latency" | "cas_latency" => "-T all",
+            _ => "",
         };
         let table =
             pair(&format!("linkgauge {name} -s {way} -w {window} {BRIEF} -c {types}")).healthy();

@@ -10,6 +10,7 @@ mod drop_in;
 mod family;
 mod findings;
 mod hangs;
+mod memory;
 mod other_launcher;
 mod output;
 mod sampling;

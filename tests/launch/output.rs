@@ -59,7 +59,7 @@ fn the_file_and_every_format_hold_the_same_record() {
     assert!(lines[0].starts_with("benchmark,size,value,unit,"), "{csv}");
     let value = number(&run["rows"][1]["value"]);
     assert!(lines[2].starts_with(&format!("bw,2,{value},MB/s,")), "{csv}");
-    assert!(lines[2].contains(",H,H,single,,bw -W 3,"), "{csv}");
+    assert!(lines[2].contains(",H,H,single,,,,false,bw -W 3,"), "{csv}");
 
     let environment = &record["environment"];
     assert!(environment["mpi_library"].as_str().unwrap().contains("MPI"));

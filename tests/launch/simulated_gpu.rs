@@ -22,7 +22,7 @@ fn only_a_rank_with_device_buffers_needs_a_gpu() {
 #[test]
 fn an_mpi_without_cuda_support_is_refused() {
     let session = Session::new().fake_gpu();
-    session.pair("fake-gpu bw H D").refused(&["not CUDA-aware", "--cuda-aware yes"]);
+    session.pair("fake-gpu bw H D").refused(&["not CUDA-aware", "--staged", "--cuda-aware yes"]);
 }
 
 #[test]
@@ -56,4 +56,39 @@ fn a_shared_gpu_is_a_warning_only_if_both_ranks_use_it() {
     let bw = "env FAKE_GPUS=1 fake-gpu bw -m 8 -c --cuda-aware yes";
     session.pair(&format!("{bw} D D")).ok().warns("shared-gpu");
     session.pair(&format!("{bw} D H")).healthy();
+}
+
+#[test]
+fn staged_data_never_shows_mpi_a_device_address() {
+    let session = Session::new().fake_gpu();
+    for job in
+        ["bw D H", "bw H D", "bibw D D", "latency D P", "mbw_mr D D", "bibw --sends-first MD D"]
+    {
+        let flags = "--staged --chunk-size 4K -c -m 0,1,4K,50001 -i 3 -x 1";
+        let table = session
+            .pair(&format!("env FAKE_GPU_PROTECT=1 fake-gpu linkgauge {job} {flags}"))
+            .healthy();
+        assert_eq!(table.prints(&["# Staged through"]).stdout.matches("Pass").count(), 4);
+    }
+}
+
+#[test]
+fn gpus_can_be_chosen() {
+    let session = Session::new().fake_gpu();
+    let record =
+        session.pair("fake-gpu bw -m 1 --staged --gpu 1,0 --format json D D").healthy().json();
+    assert_eq!(record["environment"]["ranks"][0]["gpu"]["index"], 1);
+    session.pair("fake-gpu bw --staged --gpu 2 D D").refused(&["--gpu asks for device 2"]);
+}
+
+#[test]
+fn managed_memory_is_limited_to_what_the_gpu_has_free() {
+    let bw = "fake-gpu bw -m 32M:32M --cuda-aware yes MH MH";
+    Session::new().fake_gpu().pair(bw).refused(&["2.0 GiB", "free on GPU"]);
+}
+
+#[test]
+fn openacc_without_a_device_is_refused() {
+    let bw = "fake-gpu bw --staged -d openacc D D";
+    Session::new().fake_gpu().pair(bw).refused(&["OpenACC runtime"]);
 }

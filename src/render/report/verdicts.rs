@@ -1,8 +1,8 @@
 //! The parts of the report for commands that end in a verdict.
 
 use super::table;
-use crate::render::check;
 use crate::render::text::cells;
+use crate::render::{check, sweep};
 use crate::results::{Health, Record};
 use maud::{Markup, html};
 
@@ -15,6 +15,14 @@ pub fn html(name: &str, record: &Record) -> Markup {
                 h2 { "Health check: " (verdict(&check::verdict(outcome), outcome.verdict == Health::Pass)) }
                 (table(&lines))
                 @if let Some(path) = check::path(record) { p.quiet { "Path: " (path) } }
+            }
+        }
+        @if let Some(outcome) = &record.sweep {
+            section.words {
+                h2 { "Fastest settings" }
+                @for ranges in outcome.best.chunk_by(|a, b| a.job == b.job) { h3 { (ranges[0].job) } (table(&sweep::lines(ranges))) }
+                @for (reason, runs) in sweep::skipped(outcome) { p.finding.note { "Skipped " (runs) ": " (reason) } }
+                p.quiet { "From " (name) ". Gain is against the plainest setting, in a second measurement." }
             }
         }
     }

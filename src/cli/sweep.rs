@@ -1,0 +1,168 @@
+//! The flags of `linkgauge sweep`.
+
+use super::benchmark_flags::count_parser;
+use super::job::JobFlags;
+use super::sizes::Sizes;
+use super::{Request, Task, values};
+use crate::bench::{self, Benchmark};
+use crate::failure::Result;
+use crate::plan::Plan;
+use crate::results::{Accelerator, Cache, MemoryKind, Pages, Settings};
+use crate::units::parse_bytes;
+use clap::{Args, ValueEnum};
+use itertools::{Itertools, iproduct};
+
+const MOST_MEASUREMENTS: usize = 20_000;
+
+#[derive(Args)]
+#[command(after_help = "Lists are separated by commas.
+
+Examples:
+  mpirun -np 2 linkgauge sweep
+  mpirun -np 2 linkgauge sweep --benchmarks bw --placements DH,DP,DD --output sweep.json
+  mpirun -np 2 linkgauge sweep --cache hot,cold,touched -m 64K:16M --format csv")]
+pub struct SweepFlags {
+    /// Names from `linkgauge list`
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "bw,bibw,latency", value_parser = benchmark)]
+    benchmarks: Vec<&'static Benchmark>,
+
+    /// Pairs of operands, such as HH,DH,DD,PP or MD:MD
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "HH", value_parser = placement)]
+    placements: Vec<[MemoryKind; 2]>,
+
+    /// How data leaves or enters a GPU
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "direct,staged",
+        ignore_case = true
+    )]
+    paths: Vec<Path>,
+
+    /// Page sizes of host buffers
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "default,huge",
+        ignore_case = true
+    )]
+    pages: Vec<Pages>,
+
+    /// States of the caches
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        default_value = "hot",
+        ignore_case = true
+    )]
+    cache: Vec<Cache>,
+
+    /// Messages in flight
+    #[arg(short = 'W', long, value_name = "LIST", value_delimiter = ',', default_value = "64,8", value_parser = count_parser())]
+    windows: Vec<usize>,
+
+    /// Sizes, as for a benchmark
+    #[arg(short, long, value_name = "SIZES", default_value = "64:4M:4", value_parser = Sizes::parse)]
+    message_size: Sizes,
+
+    /// The time for each measurement
+    #[arg(long, value_name = "TIME", default_value = "50ms", value_parser = values::seconds)]
+    time_per_size: f64,
+
+    /// Check every byte of every message, not only the last of each measurement
+    #[arg(short = 'c', long)]
+    validation: bool,
+
+    /// Repeat an earlier sweep's order
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// The source of GPU memory
+    #[arg(short = 'd', long, value_name = "KIND", default_value = "cuda", ignore_case = true)]
+    accelerator: Accelerator,
+
+    /// Skip what would take a rank's buffers beyond this size
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    memory_limit: Option<u64>,
+
+    #[command(flatten)]
+    job: JobFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Path {
+    Direct,
+    Staged,
+}
+
+fn benchmark(name: &str) -> std::result::Result<&'static Benchmark, String> {
+    bench::find(name).ok_or_else(|| "no such benchmark; `linkgauge list` shows them".into())
+}
+
+fn placement(text: &str) -> std::result::Result<[MemoryKind; 2], String> {
+    let letters = text.to_uppercase().replace([':', ' ', '-'], "");
+    let kinds = MemoryKind::value_variants().iter().copied();
+    let spells = |pair: &[MemoryKind; 2]| pair.map(crate::results::keyword).concat() == letters;
+    let found = iproduct!(kinds.clone(), kinds).map(Into::into).find(spells);
+    found.ok_or_else(|| "not a placement; join two of H, D, P, MH and MD, as in DH".into())
+}
+
+impl SweepFlags {
+    pub fn request(self) -> Result<Request> {
+        let combinations = iproduct!(
+            &self.benchmarks,
+            &self.placements,
+            &self.cache,
+            &self.paths,
+            &self.pages,
+            &self.windows
+        );
+        let plan = |(&benchmark, &memory, &cache, &path, &pages, &window): (
+            &&'static Benchmark,
+            &[MemoryKind; 2],
+            _,
+            _,
+            _,
+            _,
+        )| {
+            let (defaults, on_gpu) =
+                (benchmark.defaults(), memory.iter().any(|kind| kind.is_on_gpu()));
+            let needs_gpu = memory != [MemoryKind::Host; 2];
+            // A setting that does not apply is dropped, and the repeats with it.
+            let settings = Settings {
+                window: defaults.window.and(Some(window)),
+                memory: needs_gpu.then_some(memory),
+                accelerator: needs_gpu.then_some(self.accelerator),
+                staged: on_gpu && path == Path::Staged,
+                pages: Some(pages).filter(|_| memory.iter().any(|kind| kind.is_host_ram())),
+                cache: Some(cache),
+                iterations: Some(1_000_000),
+                time_per_size: Some(self.time_per_size),
+                validation: self.validation,
+                memory_limit: self.memory_limit,
+                ..defaults
+            };
+            let sizes =
+                self.message_size.0.iter().copied().filter(|&size| size >= settings.granule());
+            let sizes =
+                if benchmark.one_element { vec![settings.granule()] } else { sizes.collect() };
+            Plan { benchmark, sizes, settings }
+        };
+        let plans = combinations.map(plan).unique_by(|plan| plan.empty_run().name());
+        let plans =
+            plans.filter(|plan| !plan.sizes.is_empty()).take(MOST_MEASUREMENTS + 1).collect_vec();
+        match plans.iter().map(|plan| plan.sizes.len()).sum() {
+            0 => fail!("no size holds a message; raise -m"),
+            1..=MOST_MEASUREMENTS => Ok(Request::Measure(
+                Task::Sweep { plans, seed: self.seed },
+                self.job.summary_options(),
+            )),
+            _ => fail!(
+                "this sweep has more than {MOST_MEASUREMENTS} measurements; shorten its lists"
+            ),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Using a buffer as an application would, without changing what it holds.
+
+use super::{Gpu, Layout, Slots};
+use crate::failure::Result;
+use cudarc::driver::sys::CUfunction;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+const CACHE_LINE: usize = 64;
+const GPU_SECTOR: usize = 32;
+const THREADS_IN_BLOCK: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Touch {
+    Read,
+    /// Reads and writes back, which leaves every cache line modified.
+    Write,
+}
+
+impl Slots {
+    /// Touches one turn's slots where they live. No transfer may be pending on them.
+    pub fn touch(&self, turn: usize, touch: Touch) -> Result<()> {
+        let (lane, Layout { length, per_turn, stride, .. }) = (self.lane(turn), self.layout);
+        if let Some(gpu) = self.span.device {
+            let in_slot = length.div_ceil(GPU_SECTOR);
+            let write = usize::from(touch == Touch::Write);
+            return launch(
+                gpu,
+                [lane.slot(0).raw() as usize, stride, in_slot, in_slot * per_turn, write],
+            );
+        }
+        for slot in lane.slots().take(per_turn) {
+            for offset in (0..length).step_by(CACHE_LINE).chain([length - 1]) {
+                let byte = slot.plus(offset).raw().cast::<u8>();
+                // SAFETY: the byte lies in a slot of host memory that nothing else is writing to.
+                unsafe {
+                    let value = byte.read_volatile();
+                    if touch == Touch::Write {
+                        byte.write_volatile(value);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `arguments` are those of touch.ptx.
+fn launch(gpu: &Gpu, mut arguments: [usize; 5]) -> Result<()> {
+    static KERNEL: OnceLock<Result<usize>> = OnceLock::new();
+    let kernel = KERNEL.get_or_init(load).clone()? as CUfunction;
+    let blocks = arguments[3].div_ceil(THREADS_IN_BLOCK) as u32;
+    let mut pointers = arguments.each_mut().map(|argument| (&raw mut *argument).cast());
+    // SAFETY: the kernel takes five 64-bit arguments, and stays inside the slots that they describe.
+    unsafe {
+        let (threads, arguments) = (THREADS_IN_BLOCK as u32, pointers.as_mut_ptr());
+        cuda!(cuLaunchKernel(
+            kernel,
+            blocks,
+            1,
+            1,
+            threads,
+            1,
+            1,
+            0,
+            null_mut(),
+            arguments,
+            null_mut()
+        ))?;
+    }
+    gpu.synchronize()
+}
+
+fn load() -> Result<usize> {
+    let (mut module, mut kernel) = (null_mut(), null_mut());
+    // SAFETY: both texts are NUL-terminated.
+    unsafe {
+        cuda!(cuModuleLoadData(
+            &mut module,
+            concat!(include_str!("touch.ptx"), "\0").as_ptr().cast()
+        ))?;
+        cuda!(cuModuleGetFunction(&mut kernel, module, c"touch".as_ptr()))?;
+    }
+    Ok(kernel as usize)
+}

@@ -1,0 +1,182 @@
+//! The settings that are one word from a list.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+/// Which operand places a rank's buffers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Source,
+    Destination,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Pages {
+    /// Whatever the system gives
+    #[value(aliases = ["normal", "small"])]
+    Default,
+    Huge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Cache {
+    /// One buffer that never changes, as in OSU
+    Hot,
+    /// A walk through a pool of twice the last-level cache
+    Cold,
+    /// Written before each send and read after each receive
+    Touched,
+}
+
+/// Whether the messages of a window share one buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Buffers {
+    Single,
+    Multiple,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
+pub enum Accelerator {
+    #[value(alias = "managed")]
+    Cuda,
+    OpenAcc,
+    /// Only in imported logs.
+    #[value(hide = true)]
+    Rocm,
+    /// Only in imported logs.
+    #[value(hide = true)]
+    Sycl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Element {
+    #[serde(rename = "mpi_char")]
+    #[value(name = "mpi_char")]
+    Char,
+    #[serde(rename = "mpi_int")]
+    #[value(name = "mpi_int")]
+    Int,
+    #[serde(rename = "mpi_float")]
+    #[value(name = "mpi_float")]
+    Float,
+}
+
+impl Element {
+    pub fn bytes(self) -> usize {
+        if self == Self::Char { 1 } else { 4 }
+    }
+}
+
+/// How a one-sided benchmark makes its window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum WindowKind {
+    Create,
+    Allocate,
+    Dynamic,
+}
+
+impl WindowKind {
+    pub fn osu_name(self) -> &'static str {
+        match self {
+            Self::Create => "MPI_Win_create",
+            Self::Allocate => "MPI_Win_allocate",
+            Self::Dynamic => "MPI_Win_create_dynamic",
+        }
+    }
+}
+
+/// How a one-sided benchmark completes its operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[value(rename_all = "snake_case")]
+pub enum Synchronization {
+    Lock,
+    Flush,
+    FlushLocal,
+    LockAll,
+    Pscw,
+    Fence,
+}
+
+impl Synchronization {
+    pub fn involves_target(self) -> bool {
+        matches!(self, Self::Pscw | Self::Fence)
+    }
+
+    pub fn osu_name(self) -> &'static str {
+        match self {
+            Self::Lock => "MPI_Win_lock/unlock",
+            Self::Flush => "MPI_Win_flush",
+            Self::FlushLocal => "MPI_Win_flush_local",
+            Self::LockAll => "MPI_Win_lock_all/unlock_all",
+            Self::Pscw => "MPI_Win_post/start/complete/wait",
+            Self::Fence => "MPI_Win_fence",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum MemoryKind {
+    /// Ordinary host memory
+    #[serde(rename = "H")]
+    #[value(name = "H")]
+    Host,
+    /// GPU memory
+    #[serde(rename = "D")]
+    #[value(name = "D")]
+    Device,
+    /// Page-locked host memory
+    #[serde(rename = "P")]
+    #[value(name = "P")]
+    Pinned,
+    /// Managed memory, resident on the host
+    #[serde(rename = "MH")]
+    #[value(name = "MH", alias = "M")]
+    ManagedHost,
+    /// Managed memory, resident on the GPU
+    #[serde(rename = "MD")]
+    #[value(name = "MD")]
+    ManagedDevice,
+}
+
+impl MemoryKind {
+    pub fn is_host_ram(self) -> bool {
+        matches!(self, Self::Host | Self::Pinned)
+    }
+
+    pub fn is_managed(self) -> bool {
+        matches!(self, Self::ManagedHost | Self::ManagedDevice)
+    }
+
+    pub fn is_on_gpu(self) -> bool {
+        matches!(self, Self::Device | Self::ManagedDevice)
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Host => "host",
+            Self::Device => "device",
+            Self::Pinned => "pinned",
+            Self::ManagedHost | Self::ManagedDevice => "managed",
+        }
+    }
+}
+
+/// A setting's spelling on the command line.
+pub fn keyword(value: impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

@@ -1,0 +1,123 @@
+//! Pages, offsets, cache states, limits and the sweep over them.
+
+use crate::support::*;
+use crate::traffic::send_addresses;
+
+#[test]
+fn huge_pages_are_granted_or_their_absence_is_reported() {
+    let offered =
+        shell("grep -v '\\[never' /sys/kernel/mm/transparent_hugepage/enabled").status == 0;
+    if offered {
+        pair("bw --pages huge -m 1M:1M -c").healthy();
+        assert!(
+            send_addresses("bw --pages huge -m 8:8").iter().all(|address| address % (2 << 20) == 0)
+        );
+    }
+    let session = Session::new().interpose("fault");
+    session
+        .pair("env FAULT=no-huge-pages fault bw --pages huge -m 8")
+        .ok()
+        .warns("huge-pages-denied");
+}
+
+#[test]
+fn an_offset_moves_every_buffer() {
+    let addresses = send_addresses("bibw --offset 24 -m 4090:4090 -W 4 -b multiple -c");
+    assert!(
+        addresses.len() == 4 && addresses.iter().all(|address| address % 4096 == 24),
+        "{addresses:?}"
+    );
+}
+
+#[test]
+fn a_cold_run_walks_through_twice_the_cache() {
+    let largest = "cat /sys/devices/system/cpu/cpu0/cache/*/size | sort -n | tail -1 | tr -d K";
+    let megabytes = shell(largest).stdout.trim().parse::<usize>().map_or(256, |kib| kib / 1024);
+    let addresses =
+        send_addresses(&format!("bw --cache cold -m 1M:1M -W 4 -x 0 -i {}", megabytes + 1));
+    assert_eq!(addresses.len(), (2 * megabytes).next_multiple_of(4));
+}
+
+#[test]
+fn every_family_takes_every_cache_state() {
+    for name in [
+        "latency",
+        "bibw",
+        "bw_persistent",
+        "latency_mt -t 2:2",
+        "put_bw",
+        "get_latency -s fence",
+        "acc_latency",
+    ] {
+        for flags in
+            ["--cache cold --offset 8", "--cache touched --pages huge --ignore huge-pages-denied"]
+        {
+            pair(&format!("linkgauge {name} {flags} -m 8,70000 -i 5 -x 1 -c")).healthy();
+        }
+    }
+}
+
+#[test]
+fn the_memory_limit_refuses_or_shortens_the_check() {
+    pair("bibw -m 8M:8M --memory-limit 10M").refused(&["16.0 MiB asked, 0 B held, 10.0 MiB free"]);
+    assert_eq!(send_addresses("bw -m 1M:1M -i 1 -c --memory-limit 12M").len(), 4);
+}
+
+#[test]
+fn settings_without_effect_are_refused() {
+    shell("bw --staged").refused(&["needs a buffer on a GPU"]);
+    shell("bw --pages huge D D").refused(&["applies to H and P"]);
+    shell("bw -d openacc MD MD").refused(&["no managed memory"]);
+    shell("linkgauge put_bw --staged D D").refused(&["cannot be staged"]);
+}
+
+#[test]
+fn wide_shows_the_share_of_a_plain_copy() {
+    let session = Session::new();
+    let table = session.pair("bw -m 1M:1M --format wide --output r.json").healthy();
+    let row = &session.json("r.json")["runs"][0]["rows"][0];
+    table.prints(&[&format!(
+        " {:.0}%\n",
+        100.0 * number(&row["value"]) / number(&row["copy_mb_s"])
+    )]);
+}
+
+const SWEEP: &str = "env CUDA_VISIBLE_DEVICES= linkgauge sweep --benchmarks bw,latency --placements HH,DH \
+    -W 2,4 -m 1K,64K --time-per-size 2ms --ignore huge-pages-denied";
+
+#[test]
+fn a_sweep_measures_what_it_can_and_its_commands_run() {
+    let session = Session::new();
+    let summary = session
+        .pair(&format!("{SWEEP} -c --output r.json"))
+        .healthy()
+        .prints(&["Skipped bw", "has no GPU"]);
+    let record = session.json("r.json");
+    assert_eq!((list(&record["runs"]).len(), list(&record["sweep"]["skipped"]).len()), (6, 12));
+    for run in list(&record["runs"]) {
+        assert_eq!([&run["rows"][0]["size"], &run["rows"][1]["size"]], [1024, 65536]);
+    }
+    for best in list(&record["sweep"]["best"]) {
+        let command = best["command"].as_str().unwrap();
+        assert!(summary.stdout.contains(command));
+        assert_eq!(session.pair(command).ok().sizes().last(), best["to_size"].as_u64().as_ref());
+    }
+    session.run("linkgauge report r.json && grep -q 'Fastest settings' report.html").healthy();
+    assert_eq!(pair(&format!("{SWEEP} --format csv")).healthy().stdout.lines().count(), 13);
+}
+
+#[test]
+fn the_seed_decides_the_order_of_a_sweep() {
+    let order = |seed| {
+        let calls = crate::traffic::trace(2, &format!("{SWEEP} --seed {seed}")).remove(0);
+        let mut sends: Vec<_> = calls
+            .into_iter()
+            .filter(|call| call.contains("tag=1") && !call.starts_with("Recv"))
+            .collect();
+        sends.dedup();
+        sends.truncate(5);
+        sends
+    };
+    assert_eq!(order(1), order(1));
+    assert_ne!(order(1), order(2));
+}
