@@ -1,5 +1,6 @@
 //! A checked command line: what to measure, and how to report it.
 
+use crate::analysis::health::PassMarks;
 use crate::bench::Benchmark;
 use crate::render::{Format, Style};
 use crate::results::{Code, Run, Settings};
@@ -30,6 +31,21 @@ impl Plan {
     pub fn window(&self) -> usize {
         self.settings.window.unwrap_or(1)
     }
+}
+
+#[derive(Serialize)]
+pub struct ScanPlan {
+    #[serde(flatten)]
+    pub settings: Settings,
+    pub marks: PassMarks,
+    pub rounds: Option<usize>,
+    pub seed: Option<u64>,
+    pub serial: bool,
+    pub every_rank: bool,
+    pub size: u64,
+    /// Seconds, like the deadline.
+    pub time_per_link: f64,
+    pub deadline: f64,
 }
 
 /// What may differ between the ranks of a job. Rank 0's choice of output holds.

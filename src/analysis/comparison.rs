@@ -79,12 +79,15 @@ pub fn compare(base: &[Record], new: &[Record], threshold: f64) -> Result<Compar
         });
         settings.extend(setup::differences(before, after));
     }
+    let scans =
+        [base, new].map(|side| side.iter().filter_map(|record| record.scan.as_ref()).collect_vec());
+    tables.extend(super::scan::comparison::table([&scans[0], &scans[1]], threshold, &mut notes));
     let sides = [("BASE", &base_groups), ("NEW", &new_groups)];
     if tables.is_empty() {
         let [base, new] =
             sides.map(|(_, groups)| setup::some_of(&groups.iter().map(|g| &*g.name).collect_vec()));
         match notes.last() {
-            Some(note) => fail!("{note}; measure both sides with the same -m"),
+            Some(note) => fail!("{note}; measure both sides in the same way"),
             None => fail!(
                 "BASE has {base} and NEW has {new}, which do not compare; give results of the same benchmark"
             ),

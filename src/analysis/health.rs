@@ -14,6 +14,11 @@ pub struct PassMarks {
 }
 
 impl PassMarks {
+    pub fn is_missed(&self, bandwidth: f64, latency: f64) -> bool {
+        self.min_bandwidth.is_some_and(|mark| bandwidth < mark)
+            || self.max_latency.is_some_and(|mark| latency > mark)
+    }
+
     pub fn missed(&self, bandwidth: f64, latency: f64) -> Vec<String> {
         let slow = self.min_bandwidth.filter(|&mark| bandwidth < mark).map(|mark| {
             format!("bandwidth is {} MB/s, below the pass mark of {mark}", figure(bandwidth))

@@ -9,6 +9,7 @@ mod interval;
 pub mod marks;
 pub mod placement;
 pub mod samples;
+pub mod scan;
 pub mod setup;
 pub mod statistics;
 #[cfg(test)]

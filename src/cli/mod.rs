@@ -6,6 +6,7 @@ mod check;
 mod identity;
 mod job;
 mod offline;
+mod scan;
 mod sizes;
 mod spelling;
 mod sweep;
@@ -18,7 +19,7 @@ pub use offline::*;
 use crate::analysis::health::PassMarks;
 use crate::bench;
 use crate::failure::{Failure, Result};
-use crate::plan::{JobOptions, Plan};
+use crate::plan::{JobOptions, Plan, ScanPlan};
 use crate::results::Settings;
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use identity::{Identity, Manners};
@@ -43,6 +44,7 @@ pub enum Task {
     Benchmark(Vec<Plan>),
     Hello { osu: bool },
     Check { settings: Settings, marks: PassMarks },
+    Scan(ScanPlan),
     Sweep { plans: Vec<Plan>, seed: Option<u64> },
 }
 
@@ -52,6 +54,8 @@ pub enum Task {
 enum Verb {
     /// Check the health of a pair on one screen, with a verdict
     Check(check::CheckFlags),
+    /// Measure every pair of hosts, and name the bad ones
+    Scan(scan::ScanFlags),
     /// Try many settings in one launch, and name the fastest
     Sweep(sweep::SweepFlags),
     #[command(flatten)]
@@ -157,6 +161,7 @@ fn request(identity: Identity, matches: &ArgMatches) -> Result<Request> {
     }
     match flags(matches) {
         Verb::Check(flags) => flags.request(),
+        Verb::Scan(flags) => flags.request(),
         Verb::Sweep(flags) => flags.request(),
         Verb::Offline(command) => Ok(Request::Offline(command)),
         Verb::Hello => hello(false),

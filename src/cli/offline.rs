@@ -24,6 +24,9 @@ pub enum Offline {
     /// Lay out OSU's tree of osu_* programs
     #[command(after_help = "Example:\n  linkgauge install-osu ~/osu --collectives-from /opt/osu")]
     InstallOsu(InstallFlags),
+    /// Print the shell functions of the Slurm scripts
+    #[command(hide = true)]
+    SlurmFunctions,
 }
 
 #[derive(Args)]

@@ -15,6 +15,19 @@ pub fn library_version() -> String {
     }
 }
 
+/// The value of `srun --mpi=` that this library needs. The wrong one starts one-rank jobs.
+pub fn srun_plugin() -> &'static str {
+    let library = library_version();
+    let mapped = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    if library.contains("CRAY") {
+        "cray_shasta"
+    } else if library.contains("Open MPI") || mapped.contains("/libpmix.so") {
+        "pmix"
+    } else {
+        "pmi2"
+    }
+}
+
 pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
     if super::shim::linkgauge_has_mpi4 == 0 {
         let library = library_version();

@@ -23,13 +23,14 @@ mod persistent;
 mod shim;
 mod sockets;
 pub mod staged;
+pub mod timed;
 mod window;
 mod wire;
 mod world;
 
 pub use datatype::Payload;
 pub use fork::Children;
-pub use library::{cuda_support, library_version, require_mpi4};
+pub use library::{cuda_support, library_version, require_mpi4, srun_plugin};
 pub use persistent::{Persistent, Route};
 pub use sockets::tcp_bytes;
 pub use window::Window;

@@ -1,4 +1,4 @@
-//! The job's communicator and its control traffic, all of it collective.
+//! The job's communicator and its control traffic, in which every rank takes part.
 
 use super::{abort, blank, shim, text_from};
 use crate::failure::{Failure, Result};
@@ -8,10 +8,13 @@ use std::ptr::null_mut;
 
 pub type Rank = usize;
 
+const CONTROL_TAG: i32 = 3;
+
 #[derive(Clone, Copy)]
 pub struct World {
     pub(super) comm: MPI_Comm,
     session: bool,
+    through_root: bool,
     pub rank: Rank,
     pub size: usize,
 }
@@ -28,11 +31,13 @@ pub struct Startup {
     pub threads: bool,
     /// Needs MPI 4.
     pub session: bool,
+    /// Control traffic goes to and from rank 0 only. A collective could cross a dead link.
+    pub through_root: bool,
 }
 
 impl World {
     /// Starts MPI, and says whether it granted the threads. Call once.
-    pub fn start(Startup { threads, session }: Startup) -> (Self, bool) {
+    pub fn start(Startup { threads, session, through_root }: Startup) -> (Self, bool) {
         let (mut rank, mut size, mut comm) = (0, 0, blank());
         // SAFETY: MPI accepts null for the arguments, and the other pointers are to locals.
         let granted = unsafe {
@@ -52,7 +57,7 @@ impl World {
             mpi!(MPI_Comm_size(comm, &mut size));
             !threads || given >= wanted
         };
-        let world = Self { comm, session, rank: rank as Rank, size: size as usize };
+        let world = Self { comm, session, through_root, rank: rank as Rank, size: size as usize };
         abort::identify(world.rank, world.host());
         abort::set_running(Some(world));
         (world, granted)
@@ -81,6 +86,10 @@ impl World {
     }
 
     pub fn barrier(&self) {
+        if self.through_root {
+            self.gather_everywhere(&());
+            return;
+        }
         // SAFETY: the communicator is live.
         unsafe { mpi!(MPI_Barrier(self.comm)) }
     }
@@ -98,6 +107,9 @@ impl World {
     }
 
     pub fn min(&self, value: u64) -> u64 {
+        if self.through_root {
+            return self.broadcast(0, &self.gather(&value).into_iter().fold(value, u64::min));
+        }
         let mut values = [value];
         // SAFETY: the constant is initialised at link time.
         self.reduce(&mut values, unsafe { ffi::RSMPI_MIN });
@@ -115,6 +127,9 @@ impl World {
     /// `from`'s value, on every rank.
     pub fn broadcast<T: Serialize + DeserializeOwned>(&self, from: Rank, value: &T) -> T {
         let mut bytes = encode(value);
+        if self.through_root {
+            return decode(&self.relay(from, bytes));
+        }
         let mut length = bytes.len() as i32;
         // SAFETY: each buffer holds the count that is passed with it.
         unsafe {
@@ -129,6 +144,13 @@ impl World {
     /// Every rank's value on the root, and nothing elsewhere.
     pub fn gather<T: Serialize + DeserializeOwned>(&self, value: &T) -> Vec<T> {
         let own = encode(value);
+        if self.through_root && self.is_root() {
+            let others = (1..self.size).map(|rank| decode(&self.receive_bytes(rank)));
+            return [decode(&own)].into_iter().chain(others).collect();
+        } else if self.through_root {
+            self.send_bytes(0, &own);
+            return Vec::new();
+        }
         let length = own.len() as i32;
         let mut lengths = vec![0; if self.is_root() { self.size } else { 0 }];
         // SAFETY: the root has room for one integer from each rank.
@@ -164,6 +186,47 @@ impl World {
 
     pub fn gather_everywhere<T: Serialize + DeserializeOwned>(&self, value: &T) -> Vec<T> {
         self.broadcast(0, &self.gather(value))
+    }
+
+    fn relay(&self, from: Rank, own: Vec<u8>) -> Vec<u8> {
+        if !self.is_root() {
+            if self.rank == from {
+                self.send_bytes(0, &own);
+            }
+            return self.receive_bytes(0);
+        }
+        let bytes = if from == 0 { own } else { self.receive_bytes(from) };
+        (1..self.size).for_each(|rank| self.send_bytes(rank, &bytes));
+        bytes
+    }
+
+    fn send_bytes(&self, to: Rank, bytes: &[u8]) {
+        let (from, length) = (bytes.as_ptr().cast(), bytes.len() as i32);
+        // SAFETY: the slice holds `length` bytes.
+        unsafe {
+            mpi!(MPI_Send(from, length, ffi::RSMPI_UINT8_T, to as i32, CONTROL_TAG, self.comm))
+        }
+    }
+
+    fn receive_bytes(&self, from: Rank) -> Vec<u8> {
+        let (mut status, mut length, from) = (blank(), 0, from as i32);
+        // SAFETY: the vector is as long as the message that was probed.
+        unsafe {
+            mpi!(MPI_Probe(from, CONTROL_TAG, self.comm, &mut status));
+            mpi!(MPI_Get_count(&status, ffi::RSMPI_UINT8_T, &mut length));
+            let mut bytes = vec![0; length as usize];
+            mpi!(MPI_Recv(
+                bytes.as_mut_ptr().cast(),
+                length,
+                ffi::RSMPI_UINT8_T,
+                from,
+                CONTROL_TAG,
+                self.comm,
+                &mut status
+            ));
+            super::activity::beat();
+            bytes
+        }
     }
 
     /// Turns a failure on any rank into the same failure on all: that of the lowest rank.

@@ -1,6 +1,6 @@
 //! Commands that run as an MPI job.
 
-use super::{benchmark, check, sweep};
+use super::{benchmark, check, scan, sweep};
 use crate::cli::Task;
 use crate::failure::{Result, Status};
 use crate::measure::job::{self, Start};
@@ -14,14 +14,18 @@ pub fn measure(task: &Task, options: JobOptions) -> Status {
             plans.iter().map(|plan| &plan.settings).collect()
         }
         Task::Check { settings, .. } => vec![settings],
+        Task::Scan(plan) => vec![&plan.settings],
         Task::Hello { .. } => Vec::new(),
     };
     let description = serde_json::to_value(task).expect("a task is plain data");
-    job::run(Start::new(options, &settings), Ok(description), |job| {
+    let mut start = Start::new(options, &settings);
+    start.mpi.through_root = matches!(task, Task::Scan(_));
+    job::run(start, Ok(description), |job| {
         job.open_record()?;
         match task {
             Task::Benchmark(plans) => benchmark::run(job, plans),
             Task::Sweep { plans, seed } => sweep::run(job, plans, *seed),
+            Task::Scan(plan) => scan::run(job, plan),
             Task::Hello { osu } => benchmark::hello(job, *osu),
             Task::Check { settings, marks } => check::run(job, settings, marks),
         }

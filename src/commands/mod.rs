@@ -9,6 +9,8 @@ mod install_osu;
 mod launch;
 mod saved;
 #[cfg(feature = "mpi")]
+mod scan;
+#[cfg(feature = "mpi")]
 mod sweep;
 
 use crate::cli::{Offline, Request};
@@ -45,7 +47,14 @@ fn alone(request: Request) -> Result<Status> {
         Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
         Request::Offline(Offline::Report(flags)) => saved::report(&flags)?,
         Request::Offline(Offline::InstallOsu(flags)) => install_osu::run(&flags)?,
-        Request::Measure(..) => fail!(
+        #[cfg(feature = "mpi")]
+        Request::Offline(Offline::SlurmFunctions) => {
+            files::print(
+                &include_str!("slurm_functions.sh")
+                    .replace("@SRUN_MPI@", crate::comm::srun_plugin()),
+            )?;
+        }
+        _ => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
              --no-default-features"
         ),

@@ -9,26 +9,18 @@ use crate::import::{self, Loaded};
 use crate::render::text::printable;
 use crate::render::{self, csv, report};
 use crate::results::{Code, Record, keyword};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub fn convert(flags: &ConvertFlags) -> Result<()> {
     let files = load(&flags.files)?;
     match flags.format {
-        DataFormat::Json => {
-            let record = import::join(files)?;
-            files::print_with(|stdout| {
-                // Indentation would triple the size of an archive, which nobody reads by eye.
-                if record.runs.len() > 1000 {
-                    serde_json::to_writer(&mut *stdout, &record)?
-                } else {
-                    serde_json::to_writer_pretty(&mut *stdout, &record)?
-                }
-                stdout.write_all(b"\n")
-            })
-        }
+        DataFormat::Json => files::print(&render::record_json(&import::join(files)?)),
         DataFormat::Csv => {
             let records: Vec<_> = files.into_iter().map(Loaded::with_sources).collect();
+            let has_rows = records.iter().any(|record| !record.runs.is_empty());
+            if has_rows && records.iter().any(|record| record.scan.is_some()) {
+                fail!("a scan and a benchmark have different columns; convert them separately");
+            }
             files::print_with(|stdout| csv::write(&records, stdout))
         }
     }

@@ -29,6 +29,15 @@ fn record(name: &str, text: &str, start: usize) -> Result<Record> {
         fail!("{name} has schema {schema}, and this release reads {SCHEMA}; use a newer linkgauge");
     }
     let mut record: Record = value_at(name, text, start)?;
+    if let Some(scan) = &mut record.scan {
+        if !scan.is_consistent() {
+            fail!(
+                "{name}: the scan's links do not fit its hosts; use the file that --output saved"
+            );
+        }
+        scan.links.resize(scan.hosts.len(), Vec::new());
+        scan.sort();
+    }
     for run in &mut record.runs {
         run.rows.sort_by_key(|row| row.size);
         let negative = run.rows.iter().find(|row| row.value < 0.0);

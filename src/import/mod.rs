@@ -110,7 +110,10 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
     for file in files {
         let (path, record) = (file.path.clone(), file.with_sources());
         joined.incomplete |= record.incomplete;
-        if clashes(&mut joined.check, record.check) | clashes(&mut joined.sweep, record.sweep) {
+        if clashes(&mut joined.check, record.check)
+            | clashes(&mut joined.scan, record.scan)
+            | clashes(&mut joined.sweep, record.sweep)
+        {
             fail!(
                 "{} has a verdict like an earlier file, and a record holds one of each kind; convert it alone, or as CSV",
                 path.display()

@@ -26,14 +26,17 @@ pub struct Job {
 pub struct Start {
     options: JobOptions,
     gpu: bool,
-    mpi: Startup,
+    pub mpi: Startup,
 }
 
 impl Start {
     pub fn new(options: JobOptions, settings: &[&Settings]) -> Self {
         let any = |test: fn(&Settings) -> bool| settings.iter().copied().any(test);
-        let mpi =
-            Startup { threads: any(|run| run.threads.is_some()), session: any(|run| run.session) };
+        let mpi = Startup {
+            threads: any(|run| run.threads.is_some()),
+            session: any(|run| run.session),
+            through_root: false,
+        };
         Self { options, gpu: any(Settings::needs_gpu), mpi }
     }
 }
@@ -127,10 +130,12 @@ fn refuse_alone(launcher: &Launcher, task: Result<Value>) -> Status {
         return Status::Measured;
     }
     let library = comm::library_version();
-    let fix = match (launcher.name == SRUN, library.contains("Open MPI")) {
-        (true, true) => "use `srun --mpi=pmix`",
-        (true, false) => "use `srun --mpi=pmi2` (`srun --mpi=list` shows the choices)",
-        (false, _) => "use the mpirun that came with that library, or rebuild with MPICC set",
+    let fix = match launcher.name {
+        SRUN => format!(
+            "use `srun --mpi={}` (`srun --mpi=list` shows the choices)",
+            comm::srun_plugin()
+        ),
+        _ => "use the mpirun that came with that library, or rebuild with MPICC set".into(),
     };
     let library = library.split(',').next().unwrap_or_default();
     let mismatch = failure!(

@@ -5,6 +5,7 @@ mod data_check;
 mod driver;
 mod evidence;
 pub mod job;
+mod pair_probe;
 mod progress;
 pub mod reporter;
 mod sampler;
@@ -14,4 +15,7 @@ mod supply;
 mod watchdog;
 
 pub use driver::Driver;
+pub use evidence::shared_gpu;
+pub use pair_probe::PairProbe;
 pub use progress::Progress;
+pub use supply::{Needs, Supply};

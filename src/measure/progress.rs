@@ -40,6 +40,7 @@ impl Progress {
     pub fn step_with_estimate(&mut self, what: &str) {
         let each = self.started.elapsed().as_secs_f64() / self.done.max(1) as f64;
         let left = each * self.steps.saturating_sub(self.done) as f64;
+        self.steps = self.steps.max(self.done + 1);
         self.step(&format!("{what}, about {left:.0} s left"));
     }
 

@@ -55,8 +55,8 @@ pub fn save() -> Result<()> {
     attempt(|reporter| reporter.save_again())
 }
 
-pub fn update(change: impl FnOnce(&mut Record)) {
-    with(|reporter| change(&mut reporter.record));
+pub fn update<T>(change: impl FnOnce(&mut Record) -> T) -> Option<T> {
+    with(|reporter| change(&mut reporter.record))
 }
 
 /// A warning is given once for each code, and a note once for each text.
@@ -79,6 +79,9 @@ pub fn add_finding(finding: Finding) {
 
 pub fn finish() -> Result<()> {
     attempt(|reporter| {
+        if reporter.closed {
+            return Ok(());
+        }
         reporter.record.incomplete = false;
         reporter.hand_over()
     })
@@ -104,7 +107,7 @@ pub fn abandon() {
 
 impl Reporter {
     fn save(&self) -> Result<()> {
-        let save = |file: &OutputFile| file.replace(render::json(&self.record).as_bytes());
+        let save = |file: &OutputFile| file.replace(render::record_json(&self.record).as_bytes());
         self.file.as_ref().map_or(Ok(()), save)
     }
 

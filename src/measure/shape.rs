@@ -7,7 +7,7 @@ use crate::comm::{Payload, Window, World, staged};
 use crate::failure::Result;
 use crate::memory::{Layout, Slots, Store, whole_pages};
 use crate::plan::Plan;
-use crate::results::{Cache, Element, MemoryKind, WindowKind};
+use crate::results::{Cache, Element, WindowKind};
 
 /// The most that `-c` takes for each direction on each rank, unless one message is larger.
 const CHECK_BYTES: u64 = 256 << 20;
@@ -42,13 +42,9 @@ impl<'a> Shape<'a> {
     }
 
     pub fn add_needs(self, needs: &mut Needs) {
-        let Store { kind, huge_pages, .. } = self.store();
-        (needs.huge_pages, needs.limit) =
-            (needs.huge_pages || huge_pages, self.plan.settings.memory_limit);
-        needs.cuda_aware |= !kind.is_host_ram() && !self.plan.settings.staged;
         let checks = self.plan.settings.validation || self.flow.atomic().is_some();
         for shape in [Some(self), checks.then(|| self.checked())].into_iter().flatten() {
-            needs.at_once(&shape.blocks());
+            needs.for_mpi(&shape.blocks(), &self.plan.settings);
             if shape.mpi_allocates() {
                 needs.held_by_mpi = needs.held_by_mpi.max(shape.layouts()[shape.exposed()].bytes());
             }

@@ -7,7 +7,7 @@ use crate::failure::Result;
 use crate::memory::{self, Arena, Block, Gpu, Region, Store};
 use crate::plan::Choice;
 use crate::probe::free_memory::{self, Pool};
-use crate::results::{Code, MemoryKind};
+use crate::results::{Code, MemoryKind, Pages, Settings};
 use crate::units::amount;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,15 +17,24 @@ use std::path::Path;
 pub struct Needs {
     bytes: BTreeMap<Store, usize>,
     /// MPI will be handed memory that only a CUDA-aware library can move.
-    pub cuda_aware: bool,
+    cuda_aware: bool,
     /// Host memory that MPI will allocate for a window.
     pub held_by_mpi: usize,
     /// The user asked for huge pages, and should hear if there are none.
-    pub huge_pages: bool,
-    pub limit: Option<u64>,
+    huge_pages: bool,
+    limit: Option<u64>,
 }
 
 impl Needs {
+    /// Message buffers under these settings.
+    pub fn for_mpi(&mut self, blocks: &[(Store, usize)], settings: &Settings) {
+        self.cuda_aware |=
+            !settings.staged && blocks.iter().any(|(store, _)| !store.kind.is_host_ram());
+        self.huge_pages |= settings.pages == Some(Pages::Huge);
+        self.limit = settings.memory_limit;
+        self.at_once(blocks);
+    }
+
     pub fn at_once(&mut self, blocks: &[(Store, usize)]) {
         for (store, _) in blocks {
             let alike = blocks.iter().filter(|block| block.0 == *store);
@@ -148,7 +157,7 @@ fn within(limit: u64, claims: &[Claim]) -> Result<()> {
     Ok(())
 }
 
-pub fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
+fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
     let evidence = match job.options.cuda_aware {
         Choice::Yes => Ok(()),
         Choice::No => Err("--cuda-aware says no".into()),

@@ -15,6 +15,10 @@ pub fn whole(record: &Record) -> String {
 
 /// Whole records.
 pub fn write(records: &[Record], out: &mut impl std::io::Write) -> std::io::Result<()> {
+    let scans: Vec<_> = records.iter().filter_map(|record| record.scan.as_ref()).collect();
+    if !scans.is_empty() {
+        return super::scan::write_csv(&scans, out);
+    }
     out.write_all(HEADER.as_bytes())?;
     let mut runs =
         records.iter().flat_map(|record| record.runs.iter().map(move |run| (record, run)));

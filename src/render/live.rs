@@ -1,7 +1,7 @@
 //! What each format prints as a record grows.
 
 use super::table::Table;
-use super::{Format, Style, check, csv, json, osu_extras, sweep, wide};
+use super::{Format, Style, check, csv, osu_extras, record_json, scan, sweep, wide};
 use crate::results::{Record, Run};
 
 fn last_run(record: &Record) -> &Run {
@@ -40,7 +40,7 @@ pub fn row(record: &Record, style: &Style) -> String {
 pub fn ending(record: &Record, style: &Style) -> String {
     match style.format {
         Format::Wide => wide::ending(record),
-        Format::Json => json(record),
+        Format::Json => record_json(record),
         Format::Summary => summary(record),
         Format::Classic | Format::Osu7 if style.window_grid => {
             osu_extras::window_grid(record, style)
@@ -59,6 +59,7 @@ fn summary(record: &Record) -> String {
         Record { sweep: Some(outcome), incomplete: false, .. } => {
             findings + &sweep::summary(outcome)
         }
+        Record { scan: Some(outcome), incomplete: false, .. } => findings + &scan::summary(outcome),
         _ => findings,
     }
 }

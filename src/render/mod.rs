@@ -9,6 +9,7 @@ pub mod picture;
 pub mod plot;
 pub mod report;
 mod scale;
+mod scan;
 mod sweep;
 pub mod table;
 pub mod text;
@@ -60,6 +61,17 @@ impl Default for Style {
             window_grid: false,
             at_end: false,
         }
+    }
+}
+
+/// Indentation would triple the size of a large record, which nobody reads by eye.
+pub fn record_json(record: &crate::results::Record) -> String {
+    let large =
+        record.runs.len() > 1000 || record.scan.as_ref().is_some_and(|scan| scan.hosts.len() > 32);
+    if large {
+        serde_json::to_string(record).expect("the record is plain data") + "\n"
+    } else {
+        json(record)
     }
 }
 

@@ -5,6 +5,7 @@ mod environment;
 mod finding;
 mod keywords;
 mod row;
+mod scan;
 mod settings;
 mod sweep;
 mod transport;
@@ -14,6 +15,7 @@ pub use environment::*;
 pub use finding::*;
 pub use keywords::*;
 pub use row::*;
+pub use scan::*;
 pub use settings::*;
 pub use sweep::*;
 pub use transport::*;
@@ -44,6 +46,7 @@ pub struct Record {
     #[serde(default)]
     pub findings: Vec<Finding>,
     pub check: Option<Check>,
+    pub scan: Option<Scan>,
     pub sweep: Option<Sweep>,
 }
 
@@ -54,6 +57,7 @@ impl Record {
 
     pub fn has_figures(&self) -> bool {
         self.runs.iter().any(|run| !run.rows.is_empty())
+            || self.scan.iter().any(|scan| scan.all().next().is_some())
     }
 
     pub fn environment_of<'a>(&'a self, run: &'a Run) -> &'a Environment {

@@ -14,6 +14,8 @@ mod memory;
 mod other_launcher;
 mod output;
 mod sampling;
+mod scan;
 mod simulated_gpu;
+mod slurm;
 mod testbed;
 mod traffic;

@@ -130,3 +130,46 @@ fn aggregates_match_the_wires_of_four_hosts() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn scan_names_exactly_the_slow_host_and_the_slow_link() {
+    let session = Session::new();
+    let scan = "mpirun -np 8 linkgauge scan --output";
+    let script = format!(
+        "{scan} good.json && set-link h3 100mbit && set-link h5:h6 100mbit && {scan} bad.json"
+    );
+    let parts = [
+        "Verdict: healthy",
+        "Slow host: h3 sending, 12.",
+        "Slow link: h5 to h6, 12.",
+        "--exclude=h3",
+    ];
+    session.on_hosts("8", &script).exits(3).prints(&parts);
+    let scan = &session.json("bad.json")["scan"];
+    assert_eq!(scan["suspect_hosts"], serde_json::json!(["h3"]));
+    assert_eq!(scan["suspect_links"], serde_json::json!([{"from": "h5", "to": "h6"}]));
+    session.run("linkgauge compare good.json bad.json").exits(3).prints(&[
+        "h3 sending",
+        "h5 to h6",
+        "SLOWER",
+    ]);
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn scan_takes_one_rank_a_host_and_finds_one_at_70_percent() {
+    let script = "mpirun -np 6 -host h1:2,h2:1,h3:1,h4:1,h5:1 linkgauge scan";
+    Session::new()
+        .on_hosts("5 --slow h4=280mbit", script)
+        .exits(3)
+        .prints(&["5 hosts, 20 directed", "--exclude=h4\n"]);
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn scan_names_a_dead_pair_and_measures_the_rest() {
+    let script = "set-link h2:h3 cut; mpirun -np 4 linkgauge scan --deadline 3";
+    let summary = Session::new().on_hosts("4", script).ends_with(4, &["between h2 and h3"]);
+    summary.prints(&["10 directed links", "Dead pair: h2 and h3", "Verdict: 1 dead pair\n"]);
+}

@@ -77,3 +77,18 @@ fn the_svg_is_well_formed() {
         "{drawing}"
     );
 }
+
+#[test]
+#[ignore = "needs Chromium; scripts/test runs it"]
+fn a_scan_is_a_heat_map_with_its_host_names_as_text() {
+    let scan = serde_json::json!({
+        "hosts": ["h1", AWKWARD], "links": [[[1, 100.0, 2.0]], [[0, 25.0, 2.0]]], "suspect_hosts": [AWKWARD],
+    });
+    let session = Session::new();
+    session.write("scan.json", serde_json::json!({"schema": 1, "scan": scan}).to_string());
+    session.run("linkgauge report scan.json").healthy();
+    assert!(session.read("report.html").contains(": 25.0 MB/s\"></rect>"));
+    let seen = look(&session, "--window-size=500,900");
+    assert_eq!([&seen["injected"], &seen["overflows"]], [false, false]);
+    assert!(seen["text"].as_str().unwrap().contains("Scan: 1 bad host"), "{seen}");
+}

@@ -2,6 +2,7 @@
 
 mod chart;
 mod curves;
+mod heat_map;
 mod verdicts;
 
 use super::text::printable;

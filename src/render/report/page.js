@@ -56,3 +56,12 @@ for (const figure of document.querySelectorAll(".curves figure")) {
     link.click();
   });
 }
+
+for (const map of document.querySelectorAll("svg.map")) {
+  map.addEventListener("pointermove", (event) => {
+    const text = event.target.dataset.tip;
+    if (text) showTip(event, [[text]]);
+    else tip.hidden = true;
+  });
+  map.addEventListener("pointerleave", () => (tip.hidden = true));
+}

@@ -1,8 +1,8 @@
 //! The parts of the report for commands that end in a verdict.
 
-use super::table;
+use super::{heat_map, table};
 use crate::render::text::cells;
-use crate::render::{check, sweep};
+use crate::render::{check, scan, sweep};
 use crate::results::{Health, Record};
 use maud::{Markup, html};
 
@@ -15,6 +15,18 @@ pub fn html(name: &str, record: &Record) -> Markup {
                 h2 { "Health check: " (verdict(&check::verdict(outcome), outcome.verdict == Health::Pass)) }
                 (table(&lines))
                 @if let Some(path) = check::path(record) { p.quiet { "Path: " (path) } }
+            }
+        }
+        @if let Some(outcome) = &record.scan {
+            @let (faults, sound) = (scan::faults(outcome), outcome.is_healthy() && !record.incomplete);
+            section {
+                h2 { "Scan: " (verdict(&if record.incomplete { "unfinished".into() } else { scan::verdict(outcome) }, sound)) }
+                p.quiet { (name) ": " (scan::extent(outcome)) }
+                @for fault in faults.iter().take(200) { p.finding.warning { (fault) } }
+                @if faults.len() > 200 { p { "The result file has " (faults.len() - 200) " more." } }
+                @if let Some(list) = &outcome.exclude { p { "To avoid the bad hosts: " code { "--exclude=" (shell_words::quote(list)) } } }
+                (table(&scan::spreads(outcome)))
+                (heat_map::html(outcome))
             }
         }
         @if let Some(outcome) = &record.sweep {

@@ -1,0 +1,12 @@
+#!/bin/bash
+# Every pair of nodes in the allocation.
+#   sbatch -N NODES scan.sbatch [FLAGS FOR scan]
+#SBATCH --job-name=linkgauge-scan
+#SBATCH --ntasks-per-node=1
+#SBATCH --nodes=2
+#SBATCH --time=30
+set -u
+functions=$(linkgauge slurm-functions) || exit 1
+eval "$functions"
+
+measure scan scan "$@"

@@ -1,0 +1,178 @@
+//! A scan from its schedule to its verdict, on any network: MPI's, or a simulated one.
+
+pub mod comparison;
+mod host_list;
+pub mod overview;
+mod schedule;
+mod suspects;
+#[cfg(test)]
+mod tests;
+
+pub use schedule::Schedule;
+
+use super::health::PassMarks;
+use crate::failure::Result;
+use crate::results::{Evidence, Link, Scan, Unit};
+use itertools::Itertools;
+use std::collections::BTreeSet;
+use suspects::{Culprit, Suspect};
+
+/// A cleared host can leave suspect links behind, which need a pass of their own.
+const RETEST_PASSES: usize = 3;
+const MOST_RETESTS_IN_A_PASS: usize = 100;
+/// Beyond this the fault is a general one, and a longer list would help nobody.
+const MOST_SUSPECTS: usize = 1000;
+
+pub type Pair = (usize, usize);
+
+/// What one rank of a pair sent, and whether what it received was right.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub bandwidth: f32,
+    pub latency: f32,
+    pub received_intact: bool,
+}
+
+pub trait Network {
+    /// Measures disjoint pairs at once, both ways. None stands for a pair that did not finish.
+    fn measure(&mut self, pairs: &[Pair]) -> Vec<Option<[Reading; 2]>>;
+
+    /// Gives access to the scan so far, wherever it is kept.
+    fn with_scan<T>(&mut self, work: impl FnOnce(&mut Scan) -> T) -> T;
+
+    fn round_is_over(&mut self) -> Result<()>;
+}
+
+pub fn run(network: &mut impl Network, schedule: &Schedule, marks: &PassMarks) -> Result<()> {
+    network.with_scan(|scan| {
+        scan.links.iter_mut().for_each(|row| row.reserve_exact(schedule.most_peers()))
+    });
+    for pairs in schedule.rounds() {
+        measure(network, &pairs, |scan, from, link| scan.links[from].push(link));
+        network.round_is_over()?;
+    }
+    let look = |scan: &mut Scan| {
+        scan.sort();
+        let mut found = suspects::find(scan, Unit::MegabytesPerSecond, MOST_SUSPECTS);
+        // A slow host or link is usually late as well, and needs naming only once.
+        let late = suspects::find(scan, Unit::Microseconds, MOST_SUSPECTS);
+        let late = late
+            .into_iter()
+            .filter(|late| !found.iter().any(|slow| slow.culprit.touches(late.culprit)))
+            .collect_vec();
+        found.extend(late);
+        found
+    };
+    let mut found = network.with_scan(look);
+    let (first_count, mut retested) = (found.len(), BTreeSet::new());
+    for _ in 0..RETEST_PASSES {
+        let doubted = network.with_scan(|scan| below_marks(scan, marks));
+        let pairs = found
+            .iter()
+            .flat_map(|suspect| suspect.witnesses.clone())
+            .chain(doubted)
+            .map(unordered);
+        let pairs = pairs
+            .filter(|pair| !retested.contains(pair))
+            .unique()
+            .take(MOST_RETESTS_IN_A_PASS)
+            .collect_vec();
+        if pairs.is_empty() {
+            break;
+        }
+        for pair in pairs {
+            measure(network, &[pair], Scan::improve);
+            retested.insert(pair);
+            network.round_is_over()?;
+        }
+        found = network.with_scan(look);
+    }
+    network.with_scan(|scan| {
+        scan.cleared = first_count.saturating_sub(found.len());
+        conclude(scan, &found, &retested, marks);
+    });
+    Ok(())
+}
+
+fn unordered((a, b): Pair) -> Pair {
+    (a.min(b), a.max(b))
+}
+
+fn measure(network: &mut impl Network, pairs: &[Pair], keep: impl Fn(&mut Scan, usize, Link)) {
+    let readings = network.measure(pairs);
+    network.with_scan(|scan| {
+        for (&(a, b), readings) in pairs.iter().zip(readings) {
+            let Some(readings) = readings else {
+                scan.dead_links.push(scan.ends(a.min(b), a.max(b)));
+                continue;
+            };
+            for ((own, other), reading) in [(a, b), (b, a)].into_iter().zip(readings) {
+                keep(
+                    scan,
+                    own,
+                    Link(
+                        other as u32,
+                        four_digits(reading.bandwidth),
+                        four_digits(reading.latency),
+                    ),
+                );
+                if !reading.received_intact {
+                    scan.corrupt_links.push(scan.ends(other, own));
+                }
+            }
+        }
+    });
+}
+
+/// More would be noise, and would double the size of a large cluster's file.
+fn four_digits(figure: f32) -> f32 {
+    let scale = 10f64.powi(3 - figure.log10().floor() as i32);
+    ((f64::from(figure) * scale).round() / scale) as f32
+}
+
+/// Links that miss a pass mark, unless so many do that contention cannot be the cause.
+fn below_marks(scan: &Scan, marks: &PassMarks) -> Vec<Pair> {
+    let missing = scan.all().filter(|(_, link)| marks.is_missed(link.1.into(), link.2.into()));
+    let most = (scan.all().count() / 2).min(MOST_RETESTS_IN_A_PASS);
+    let pairs = missing.map(|(from, link)| (from, link.to())).take(most + 1).collect_vec();
+    if pairs.len() > most { Vec::new() } else { pairs }
+}
+
+fn conclude(scan: &mut Scan, found: &[Suspect], retested: &BTreeSet<Pair>, marks: &PassMarks) {
+    let mut hosts = BTreeSet::new();
+    for &Suspect { culprit, unit, value, peers, ref witnesses } in found {
+        let what = match culprit {
+            Culprit::Sender(host) => format!("{} sending", scan.hosts[host]),
+            Culprit::Receiver(host) => format!("{} receiving", scan.hosts[host]),
+            Culprit::Link(from, to) => format!("{} to {}", scan.hosts[from], scan.hosts[to]),
+        };
+        match culprit {
+            Culprit::Sender(host) | Culprit::Receiver(host) => _ = hosts.insert(host),
+            Culprit::Link(from, to) => scan.suspect_links.push(scan.ends(from, to)),
+        }
+        let retested = witnesses.iter().any(|&pair| retested.contains(&unordered(pair)));
+        scan.evidence.push(Evidence { what, unit, value, peers, retested });
+    }
+    // Where others can talk and one host reaches nobody, that host is the cause.
+    if scan.all().next().is_some() {
+        let is_in_dead_pair = |host: &String| {
+            scan.dead_links.iter().any(|ends| [&ends.from, &ends.to].contains(&host))
+        };
+        hosts.extend(
+            (0..scan.hosts.len())
+                .filter(|&host| scan.links[host].is_empty() && is_in_dead_pair(&scan.hosts[host])),
+        );
+    }
+    scan.suspect_hosts = hosts.iter().map(|&host| scan.hosts[host].clone()).collect();
+    let machines = scan.suspect_hosts.iter().map(|name| name.split('/').next().unwrap_or(name));
+    scan.exclude = Some(host_list::compress(machines)).filter(|list| !list.is_empty());
+    let worst = |(slowest, latest): (f32, f32), (_, link): (usize, &Link)| {
+        (slowest.min(link.1), latest.max(link.2))
+    };
+    let (slowest, latest) = scan.all().fold((f32::MAX, 0.0), worst);
+    let count =
+        scan.all().filter(|(_, link)| marks.is_missed(link.1.into(), link.2.into())).count();
+    let on_links =
+        |missed| format!("at worst {missed}; {count} of {} links miss a mark", scan.all().count());
+    scan.missed = marks.missed(slowest.into(), latest.into()).into_iter().map(on_links).collect();
+}

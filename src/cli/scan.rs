@@ -1,0 +1,91 @@
+//! The flags of `linkgauge scan`.
+
+use super::benchmark_flags::count_parser;
+use super::check::PassMarkFlags;
+use super::job::{JobFlags, MemoryFlags};
+use super::{Request, Task, values};
+use crate::failure::Result;
+use crate::plan::ScanPlan;
+use crate::units::{GIB, parse_bytes};
+use clap::Args;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  srun -N 8 --ntasks-per-node 1 linkgauge scan --output scan.json
+  srun -N 2000 linkgauge scan --rounds 20 --min-bandwidth 180gbit
+  mpirun -np 8 linkgauge scan --every-rank D D")]
+#[command(mut_args(|arg| { let foreign = NOT_FOR_SCANS.contains(&arg.get_id().as_str()); arg.hide(foreign) }))]
+pub struct ScanFlags {
+    #[command(flatten)]
+    marks: PassMarkFlags,
+
+    /// Measure only this many rounds, drawn at random, in place of all pairs
+    #[arg(long, value_name = "K", value_parser = count_parser())]
+    rounds: Option<usize>,
+
+    /// Repeat an earlier draw
+    #[arg(long, value_name = "N", requires = "rounds")]
+    seed: Option<u64>,
+
+    /// One pair at a time
+    #[arg(long)]
+    serial: bool,
+
+    /// Take every rank, not one on each host, to map GPUs or cores
+    #[arg(long)]
+    every_rank: bool,
+
+    /// The message size for bandwidth
+    #[arg(short, long, value_name = "SIZE", default_value = "1M", value_parser = parse_bytes)]
+    message_size: u64,
+
+    /// How long to stream in each direction, at least
+    #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = values::seconds)]
+    time_per_link: f64,
+
+    /// Call a pair dead after this long [default: --timeout, or 10 s more than its streams need]
+    #[arg(long, value_name = "SECONDS", value_parser = values::seconds)]
+    deadline: Option<f64>,
+
+    #[command(flatten)]
+    job: JobFlags,
+
+    #[command(flatten)]
+    memory: MemoryFlags,
+}
+
+const NOT_FOR_SCANS: [&str; 6] = ["staged", "chunk_size", "cache", "offset", "plot", "link_rate"];
+
+impl ScanFlags {
+    pub fn request(self) -> Result<Request> {
+        let (settings, options) = (self.memory.settings()?, self.job.summary_options());
+        if settings.staged
+            || settings.cache.is_some()
+            || settings.offset.is_some()
+            || options.link_rate.is_some()
+        {
+            fail!(
+                "scan takes no --staged, --cache, --offset or --link-rate; leave it out, and use --min-bandwidth for a pass mark"
+            );
+        }
+        if !(8..=GIB).contains(&self.message_size) {
+            fail!("scan's messages have 8 bytes to 1 GiB; change -m");
+        }
+        let Self { rounds, seed, serial, every_rank, message_size: size, time_per_link, .. } = self;
+        // Seven messages each way, at 10 MB/s.
+        let usual = 10.0 + 2.0 * time_per_link + 14.0 * size as f64 / 1e7;
+        let deadline = self.deadline.or(options.timeout).unwrap_or(usual.round());
+        let plan = ScanPlan {
+            settings,
+            marks: self.marks.marks(),
+            rounds,
+            seed,
+            serial,
+            every_rank,
+            size,
+            time_per_link,
+            deadline,
+        };
+        Ok(Request::Measure(Task::Scan(plan), options))
+    }
+}

@@ -1,0 +1,72 @@
+//! `linkgauge scan` on one host. Its verdicts on known links are in testbed.rs.
+
+use crate::support::*;
+
+const SCAN: &str = "linkgauge scan --every-rank --time-per-link 5ms";
+
+/// Ranks that share cores may well find each other slow.
+#[track_caller]
+fn measured(outcome: Outcome) -> Outcome {
+    assert!([0, 3].contains(&outcome.status), "{outcome}");
+    outcome
+}
+
+#[test]
+fn every_directed_pair_of_an_odd_count_is_measured() {
+    let csv = measured(shell(&format!("mpirun -np 3 {SCAN} --serial --format csv")));
+    assert!(csv.stdout.starts_with("from,to,bandwidth_mb_s,latency_us,state\n"), "{csv}");
+    assert_eq!(csv.stdout.lines().count(), 1 + 6);
+}
+
+#[test]
+fn a_sample_repeats_with_its_seed() {
+    let peers = || {
+        let record =
+            measured(shell(&format!("mpirun -np 4 {SCAN} --rounds 1 --seed 5 --format json")))
+                .json();
+        let only_peer =
+            |row| if let [link] = list(row) { number(&link[0]) } else { panic!("{row}") };
+        Vec::from_iter(list(&record["scan"]["links"]).iter().map(only_peer))
+    };
+    assert_eq!(peers(), peers());
+}
+
+#[test]
+fn a_pass_mark_fails_a_cluster_that_is_slow_everywhere() {
+    pair(&format!("{SCAN} --min-bandwidth 9TB/s")).exits(3).prints(&["2 of 2 links miss a mark"]);
+}
+
+#[test]
+fn wrong_data_is_named_by_its_link() {
+    let session = Session::new().interpose("fault");
+    let outcome = session.pair(&format!("env FAULT=lose fault {SCAN} -m 1K"));
+    outcome.fails(&["data arrived wrong", "/0 to ", "/1;"]).prints(&["Wrong data: "]);
+}
+
+#[test]
+fn a_rank_that_stops_answering_costs_only_its_own_pairs() {
+    let session = Session::new().interpose("fault");
+    let script = format!(
+        "mpirun -np 3 env FAULT=hang FAULT_RANK=2 fault {SCAN} -m 1K --deadline 2 --output r.json"
+    );
+    session.run(&script).ends_with(4, &["no result within 2 s"]);
+    let scan = &session.json("r.json")["scan"];
+    assert_eq!((list(&scan["dead_links"]).len(), list(&scan["links"][0]).len()), (2, 1));
+    assert!(
+        list(&scan["suspect_hosts"]).iter().any(|name| name.as_str().unwrap().ends_with("/2")),
+        "{scan}"
+    );
+}
+
+#[test]
+fn device_operands_work() {
+    let session = Session::new().fake_gpu();
+    measured(session.pair(&format!("fake-gpu {SCAN} --cuda-aware yes D H")))
+        .prints(&["2 directed links"]);
+}
+
+#[test]
+fn one_host_needs_every_rank() {
+    pair("linkgauge scan").refused(&["add --every-rank"]);
+    shell("linkgauge scan").refused(&["two ranks or more"]);
+}

@@ -1,0 +1,81 @@
+//! The batch scripts, submitted as they are to a real Slurm.
+
+use crate::support::*;
+
+fn submit(script: &str) -> String {
+    format!("sbatch --wait --quiet -o %j.out '{ROOT}/scripts/slurm/'{script}")
+}
+
+const BRIEF: &str = "export BENCHMARK_FLAGS='-m 256K,1M -i 2 -x 1 --time-per-size 0.1'";
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn the_wrong_srun_plugin_is_explained() {
+    let outcome = Session::new().on_slurm("2", "srun -N 2 --mpi=none bw");
+    outcome.fails(&[if is_open_mpi() { "srun --mpi=pmix" } else { "srun --mpi=pmi2" }]);
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn pair_leaves_its_results_and_ends_with_the_verdict() {
+    let session = Session::new();
+    let script = format!(
+        "{BRIEF}; {}; status=$?; cat 1.out; exit $status",
+        submit("pair.sbatch --min-bandwidth 1GB/s")
+    );
+    session
+        .on_slurm("2 --rate 1gbit", &script)
+        .exits(3)
+        .prints(&["FAIL: bandwidth", "Bi-Directional"]);
+    let files = session.run("ls linkgauge-pair-1").stdout;
+    assert_eq!(files, "bibw.json\nbw.json\ncheck.json\nlatency.json\nreport.html\n");
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn gpu_pair_gets_as_far_as_its_refusal() {
+    let script = format!(
+        "SBATCH_GPUS_PER_NODE=0 {}; status=$?; cat 1.out >&2; exit $status",
+        submit("gpu-pair.sbatch")
+    );
+    Session::new().on_slurm("2", &script).fails(&["has no GPU"]);
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn scan_names_a_node_that_slurm_can_exclude() {
+    let script = format!(
+        "{}; echo status $?; srun -N 3 $(grep -o -- '--exclude=.*' 1.out) hostname | sort | xargs",
+        submit("scan.sbatch").replace("sbatch --wait", "sbatch -N 4 --wait")
+    );
+    let session = Session::new();
+    session.on_slurm("4 --slow h3=100mbit", &script).ok().prints(&["status 3", "h1 h2 h4"]);
+    assert!(session.read("linkgauge-scan-1/report.html").contains("1 bad host"));
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn repeat_compares_with_a_baseline() {
+    let script = format!(
+        "export LAUNCHES=3 BENCHMARKS=bw BENCHMARK_FLAGS='-m 1M:1M -W 4 -i 3 -x 1'
+        {} && set-link h2 200mbit && {}; status=$?; cat 2.out; exit $status",
+        submit("repeat.sbatch"),
+        submit("repeat.sbatch linkgauge-repeat-1")
+    );
+    Session::new().on_slurm("2", &script).exits(3).prints(&["3 against 3", "Verdict: regression"]);
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn a_cancelled_job_keeps_its_finished_rows() {
+    let script = format!(
+        "BENCHMARKS=bw {} &
+        until test -s linkgauge-repeat-1/bw-1.json; do sleep 0.1; done; scancel 1; wait",
+        submit("repeat.sbatch")
+    );
+    let session = Session::new();
+    session.on_slurm("2", &script);
+    let record = session.json("linkgauge-repeat-1/bw-1.json");
+    assert!(record["incomplete"] == true && !list(&record["runs"][0]["rows"]).is_empty());
+    assert!(session.read("linkgauge-repeat-1/report.html").contains("ended early"));
+}
