@@ -1,5 +1,6 @@
 //! A checked command line: what to measure, and how to report it.
 
+use crate::analysis::cases::Choices;
 use crate::analysis::health::PassMarks;
 use crate::bench::Benchmark;
 use crate::render::{Format, Style};
@@ -46,6 +47,15 @@ pub struct ScanPlan {
     /// Seconds, like the deadline.
     pub time_per_link: f64,
     pub deadline: f64,
+}
+
+#[derive(Serialize)]
+pub struct VerifyPlan {
+    #[serde(flatten)]
+    pub settings: Settings,
+    pub choices: Choices,
+    pub cases: std::ops::Range<u64>,
+    pub seed: Option<u64>,
 }
 
 /// What may differ between the ranks of a job. Rank 0's choice of output holds.

@@ -1,5 +1,7 @@
 //! Pure functions from numbers to conclusions.
 
+pub mod arrangement;
+pub mod cases;
 pub mod change;
 pub mod comparison;
 pub mod findings;
@@ -7,6 +9,7 @@ pub mod fit;
 pub mod health;
 mod interval;
 pub mod marks;
+pub mod pieces;
 pub mod placement;
 pub mod samples;
 pub mod scan;

@@ -1,7 +1,7 @@
 //! Choosing the best setting for each range of sizes.
 
 use super::statistics::{mean, median};
-use crate::results::{Best, Cache, Run, Side};
+use crate::results::{Best, Cache, LayoutWinner, Packing, Row, Run, Side};
 use itertools::Itertools;
 
 /// Settings closer than this are as good as each other.
@@ -36,7 +36,7 @@ pub fn finals(runs: &[Run]) -> Vec<Final> {
         let rivals = runs.iter().positions(|run| job_of(run) == job).collect_vec();
         let plainest =
             rivals.iter().copied().min_by_key(|&run| runs[run].settings.traffic_flags().len());
-        let at = move |(index, row): (usize, &crate::results::Row)| {
+        let at = move |(index, row): (usize, &Row)| {
             let pace = |&run: &usize| speed(&runs[run], runs[run].rows[index].value);
             let fastest =
                 rivals.iter().copied().sorted_by(|a, b| pace(b).total_cmp(&pace(a))).take(2);
@@ -81,10 +81,29 @@ pub fn best(runs: &[Run], finals: &[Final]) -> Vec<Best> {
     winners.chunk_by(|a, b| a.0 == b.0).map(range).collect()
 }
 
+/// The fastest way of packing for each layout and size. Runs of one layout are adjacent.
+pub fn of_layouts(runs: &[Run]) -> Vec<LayoutWinner> {
+    let at = |rivals: &[Run], (index, row): (usize, &Row)| {
+        let ways =
+            rivals.iter().filter_map(|run| Some((run.settings.packing?, run.rows[index].value)));
+        let ways = ways
+            .filter(|way| way.0 != Packing::Contiguous)
+            .sorted_by(|a, b| a.1.total_cmp(&b.1))
+            .collect_vec();
+        let (&(winner, best), others) = ways.split_first()?;
+        let tied = others.iter().filter(|way| way.1 <= TIE * best).map(|way| way.0).collect();
+        Some(LayoutWinner { layout: rivals[0].settings.layout?, size: row.size, winner, tied })
+    };
+    let layouts = runs.chunk_by(|a, b| a.settings.layout == b.settings.layout);
+    layouts
+        .flat_map(|rivals| rivals[0].rows.iter().enumerate().filter_map(move |row| at(rivals, row)))
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::{Pages, Row, Settings, Unit};
+    use crate::results::{Pages, Settings, Unit};
 
     fn run(settings: Settings, values: [f64; 3]) -> Run {
         let rows =

@@ -89,6 +89,9 @@ impl Benchmark {
                 self.name
             );
         }
+        if settings.staged && settings.derived.is_some() {
+            fail!("--staged moves plain bytes and takes no -D; leave out one of them");
+        }
         if self.name == "put_bibw"
             && !settings.synchronization.is_some_and(Synchronization::involves_target)
         {

@@ -1,6 +1,7 @@
 //! What a pattern tells the driver, and what it gets back.
 
 use super::Traffic;
+use crate::analysis::arrangement::Arrangement;
 use crate::comm::{Children, Payload, Rank, Window, World};
 use crate::failure::Result;
 use crate::memory::{Slots, Span};
@@ -145,6 +146,12 @@ pub struct Stage<'a> {
     /// For one-sided traffic: over the send slots for a get, and else over the receive slots.
     pub exposed: Option<Window>,
     pub staging: Option<Staging>,
+    /// For a message that is not in one piece.
+    pub arrangement: Option<&'a Arrangement>,
+    /// All ones for each byte of a receive slot that such a message must leave alone.
+    pub gaps: Option<Vec<u8>>,
+    /// Room to pack it.
+    pub scratch: Option<Span>,
 }
 
 #[derive(Clone, Copy)]

@@ -10,6 +10,8 @@ mod many_ranks;
 #[cfg(feature = "mpi")]
 mod one_sided;
 #[cfg(feature = "mpi")]
+mod packing;
+#[cfg(feature = "mpi")]
 mod partitioned;
 #[cfg(feature = "mpi")]
 mod persistent;
@@ -23,6 +25,6 @@ mod threads;
 mod traffic;
 
 pub use benchmark::{Benchmark, Counts, Heading};
-pub use registry::{ALL, find};
+pub use registry::{ALL, LAYOUT, find};
 #[cfg(feature = "mpi")]
 pub use {flow::*, traffic::*};

@@ -4,7 +4,7 @@
 use super::one_sided::{Measure, OneSided};
 use super::{Benchmark, Counts, Heading};
 #[cfg(feature = "mpi")]
-use super::{Operation, many_ranks, partitioned, persistent, ping_pong, stream, threads};
+use super::{Operation, many_ranks, packing, partitioned, persistent, ping_pong, stream, threads};
 use crate::results::Unit;
 
 pub fn find(name: &str) -> Option<&'static Benchmark> {
@@ -73,6 +73,15 @@ const PUT_BW: Benchmark = Benchmark {
     #[cfg(feature = "mpi")]
     pattern: &OneSided(Operation::Put, Measure::OneWay),
     ..BW
+};
+
+/// The measurement behind `linkgauge layouts`, which is no command of its own.
+pub static LAYOUT: Benchmark = Benchmark {
+    name: "layout",
+    flags: "",
+    #[cfg(feature = "mpi")]
+    pattern: &packing::PackedPingPong,
+    ..LATENCY
 };
 
 /// The three core benchmarks come first.

@@ -3,11 +3,13 @@
 use super::benchmark_flags::{Flags, Graph, TypeChoice};
 use super::identity::Manners;
 use super::{Request, Task, flags};
+use crate::analysis::arrangement::Arrangement;
 use crate::bench::Benchmark;
 use crate::failure::Result;
+use crate::import::index_file;
 use crate::plan::{JobOptions, Plan};
 use crate::render::Format;
-use crate::results::{Element, Settings, keyword};
+use crate::results::{Derived, Element, Settings, keyword};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 use itertools::Itertools;
@@ -21,6 +23,7 @@ const OPTIONAL_FLAGS: &[(char, &str)] = &[
     ('W', "window_size"),
     ('b', "buffer_num"),
     ('T', "types"),
+    ('D', "ddt"),
     ('t', "num_test_calls"),
     ('p', "num_pairs"),
     ('p', "print_rate"),
@@ -102,6 +105,7 @@ fn settings(benchmark: &Benchmark, flags: &Flags) -> Result<Settings> {
         window: defaults.window.and(Some(flags.window_size)),
         buffers: defaults.buffers.and(Some(flags.buffer_num)),
         pairs: flags.num_pairs,
+        derived: flags.ddt.clone(),
         threads: helpers(defaults.threads, 1),
         forks: helpers(defaults.forks, 0),
         partitions: defaults.partitions.and(Some(flags.partitions)),
@@ -162,16 +166,23 @@ fn plans(
         sizes = sizes.with_neighbours();
     }
     let plan = |(datatype, window)| {
-        let settings = Settings { datatype, window, ..settings.clone() };
-        let granule = settings.granule();
-        let holds_something = |&size: &u64| {
-            size >= granule || size == 0 && !manners.osu && settings.partitions.is_none()
-        };
+        let mut settings = Settings { datatype, window, ..settings.clone() };
+        let mut granule = settings.granule();
+        if let Some(Derived::Indexed { file, .. }) = &settings.derived {
+            settings.derived = Some(index_file::read(file, sizes.0[sizes.0.len() - 1] / granule)?);
+            // Smaller messages do not hold the list.
+            granule =
+                Arrangement::of(&settings, 0).map_or(granule, |list| list.sent.extent() as u64);
+        }
+        let takes_zero =
+            !manners.osu && settings.partitions.is_none() && settings.derived.is_none();
+        let holds_something = |&size: &u64| size >= granule || size == 0 && takes_zero;
         let sizes = match benchmark.one_element {
             true => vec![granule],
             false => sizes.0.iter().copied().filter(holds_something).collect(),
         };
-        let in_one_count = settings.partitions.is_some() || benchmark.is_atomic();
+        let in_one_count =
+            settings.partitions.is_some() || settings.derived.is_some() || benchmark.is_atomic();
         match sizes.last() {
             None => fail!(
                 "no size holds a whole message of {}; raise -m to {granule} or more",
@@ -180,7 +191,10 @@ fn plans(
             Some(&size)
                 if in_one_count && size / settings.element().bytes() as u64 > i32::MAX as u64 =>
             {
-                fail!("{} takes fewer than 2^31 elements; lower -m", benchmark.name)
+                fail!(
+                    "{} with these flags takes fewer than 2^31 elements; lower -m",
+                    benchmark.name
+                )
             }
             Some(_) if settings.offset.unwrap_or(0) % settings.element().bytes() != 0 => {
                 fail!(

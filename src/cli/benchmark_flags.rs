@@ -3,7 +3,7 @@
 use super::job::{JobFlags, MemoryFlags};
 use super::sizes::Sizes;
 use super::values;
-use crate::results::{Buffers, DEFAULT_WINDOW, Synchronization, WindowKind};
+use crate::results::{Buffers, DEFAULT_WINDOW, Derived, Synchronization, WindowKind};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum, value_parser};
 use std::path::PathBuf;
@@ -45,6 +45,10 @@ pub struct Flags {
     /// The element type; repeat for several
     #[arg(short = 'T', long = "type", value_name = "TYPE", ignore_case = true)]
     pub types: Vec<TypeChoice>,
+
+    /// Send one element of a derived datatype: cont, vect:STRIDE:BLOCK or indx:FILE
+    #[arg(short = 'D', long, value_name = "TYPE", value_parser = values::derived)]
+    pub ddt: Option<Derived>,
 
     /// Threads or forked processes: RECEIVER or SENDER:RECEIVER
     #[arg(short = 't', long, value_name = "N", value_parser = values::helper_counts)]

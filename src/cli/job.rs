@@ -163,6 +163,14 @@ impl MemoryFlags {
         self.accelerator.is_some()
     }
 
+    /// For a command that lays out its own buffers.
+    pub fn plain_settings(&self, command: &str) -> Result<Settings> {
+        if self.staged || self.cache.is_some() || self.offset.is_some() {
+            fail!("{command} takes no --staged, --cache or --offset; leave it out");
+        }
+        self.settings()
+    }
+
     pub fn settings(&self) -> Result<Settings> {
         let memory = match (self.source, self.destination) {
             (Some(source), Some(destination)) => Some([source, destination]),
@@ -184,4 +192,10 @@ impl MemoryFlags {
         settings.check_memory()?;
         Ok(settings)
     }
+}
+
+/// Keeps the flags that `plain_settings` refuses out of a command's help.
+pub fn hide_unless_plain(arg: clap::Arg) -> clap::Arg {
+    let refused = ["staged", "chunk_size", "cache", "offset"].contains(&arg.get_id().as_str());
+    arg.hide(refused)
 }

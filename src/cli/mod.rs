@@ -5,6 +5,7 @@ mod benchmark_flags;
 mod check;
 mod identity;
 mod job;
+mod noncontiguous;
 mod offline;
 mod scan;
 mod sizes;
@@ -19,7 +20,7 @@ pub use offline::*;
 use crate::analysis::health::PassMarks;
 use crate::bench;
 use crate::failure::{Failure, Result};
-use crate::plan::{JobOptions, Plan, ScanPlan};
+use crate::plan::{JobOptions, Plan, ScanPlan, VerifyPlan};
 use crate::results::Settings;
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use identity::{Identity, Manners};
@@ -45,6 +46,8 @@ pub enum Task {
     Hello { osu: bool },
     Check { settings: Settings, marks: PassMarks },
     Scan(ScanPlan),
+    Layouts(Vec<Plan>),
+    Verify(VerifyPlan),
     Sweep { plans: Vec<Plan>, seed: Option<u64> },
 }
 
@@ -58,6 +61,10 @@ enum Verb {
     Scan(scan::ScanFlags),
     /// Try many settings in one launch, and name the fastest
     Sweep(sweep::SweepFlags),
+    /// Time the ways to send non-contiguous data, and name the fastest
+    Layouts(noncontiguous::LayoutsFlags),
+    /// Test with random cases that MPI moves non-contiguous data correctly
+    Verify(noncontiguous::VerifyFlags),
     #[command(flatten)]
     Offline(Offline),
     /// Start MPI and count the ranks
@@ -162,6 +169,8 @@ fn request(identity: Identity, matches: &ArgMatches) -> Result<Request> {
     match flags(matches) {
         Verb::Check(flags) => flags.request(),
         Verb::Scan(flags) => flags.request(),
+        Verb::Layouts(flags) => flags.request(),
+        Verb::Verify(flags) => flags.request(),
         Verb::Sweep(flags) => flags.request(),
         Verb::Offline(command) => Ok(Request::Offline(command)),
         Verb::Hello => hello(false),

@@ -2,7 +2,7 @@
 
 use super::benchmark_flags::count_parser;
 use super::check::PassMarkFlags;
-use super::job::{JobFlags, MemoryFlags};
+use super::job::{JobFlags, MemoryFlags, hide_unless_plain};
 use super::{Request, Task, values};
 use crate::failure::Result;
 use crate::plan::ScanPlan;
@@ -14,7 +14,7 @@ use clap::Args;
   srun -N 8 --ntasks-per-node 1 linkgauge scan --output scan.json
   srun -N 2000 linkgauge scan --rounds 20 --min-bandwidth 180gbit
   mpirun -np 8 linkgauge scan --every-rank D D")]
-#[command(mut_args(|arg| { let foreign = NOT_FOR_SCANS.contains(&arg.get_id().as_str()); arg.hide(foreign) }))]
+#[command(mut_args = hide_unless_plain)]
 pub struct ScanFlags {
     #[command(flatten)]
     marks: PassMarkFlags,
@@ -54,18 +54,12 @@ pub struct ScanFlags {
     memory: MemoryFlags,
 }
 
-const NOT_FOR_SCANS: [&str; 6] = ["staged", "chunk_size", "cache", "offset", "plot", "link_rate"];
-
 impl ScanFlags {
     pub fn request(self) -> Result<Request> {
-        let (settings, options) = (self.memory.settings()?, self.job.summary_options());
-        if settings.staged
-            || settings.cache.is_some()
-            || settings.offset.is_some()
-            || options.link_rate.is_some()
-        {
+        let (settings, options) = (self.memory.plain_settings("scan")?, self.job.summary_options());
+        if options.link_rate.is_some() {
             fail!(
-                "scan takes no --staged, --cache, --offset or --link-rate; leave it out, and use --min-bandwidth for a pass mark"
+                "scan compares links with each other and takes no --link-rate; use --min-bandwidth for a pass mark"
             );
         }
         if !(8..=GIB).contains(&self.message_size) {

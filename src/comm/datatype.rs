@@ -1,6 +1,7 @@
 //! A message's contents in MPI's terms, at any size.
 
 use super::{blank, shim};
+use crate::analysis::pieces::Pieces;
 use crate::results::Element;
 use mpi::ffi::{self, MPI_Datatype};
 
@@ -32,8 +33,68 @@ impl Payload {
 
     pub fn elements(element: Element, count: usize) -> Self {
         match i32::try_from(count) {
-            Ok(count) => Self { count, datatype: basic(element), derived: false },
+            Ok(count) => Self::plain(basic(element), count),
             Err(_) => Self::large(element, count),
+        }
+    }
+
+    pub(super) fn plain(datatype: MPI_Datatype, count: i32) -> Self {
+        Self { count, datatype, derived: false }
+    }
+
+    /// One element of a datatype that selects the pieces, which must hold whole elements.
+    pub fn of_pieces(pieces: &Pieces, element: Element) -> Self {
+        let (base, count) = (basic(element), |bytes: usize| (bytes / element.bytes()) as i32);
+        let address = |offset: usize| offset as ffi::MPI_Aint;
+        // SAFETY: each array has as many entries as its call is told of, and `new` is a handle.
+        unsafe {
+            match pieces {
+                Pieces::List(list) => {
+                    let (offsets, counts): (Vec<_>, Vec<_>) =
+                        list.iter().map(|&(at, bytes)| (address(at), count(bytes))).unzip();
+                    Self::derive(|new| {
+                        mpi!(MPI_Type_create_hindexed(
+                            list.len() as i32,
+                            counts.as_ptr(),
+                            offsets.as_ptr(),
+                            base,
+                            new
+                        ))
+                    })
+                }
+                Pieces::Equal { length, offsets } => {
+                    let (pieces, offsets) = (
+                        offsets.len() as i32,
+                        Vec::from_iter(offsets.iter().copied().map(address)),
+                    );
+                    Self::derive(|new| {
+                        mpi!(MPI_Type_create_hindexed_block(
+                            pieces,
+                            count(*length),
+                            offsets.as_ptr(),
+                            base,
+                            new
+                        ))
+                    })
+                }
+                Pieces::Strided { block, dimensions } if dimensions.is_empty() => {
+                    Self::derive(|new| mpi!(MPI_Type_contiguous(count(*block), base, new)))
+                }
+                Pieces::Strided { block, dimensions } => dimensions.iter().fold(
+                    Self::plain(base, count(*block)),
+                    |inner, &(n, stride)| {
+                        Self::derive(|new| {
+                            mpi!(MPI_Type_create_hvector(
+                                n as i32,
+                                inner.count,
+                                address(stride),
+                                inner.datatype,
+                                new
+                            ))
+                        })
+                    },
+                ),
+            }
         }
     }
 

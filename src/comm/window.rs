@@ -1,6 +1,6 @@
 //! One-sided communication.
 
-use super::{Payload, Rank, World, blank, shim};
+use super::{Payload, Rank, Request, World, blank, shim};
 use crate::memory::{Address, Span, page_size, whole_pages};
 use crate::results::WindowKind;
 use mpi::ffi::{self, MPI_Aint, MPI_Group, MPI_Win};
@@ -91,6 +91,52 @@ impl Window {
             mpi!(MPI_Group_free(&mut everyone));
         }
         Self { handle, peer, peer_group, peer_start, attached, span }
+    }
+
+    /// Turns a created window to another peer, for passive synchronisation only.
+    pub fn aim_at(&mut self, peer: Rank) {
+        self.peer = peer as i32;
+    }
+
+    /// A put, or else a get, that completes locally through its request.
+    pub fn start_transfer(
+        &self,
+        put: bool,
+        own: Address,
+        ours: &Payload,
+        offset: usize,
+        theirs: &Payload,
+    ) -> Request {
+        let (mut request, own, peer, at) = (blank(), own.raw(), self.peer, self.at(offset));
+        // SAFETY: as in `put`.
+        unsafe {
+            if put {
+                mpi!(MPI_Rput(
+                    own,
+                    ours.count,
+                    ours.datatype,
+                    peer,
+                    at,
+                    theirs.count,
+                    theirs.datatype,
+                    self.handle,
+                    &mut request
+                ));
+            } else {
+                mpi!(MPI_Rget(
+                    own,
+                    ours.count,
+                    ours.datatype,
+                    peer,
+                    at,
+                    theirs.count,
+                    theirs.datatype,
+                    self.handle,
+                    &mut request
+                ));
+            }
+        }
+        Request(request)
     }
 
     #[inline]

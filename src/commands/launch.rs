@@ -1,6 +1,6 @@
 //! Commands that run as an MPI job.
 
-use super::{benchmark, check, scan, sweep};
+use super::{benchmark, check, layouts, scan, sweep, verify};
 use crate::cli::Task;
 use crate::failure::{Result, Status};
 use crate::measure::job::{self, Start};
@@ -10,11 +10,12 @@ use serde_json::Value;
 
 pub fn measure(task: &Task, options: JobOptions) -> Status {
     let settings = match task {
-        Task::Benchmark(plans) | Task::Sweep { plans, .. } => {
+        Task::Benchmark(plans) | Task::Layouts(plans) | Task::Sweep { plans, .. } => {
             plans.iter().map(|plan| &plan.settings).collect()
         }
         Task::Check { settings, .. } => vec![settings],
         Task::Scan(plan) => vec![&plan.settings],
+        Task::Verify(plan) => vec![&plan.settings],
         Task::Hello { .. } => Vec::new(),
     };
     let description = serde_json::to_value(task).expect("a task is plain data");
@@ -26,6 +27,8 @@ pub fn measure(task: &Task, options: JobOptions) -> Status {
             Task::Benchmark(plans) => benchmark::run(job, plans),
             Task::Sweep { plans, seed } => sweep::run(job, plans, *seed),
             Task::Scan(plan) => scan::run(job, plan),
+            Task::Layouts(plans) => layouts::run(job, plans),
+            Task::Verify(plan) => verify::run(job, plan),
             Task::Hello { osu } => benchmark::hello(job, *osu),
             Task::Check { settings, marks } => check::run(job, settings, marks),
         }

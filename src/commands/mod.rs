@@ -7,11 +7,15 @@ mod check;
 mod install_osu;
 #[cfg(feature = "mpi")]
 mod launch;
+#[cfg(feature = "mpi")]
+mod layouts;
 mod saved;
 #[cfg(feature = "mpi")]
 mod scan;
 #[cfg(feature = "mpi")]
 mod sweep;
+#[cfg(feature = "mpi")]
+mod verify;
 
 use crate::cli::{Offline, Request};
 use crate::failure::{Result, Status};

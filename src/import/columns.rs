@@ -44,6 +44,7 @@ const LABELS: &[(&str, Column)] = &[
     ("samples", Column::Count(|row, n| row.samples = Some(n))),
     ("window", Column::Count(|row, n| row.window = Some(n as usize))),
     ("transmitsize", Column::Count(|row, n| row.transmit_size = Some(n))),
+    ("transmit-size", Column::Count(|row, n| row.transmit_size = Some(n))),
     ("validation", Column::Validation),
     ("precision", Column::Precision),
     ("0to1(mb/s)", THERE),

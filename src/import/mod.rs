@@ -2,6 +2,7 @@
 
 mod columns;
 mod heading;
+pub mod index_file;
 mod json;
 mod line;
 mod log;
@@ -76,7 +77,7 @@ fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// A file of up to `limit` bytes as text.
-pub fn text_of(path: &Path, limit: u64) -> Result<String> {
+fn text_of(path: &Path, limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     let stated = path.metadata().map_or(0, |file| file.len());
     if stated <= limit {
@@ -111,6 +112,7 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
         let (path, record) = (file.path.clone(), file.with_sources());
         joined.incomplete |= record.incomplete;
         if clashes(&mut joined.check, record.check)
+            | clashes(&mut joined.verify, record.verify)
             | clashes(&mut joined.scan, record.scan)
             | clashes(&mut joined.sweep, record.sweep)
         {
@@ -119,6 +121,7 @@ pub fn join(mut files: Vec<Loaded>) -> Result<Record> {
                 path.display()
             );
         }
+        joined.layouts.extend(record.layouts);
         joined.findings.extend(record.findings);
         for mut run in record.runs {
             run.environment.get_or_insert_with(|| Box::new(record.environment.clone()));

@@ -1,5 +1,6 @@
 //! Filling a stage's slots before its traffic, and checking them afterwards.
 
+use crate::analysis::arrangement::ELEMENT;
 use crate::analysis::marks::{self, Mark, first_difference};
 use crate::bench::{COMPARE, Operation, RESULT, Stage};
 use crate::comm::{abort, activity};
@@ -52,9 +53,25 @@ impl DataCheck<'_> {
             return Ok(None);
         }
         let used = receive.first_turns(iterations);
-        let wrong =
-            compare(&used, |slot, at, bytes| self.mark(receive, slot, false).paint(at, bytes))?;
+        let wrong = compare(&used, |slot, at, bytes| {
+            self.paint_arrived(self.mark(receive, slot, false), at, bytes)
+        })?;
         Ok(wrong.map(|wrong| self.describe_message(&wrong)))
+    }
+
+    /// What a receive slot holds once the message with this mark is in it.
+    fn paint_arrived(&self, mark: Mark, at: usize, bytes: &mut [u8]) {
+        if let Some((rows, columns)) = self.stage.arrangement.and_then(|pieces| pieces.transposes) {
+            for (element, index) in bytes.chunks_mut(ELEMENT).zip(at / ELEMENT..) {
+                mark.paint((index % rows * columns + index / rows) * ELEMENT, element);
+            }
+            return;
+        }
+        mark.paint(at, bytes);
+        // Gaps keep the inverse that they were prepared with.
+        if let Some(gaps) = &self.stage.gaps {
+            bytes.iter_mut().zip(gaps.iter().skip(at)).for_each(|(byte, gap)| *byte ^= gap);
+        }
     }
 
     /// The target starts as the inverse of the operand, and the comparison matches the target.
@@ -135,7 +152,12 @@ impl DataCheck<'_> {
 
     fn describe(&self, wrong: &Wrong, message: &str, peer: usize) -> String {
         let Wrong { offset, expected, found, .. } = wrong;
-        let past = if *offset as u64 >= self.size { " (past its end)" } else { "" };
+        let past = if *offset >= self.stage.send.layout.length.max(self.stage.receive.layout.length)
+        {
+            " (past its end)"
+        } else {
+            ""
+        };
         format!(
             "{} found 0x{found:02x} for the expected 0x{expected:02x} at offset {offset}{past} of \
              {message} from rank {peer}",

@@ -1,6 +1,7 @@
 //! The memory that one size needs, and the stage built on it.
 
 use super::supply::{Needs, Supply};
+use crate::analysis::arrangement::Arrangement;
 use crate::bench::{Flow, Operation, RESULT, Stage, Staging};
 use crate::comm::abort::OrAbort;
 use crate::comm::{Payload, Window, World, staged};
@@ -21,24 +22,35 @@ pub struct Shape<'a> {
     pub window: usize,
     /// For the pass that checks every message.
     pub checking: bool,
+    /// The bytes of a slot that a message spans, and how many of them travel.
+    length: usize,
+    pub transmitted: usize,
 }
 
 impl<'a> Shape<'a> {
     pub fn new(plan: &'a Plan, flow: &'a Flow, size: u64) -> Self {
-        Self { plan, flow, size, window: plan.window(), checking: false }
+        // Whole elements, and whole partitions.
+        let whole = (size - size % plan.settings.granule()) as usize;
+        let (length, transmitted) =
+            Arrangement::of(&plan.settings, whole).map_or((whole, whole), |pieces| {
+                (
+                    if plan.settings.layout.is_some() { pieces.sent.extent() } else { whole },
+                    pieces.sent.bytes(),
+                )
+            });
+        Self { plan, flow, size, window: plan.window(), checking: false, length, transmitted }
+    }
+
+    pub fn with_window(self, window: usize) -> Self {
+        Self { window, ..self }
     }
 
     /// A slot for every message, in as long a window as fits.
     pub fn checked(self) -> Self {
         let room =
             self.plan.settings.memory_limit.map_or(CHECK_BYTES, |limit| CHECK_BYTES.min(limit / 3));
-        let fitting = room as usize / whole_pages(self.size.max(1) as usize) / self.flow.most_peers;
+        let fitting = room as usize / whole_pages(self.length.max(1)) / self.flow.most_peers;
         Self { window: fitting.clamp(1, self.window), checking: true, ..self }
-    }
-
-    /// The bytes of a slot that a message spans: whole elements, and whole partitions.
-    pub fn length(self) -> usize {
-        (self.size - self.size % self.plan.settings.granule()) as usize
     }
 
     pub fn add_needs(self, needs: &mut Needs) {
@@ -62,7 +74,7 @@ impl<'a> Shape<'a> {
         // One-sided operations follow each other without a gap, as in OSU.
         let packed = flow.one_sided.is_some() && window > 1 && !self.is_cold();
         let mut layouts = [flow.sends, flow.receives].map(|used| {
-            let length = if used { self.length().max(1) } else { 1 };
+            let length = if used { self.length.max(1) } else { 1 };
             let per_turn = if used && separate { window * flow.peers.len() } else { 1 };
             let stride = if packed { length } else { whole_pages(length) };
             Layout { length, stride, per_turn, turns: self.turns() }
@@ -79,7 +91,7 @@ impl<'a> Shape<'a> {
         if self.checking {
             return threads[0].max(threads[1]);
         }
-        let turn_bytes = whole_pages(self.length().max(1)).saturating_mul(self.window);
+        let turn_bytes = whole_pages(self.length.max(1)).saturating_mul(self.window);
         let beyond_cache =
             if self.is_cold() { (2 * self.flow.cache_bytes).div_ceil(turn_bytes) } else { 1 };
         beyond_cache.next_multiple_of(threads[self.flow.side as usize])
@@ -94,7 +106,7 @@ impl<'a> Shape<'a> {
     }
 
     fn chunk_bytes(self) -> usize {
-        self.plan.settings.chunk_size.unwrap_or(USUAL_CHUNK).min(self.length())
+        self.plan.settings.chunk_size.unwrap_or(USUAL_CHUNK).min(self.length)
     }
 
     /// Which of the two layouts a one-sided window covers.
@@ -110,7 +122,7 @@ impl<'a> Shape<'a> {
             && !self.store().huge_pages
     }
 
-    /// For sending, for receiving, and perhaps for staging.
+    /// For sending, for receiving, and perhaps for staging or packing.
     fn blocks(self) -> Vec<(Store, usize)> {
         let mut blocks = self
             .layouts()
@@ -119,6 +131,7 @@ impl<'a> Shape<'a> {
         if self.plan.settings.staged && self.store().kind.is_on_gpu() {
             blocks.push((Store::STAGING, 2 * staged::DEPTH * self.chunk_bytes()));
         }
+        blocks.extend(self.plan.settings.layout.map(|_| (self.store(), self.transmitted)));
         if self.mpi_allocates() {
             blocks[self.exposed()].1 = 0;
         }
@@ -133,7 +146,7 @@ impl<'a> Shape<'a> {
             }
             element => element,
         };
-        Payload::elements(element, self.length() / element.bytes())
+        Payload::elements(element, self.length / element.bytes())
     }
 
     /// Collective.
@@ -159,12 +172,20 @@ impl<'a> Shape<'a> {
         let [send, receive] =
             [0, 1].map(|direction| Slots::new(spans[direction], layouts[direction]));
         let Self { flow, window, checking, .. } = self;
-        let (settings, payload) = (&self.plan.settings, self.payload());
-        let pinned = blocks.get(2).map(|block| block.span());
+        let settings = &self.plan.settings;
+        let arrangement =
+            Arrangement::of(settings, (self.size - self.size % settings.granule()) as usize);
+        let arrangement = arrangement.as_ref();
+        let payload = arrangement.map_or_else(
+            || self.payload(),
+            |pieces| Payload::of_pieces(&pieces.sent, settings.element()),
+        );
+        let gaps = arrangement.map(|pieces| pieces.received.gaps(self.length));
+        let scratch = blocks.get(2).map(|block| block.span());
         let staging = settings.staged.then(|| Staging {
-            message_bytes: self.length(),
+            message_bytes: self.length,
             chunk_bytes: self.chunk_bytes(),
-            pinned,
+            pinned: scratch,
         });
         let stage = Stage {
             world,
@@ -177,6 +198,9 @@ impl<'a> Shape<'a> {
             receive,
             exposed,
             staging,
+            arrangement,
+            gaps,
+            scratch,
         };
         // Freeing a window waits for the peer, which does not know of a failure here.
         Ok(work(&stage).or_abort())

@@ -28,7 +28,7 @@ impl Step<'_> {
         let Shape { plan, flow, size, .. } = self.shape;
         let (world, settings) = (self.world, &plan.settings);
         self.shape.window = self.window()?;
-        let (bytes, messages) = (self.shape.length() as u64, flow.counted * self.shape.window);
+        let (bytes, messages) = (self.shape.transmitted as u64, flow.counted * self.shape.window);
         let formula = Formula { unit: plan.benchmark.unit, bytes, messages };
         // A sum of unknown length cannot be checked, so an atomic test checks one operation more.
         let (checks, atomic) = (!settings.skip_data_check, flow.atomic().is_some());
@@ -59,7 +59,7 @@ impl Step<'_> {
         });
         let wrong = world.agree(failure.map_or(Ok(()), Err)).err();
         sampled.row.window = settings.window.map(|_| self.shape.window);
-        sampled.row.transmit_size = (bytes != size).then_some(bytes);
+        sampled.row.transmit_size = (bytes != size || settings.derived.is_some()).then_some(bytes);
         if plan.benchmark.heading == Heading::Pairs {
             let each_second = Formula { bytes: 1_000_000, ..formula };
             sampled.row.message_rate = Some(each_second.figure(sampled.samples.total().each()));
@@ -99,7 +99,7 @@ impl Step<'_> {
             return Ok(full);
         }
         let mut pilot = [Batch::of(1); 2];
-        self.on_stage("sizing the window for", Shape { window: 1, ..self.shape }, |stage| {
+        self.on_stage("sizing the window for", self.shape.with_window(1), |stage| {
             Sampler::new(plan, stage).run(&mut pilot);
             Ok(())
         })?;

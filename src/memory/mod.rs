@@ -9,6 +9,7 @@ mod cuda;
 mod arena;
 pub mod fault;
 mod openacc;
+mod pack;
 mod region;
 mod slots;
 mod span;

@@ -8,6 +8,9 @@ pub const HEADER: &str = "benchmark,size,value,unit,ci_low,ci_high,samples,batch
     sender,receiver,buffers,datatype,pages,cache,staged,run,hosts,mpi_library,labels,source\n";
 
 pub fn whole(record: &Record) -> String {
+    if let Some(outcome) = &record.verify {
+        return super::noncontiguous::tallies(outcome).into_iter().map(line).collect();
+    }
     let mut bytes = Vec::new();
     write(std::slice::from_ref(record), &mut bytes).expect("writing to memory");
     String::from_utf8(bytes).expect("cells are text")

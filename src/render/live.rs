@@ -1,7 +1,7 @@
 //! What each format prints as a record grows.
 
 use super::table::Table;
-use super::{Format, Style, check, csv, osu_extras, record_json, scan, sweep, wide};
+use super::{Format, Style, check, csv, noncontiguous, osu_extras, record_json, scan, sweep, wide};
 use crate::results::{Record, Run};
 
 fn last_run(record: &Record) -> &Run {
@@ -60,6 +60,10 @@ fn summary(record: &Record) -> String {
             findings + &sweep::summary(outcome)
         }
         Record { scan: Some(outcome), incomplete: false, .. } => findings + &scan::summary(outcome),
+        Record { verify: Some(outcome), .. } => {
+            findings + &noncontiguous::verification_summary(outcome)
+        }
+        _ if !record.layouts.is_empty() => findings + &noncontiguous::layouts_summary(record),
         _ => findings,
     }
 }

@@ -4,6 +4,7 @@ mod check;
 pub mod comparison;
 pub mod csv;
 pub mod live;
+mod noncontiguous;
 mod osu_extras;
 pub mod picture;
 pub mod plot;

@@ -156,6 +156,12 @@ impl<'a> Table<'a> {
                 if osu7 { tail.osu } else { tail.slow_end }
             }));
         }
+        if self.settings.derived.is_some() {
+            columns.push((
+                "Transmit Size".into(),
+                Box::new(|row| row.transmit_size.unwrap_or(row.size).to_string()),
+            ));
+        }
         columns
     }
 

@@ -76,6 +76,9 @@ fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> 
         "of-ceiling",
         run.share_of_ceiling(row).map(|share| format!("{:.0}%", 100.0 * share)),
     ));
+    if settings.derived.is_some() {
+        columns.push(word("transmit-size", row.transmit_size.map(|bytes| bytes.to_string())));
+    }
     if settings.pairs.is_some() {
         columns.push(("Messages/s".into(), width + 4, decimal(row.message_rate, style.decimals)));
     }

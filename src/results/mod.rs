@@ -4,6 +4,7 @@ mod check;
 mod environment;
 mod finding;
 mod keywords;
+mod noncontiguous;
 mod row;
 mod scan;
 mod settings;
@@ -14,6 +15,7 @@ pub use check::*;
 pub use environment::*;
 pub use finding::*;
 pub use keywords::*;
+pub use noncontiguous::*;
 pub use row::*;
 pub use scan::*;
 pub use settings::*;
@@ -47,6 +49,9 @@ pub struct Record {
     pub findings: Vec<Finding>,
     pub check: Option<Check>,
     pub scan: Option<Scan>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layouts: Vec<LayoutWinner>,
+    pub verify: Option<Verification>,
     pub sweep: Option<Sweep>,
 }
 
@@ -56,7 +61,8 @@ impl Record {
     }
 
     pub fn has_figures(&self) -> bool {
-        self.runs.iter().any(|run| !run.rows.is_empty())
+        self.verify.is_some()
+            || self.runs.iter().any(|run| !run.rows.is_empty())
             || self.scan.iter().any(|scan| scan.all().next().is_some())
     }
 
@@ -112,7 +118,9 @@ impl Run {
 
     /// The benchmark with the flags that shape its traffic, as in `bw -W 8 D H`.
     pub fn name(&self) -> String {
-        [vec![self.benchmark.clone()], self.settings.traffic_flags()].concat().join(" ")
+        let Settings { layout, packing, .. } = self.settings;
+        let words = [Some(self.benchmark.clone()), layout.map(keyword), packing.map(keyword)];
+        [words.into_iter().flatten().collect(), self.settings.traffic_flags()].concat().join(" ")
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a run was asked to do. Flags, ranks and saved results share these types.
 
-use super::is_false;
 use super::keywords::*;
+use super::{DataLayout, Derived, Packing, is_false};
 use crate::failure::Result;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,10 @@ pub struct Settings {
     pub memory_limit: Option<u64>,
     /// The element type of a message.
     pub datatype: Option<Element>,
+    pub derived: Option<Derived>,
+    /// With `packing`, one measurement of `linkgauge layouts`.
+    pub layout: Option<DataLayout>,
+    pub packing: Option<Packing>,
     /// Pairs of ranks that communicate at once.
     pub pairs: Option<usize>,
     /// Threads of the sender and of the receiver.
@@ -87,6 +91,7 @@ impl Settings {
             ("-W", unless(self.window, DEFAULT_WINDOW).map(|window| window.to_string())),
             ("-b", unless(self.buffers, Buffers::Single).map(keyword)),
             ("-T", unless(self.datatype, Element::Char).map(keyword)),
+            ("-D", self.derived.as_ref().map(Derived::to_string)),
             ("-p", self.pairs.map(|pairs| pairs.to_string())),
             ("-t", self.threads.or(self.forks).map(both)),
             ("-q", self.partitions.map(|partitions| partitions.to_string())),

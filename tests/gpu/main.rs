@@ -87,3 +87,18 @@ fn a_switched_off_gpu_transport_is_named() {
     let script = "OMPI_MCA_pml=ucx UCX_TLS=self,sm mpirun -np 2 bibw -m 8 --cuda-aware yes D D";
     Session::with_site_settings().run(script).fails(&["took a device buffer for host memory"]);
 }
+
+#[test]
+fn non_contiguous_data_arrives_on_the_device() {
+    launch("linkgauge verify --cases 100 --seed 1 D D").ok().prints(&["all 100 cases passed"]);
+    launch("linkgauge layouts -m 4K:4K --time-per-size 5ms D D")
+        .ok()
+        .prints(&["face-x", "transpose"]);
+    launch("bw -D vect:64:16 -m 4K:4K -W 4 -i 2 -c D D").ok().prints(&["Pass"]);
+}
+
+#[test]
+fn a_scan_maps_gpus() {
+    let scan = launch("linkgauge scan --every-rank --time-per-link 10ms D D");
+    assert!([0, 3].contains(&scan.prints(&["2 directed links"]).status));
+}

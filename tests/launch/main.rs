@@ -11,6 +11,7 @@ mod family;
 mod findings;
 mod hangs;
 mod memory;
+mod noncontiguous;
 mod other_launcher;
 mod output;
 mod sampling;

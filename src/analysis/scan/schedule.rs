@@ -46,7 +46,7 @@ impl Schedule {
     }
 
     /// Seats face each other across the axis through seat `round`, which meets the middle or rests.
-    fn round(&self, round: usize) -> Vec<Pair> {
+    pub fn round(&self, round: usize) -> Vec<Pair> {
         let circle = self.circle();
         let facing = (1..=circle / 2)
             .map(|step| ((round + step) % circle, (round + circle - step) % circle));

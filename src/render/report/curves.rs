@@ -27,7 +27,7 @@ pub fn sections<'a>(jobs: &'a [Job]) -> Vec<Section<'a>> {
         .filter(|job| job.1.check.is_none() || job.1.runs.iter().any(|run| run.rows.len() > 1))
         .flat_map(|job| job.1.runs.iter().map(move |run| (job, run)));
     let runs = runs.filter(|(_, run)| !run.rows.is_empty());
-    let key = |run: &'a Run| (&run.benchmark, run.unit.symbol());
+    let key = |run: &'a Run| (&run.benchmark, run.unit.symbol(), run.settings.layout);
     let mut groups = runs.clone().into_group_map_by(|(_, run)| key(run));
     runs.filter_map(|(_, run)| groups.remove(&key(run))).map(|runs| Section::new(&runs)).collect()
 }
@@ -44,7 +44,7 @@ fn best(run: &Run) -> &Row {
 pub fn headlines(sections: &[Section]) -> Markup {
     html! {
         div.cards {
-            @for section in sections {
+            @for section in sections.iter().filter(|section| section.series[0].run.settings.layout.is_none()) {
                 @let run = section.series[0].run;
                 @let rows = section.series.iter().map(|series| best(series.run));
                 @let (low, high) = rows.minmax_by_key(|row| row.value).into_option().expect("a section has a run");
@@ -103,7 +103,13 @@ impl<'a> Section<'a> {
     }
 
     fn title(&self) -> String {
-        let name = &self.series[0].run.benchmark;
+        let Run { benchmark: name, settings, .. } = self.series[0].run;
+        if let Some(layout) = settings.layout {
+            return format!(
+                "{name} {}: one-way time with packing",
+                crate::results::keyword(layout)
+            );
+        }
         bench::find(name).map_or(name.clone(), |known| format!("{name}: {}", known.summary))
     }
 

@@ -2,7 +2,7 @@
 
 use super::{heat_map, table};
 use crate::render::text::cells;
-use crate::render::{check, scan, sweep};
+use crate::render::{check, noncontiguous, scan, sweep};
 use crate::results::{Health, Record};
 use maud::{Markup, html};
 
@@ -28,6 +28,16 @@ pub fn html(name: &str, record: &Record) -> Markup {
                 (table(&scan::spreads(outcome)))
                 (heat_map::html(outcome))
             }
+        }
+        @if let Some(outcome) = &record.verify {
+            section {
+                h2 { "Verify: " (verdict(&noncontiguous::verdict(outcome), outcome.failure.is_none())) }
+                @if let Some(failure) = &outcome.failure { p.finding.warning { (failure) } }
+                (table(&noncontiguous::tallies(outcome)))
+            }
+        }
+        @if !record.layouts.is_empty() {
+            section.words { h2 { "Fastest way to send each layout, in µs" } (table(&noncontiguous::layouts(record))) }
         }
         @if let Some(outcome) = &record.sweep {
             section.words {

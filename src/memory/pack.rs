@@ -1,0 +1,182 @@
+//! Packing by hand, as a careful application would.
+
+use super::{Address, Span};
+use crate::analysis::pieces::Pieces;
+use crate::failure::Result;
+use cudarc::driver::sys::{CUDA_MEMCPY2D, CUmemorytype};
+use std::ptr::{copy_nonoverlapping, null, null_mut};
+
+/// Columns that a transpose moves together: one cache line of doubles.
+const STRIP: usize = 8;
+
+impl Span {
+    /// Copies the pieces at `scattered` into this span, or with `unpack` back out of it.
+    /// `scattered` must be an idle slot of the same kind of memory that holds the pieces.
+    pub fn pack(&self, scattered: Address, pieces: &Pieces, unpack: bool) -> Result<()> {
+        let (packed, scattered) = (self.start.raw().cast::<u8>(), scattered.raw().cast::<u8>());
+        let Some(gpu) = self.device else {
+            // SAFETY: the slot holds the pieces, and this span was made for their bytes.
+            unsafe {
+                if unpack {
+                    on_host::<true>(packed, scattered, pieces)
+                } else {
+                    on_host::<false>(packed, scattered, pieces)
+                }
+            };
+            return Ok(());
+        };
+        let (block, count, stride) = pieces.as_rows().expect("only rows are packed on a GPU");
+        let [(into, into_pitch), (from, from_pitch)] = if unpack {
+            [(scattered, stride), (packed, block)]
+        } else {
+            [(packed, block), (scattered, stride)]
+        };
+        let unified = CUmemorytype::CU_MEMORYTYPE_UNIFIED;
+        #[rustfmt::skip]
+        let copy = CUDA_MEMCPY2D {
+            srcXInBytes: 0, srcY: 0, srcMemoryType: unified, srcHost: null(), srcArray: null_mut(),
+            dstXInBytes: 0, dstY: 0, dstMemoryType: unified, dstHost: null_mut(), dstArray: null_mut(),
+            srcDevice: from as _, srcPitch: from_pitch, dstDevice: into as _, dstPitch: into_pitch,
+            WidthInBytes: block, Height: count,
+        };
+        // SAFETY: as on the host.
+        unsafe { cuda!(cuMemcpy2DUnaligned_v2(&copy)) }?;
+        gpu.synchronize()
+    }
+}
+
+/// # Safety
+/// `scattered` must hold the pieces' extent, and `packed` their bytes.
+unsafe fn on_host<const UNPACK: bool>(packed: *mut u8, scattered: *mut u8, pieces: &Pieces) {
+    // Inlined with a constant length, this is a few moves and no call.
+    let copy = |at: usize, offset: usize, length: usize| {
+        // SAFETY: every call below stays within the pieces and their bytes.
+        unsafe {
+            let (packed, scattered) = (packed.add(at), scattered.add(offset));
+            if UNPACK {
+                copy_nonoverlapping(packed, scattered, length)
+            } else {
+                copy_nonoverlapping(scattered, packed, length)
+            }
+        }
+    };
+    match (pieces, pieces.as_rows()) {
+        (_, Some((8, count, stride))) => (0..count).for_each(|n| copy(8 * n, stride * n, 8)),
+        (_, Some((64, count, stride))) => (0..count).for_each(|n| copy(64 * n, stride * n, 64)),
+        (Pieces::Strided { block: 8, dimensions }, _) if dimensions.len() == 2 => {
+            let [(rows, row_stride), (columns, column_stride)] = [dimensions[0], dimensions[1]];
+            for first in (0..columns).step_by(STRIP) {
+                for row in 0..rows {
+                    for column in first..columns.min(first + STRIP) {
+                        copy(
+                            8 * (column * rows + row),
+                            row * row_stride + column * column_stride,
+                            8,
+                        );
+                    }
+                }
+            }
+        }
+        _ => {
+            let mut at = 0;
+            pieces.for_each(&mut |offset, length| {
+                copy(at, offset, length);
+                at += length;
+            });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::arrangement::Arrangement;
+    use crate::analysis::marks::Mark;
+    use crate::analysis::statistics::median;
+    use crate::results::{DataLayout, Settings, keyword};
+    use clap::ValueEnum;
+    use std::time::Instant;
+
+    /// Each layout's name, pieces and filled buffer.
+    fn layouts(size: usize) -> impl Iterator<Item = (String, Pieces, Vec<u8>)> {
+        DataLayout::value_variants().iter().map(move |&layout| {
+            let pieces =
+                Arrangement::of(&Settings { layout: Some(layout), ..Settings::default() }, size)
+                    .unwrap()
+                    .sent;
+            let mut buffer = vec![0; pieces.extent()];
+            Mark::new(0, 0, 0, 0).paint(0, &mut buffer);
+            (keyword(layout), pieces, buffer)
+        })
+    }
+
+    #[test]
+    fn hand_packing_matches_the_plain_model() {
+        for (name, pieces, mut buffer) in layouts(5000) {
+            let (mut packed, mut back) = (vec![0; pieces.bytes()], vec![0; buffer.len()]);
+            // SAFETY: the vectors have the pieces' bytes and extent.
+            unsafe {
+                on_host::<false>(packed.as_mut_ptr(), buffer.as_mut_ptr(), &pieces);
+                on_host::<true>(packed.as_mut_ptr(), back.as_mut_ptr(), &pieces);
+            }
+            assert!(packed == pieces.gather(&buffer) && packed == pieces.gather(&back), "{name}");
+        }
+    }
+
+    /// Prints our time over that of tests/pack_loops.c, as the median of alternating turns.
+    #[test]
+    #[ignore = "a benchmark"]
+    fn benchmark_hand_packing_against_c() {
+        let directory = tempfile::tempdir().unwrap();
+        let (source, built) = (
+            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pack_loops.c"),
+            directory.path().join("loops.so"),
+        );
+        assert!(
+            std::process::Command::new("cc")
+                .args(["-O3", "-shared", "-fPIC", source, "-o"])
+                .arg(&built)
+                .status()
+                .unwrap()
+                .success()
+        );
+        for size in [4 << 10, 256 << 10, 4 << 20] {
+            for (name, pieces, mut buffer) in layouts(size) {
+                let numbers: Vec<usize> = match &pieces {
+                    Pieces::List(list) => [list.len()]
+                        .into_iter()
+                        .chain(list.iter().flat_map(|&(a, b)| [a, b]))
+                        .collect(),
+                    Pieces::Strided { block, dimensions } => [*block]
+                        .into_iter()
+                        .chain(dimensions.iter().flat_map(|&(a, b)| [a, b]))
+                        .collect(),
+                    Pieces::Equal { .. } => unreachable!("no layout has these"),
+                };
+                let mut packed = vec![0u8; pieces.bytes()];
+                let (into, from) = (packed.as_mut_ptr(), buffer.as_mut_ptr());
+                let time = |pack: &dyn Fn()| {
+                    let start = Instant::now();
+                    (0..(8 << 20) / size).for_each(|_| pack());
+                    start.elapsed().as_secs_f64()
+                };
+                // SAFETY: each C function has this signature, and both stay within the vectors.
+                let ratios: Vec<_> = unsafe {
+                    let library = libloading::Library::new(built.as_os_str()).unwrap();
+                    let c = *library
+                        .get::<extern "C" fn(*mut u8, *const u8, *const usize)>(
+                            name.replace('-', "_"),
+                        )
+                        .unwrap();
+                    c(into, from, numbers.as_ptr());
+                    assert!(packed == pieces.gather(&buffer), "{name}");
+                    let ours = || on_host::<false>(std::hint::black_box(into), from, &pieces);
+                    (0..21)
+                        .map(|_| time(&ours) / time(&|| c(into, from, numbers.as_ptr())))
+                        .collect()
+                };
+                println!("{name} at {size}: {:.2}", median(&ratios));
+            }
+        }
+    }
+}

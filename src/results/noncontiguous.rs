@@ -1,0 +1,123 @@
+//! Settings and outcomes for data that is not in one piece.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The datatype of `-D`. Lengths count elements.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Derived {
+    Contiguous,
+    Vector {
+        stride: usize,
+        block: usize,
+    },
+    Indexed {
+        file: String,
+        /// Tells one list of entries from another.
+        checksum: u32,
+        /// Each entry's displacement and length.
+        #[serde(skip)]
+        entries: Arc<Vec<(usize, usize)>>,
+    },
+}
+
+impl std::fmt::Display for Derived {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Contiguous => write!(f, "cont"),
+            Self::Vector { stride, block } => write!(f, "vect:{stride}:{block}"),
+            Self::Indexed { file, .. } => {
+                write!(f, "{}", shell_words::quote(&format!("indx:{file}")))
+            }
+        }
+    }
+}
+
+/// What an application sends. X is the axis along which elements are adjacent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum DataLayout {
+    Strided,
+    Indexed,
+    FaceX,
+    FaceY,
+    FaceZ,
+    Transpose,
+}
+
+/// How it gets into a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Packing {
+    /// The same number of bytes in one piece, for reference.
+    Contiguous,
+    Datatype,
+    MpiPack,
+    Hand,
+}
+
+/// The fastest way to send one layout at one size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct LayoutWinner {
+    pub layout: DataLayout,
+    pub size: u64,
+    pub winner: Packing,
+    /// Other ways within 5% of it.
+    pub tied: Vec<Packing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Family {
+    /// Pieces of any length, empty ones too
+    List,
+    /// Pieces of one length
+    Equal,
+    /// Blocks in up to 8 dimensions
+    Strided,
+    Transpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+pub enum Transfer {
+    Send,
+    Isend,
+    Put,
+    Get,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+pub enum Direction {
+    OneWay,
+    BothWays,
+}
+
+/// The outcome of `linkgauge verify`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Verification {
+    pub seed: u64,
+    /// The cases that passed.
+    pub families: Vec<FamilyTally>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// Times are those of a case's transfers, on its slowest rank.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct FamilyTally {
+    pub family: Family,
+    pub cases: u64,
+    pub operations: u64,
+    pub min_us: f64,
+    pub mean_us: f64,
+    pub max_us: f64,
+}

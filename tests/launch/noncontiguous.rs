@@ -1,0 +1,108 @@
+//! `-D`, `linkgauge layouts` and `linkgauge verify`.
+
+use crate::support::*;
+
+fn transmitted(table: &Outcome) -> Vec<&str> {
+    table
+        .stdout
+        .lines()
+        .skip(table.header().len())
+        .filter_map(|line| line.split(' ').next_back())
+        .collect()
+}
+
+#[test]
+fn derived_types_report_what_travels_and_pass_their_check() {
+    for name in ["latency", "bw", "bibw", "mbw_mr", "bw_persistent", "latency_mt"] {
+        let table = pair(&format!("linkgauge {name} -D vect:8:3 -T mpi_int -m 16,100,64K -i 5 -c"))
+            .healthy();
+        assert_eq!(
+            transmitted(&table.prints(&["Validation       Transmit Size\n"])),
+            ["0", "36", "24576"]
+        );
+    }
+    assert_eq!(transmitted(&pair("bw -D cont -m 2 -c").healthy()), ["1", "2"]);
+    let row = &pair("bw -D vect:4:1 -m 1K:1K --format json").ok().json()["runs"][0]["rows"][0];
+    assert!(
+        (number(&row["value"]) * number(&row["seconds"]) - 256.0 * 6400.0 / 1e6).abs() < 1e-9,
+        "{row}"
+    );
+}
+
+#[test]
+fn an_index_file_sends_every_entry_at_the_sizes_that_hold_it() {
+    let session = Session::new();
+    session.write("list", "\u{feff}start;length\r\n20;5\r\n\r\n2;10 # last\r\n");
+    let table = session.pair("latency -D indx:list -m 64 -i 5 -c").healthy();
+    assert_eq!((table.sizes(), transmitted(&table)), (vec![32, 64], vec!["15", "15"]));
+    session.pair("latency -D indx:list -m 16").refused(&["list:2: ", "raise -m"]);
+    session.run("bw -D vect:8").refused(&["vect:STRIDE:BLOCK"]);
+}
+
+#[test]
+fn a_write_into_a_gap_fails_a_benchmark() {
+    let session = Session::new().interpose("datatype_fault");
+    session
+        .pair("env FAULT=gap datatype_fault latency -D vect:8:4 -m 64:64 -i 5")
+        .fails(&["offset 4 "]);
+}
+
+#[test]
+fn layouts_names_the_fastest_way_for_each() {
+    let session = Session::new();
+    session
+        .pair("linkgauge layouts -m 100,70000 --time-per-size 3ms -c --output r.json")
+        .healthy()
+        .prints(&["face-y", "winner"]);
+    let record = session.json("r.json");
+    assert_eq!((list(&record["runs"]).len(), list(&record["layouts"]).len()), (24, 12));
+    for verdict in list(&record["layouts"]) {
+        let rivals = list(&record["runs"])
+            .iter()
+            .filter(|run| run["settings"]["layout"] == verdict["layout"])
+            .skip(1);
+        let time = |run: &&serde_json::Value| {
+            number(&run["rows"][usize::from(verdict["size"] != 100)]["value"])
+        };
+        assert_eq!(
+            rivals.min_by(|a, b| time(a).total_cmp(&time(b))).unwrap()["settings"]["packing"],
+            verdict["winner"]
+        );
+    }
+    session.run("linkgauge report r.json && grep -q 'Fastest way' report.html").healthy();
+}
+
+#[test]
+fn verify_passes_on_two_ranks_and_on_three() {
+    pair("linkgauge verify --seed 1").healthy().prints(&[
+        "all 2000 cases passed",
+        "transpose",
+        "mean_us",
+    ]);
+    shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40")
+        .healthy()
+        .prints(&["all 40 cases passed"]);
+    shell("linkgauge verify").refused(&["two ranks or more"]);
+}
+
+#[test]
+fn verify_catches_each_fault_and_its_command_replays_the_case() {
+    let session = Session::new().interpose("datatype_fault");
+    for (fault, place) in [
+        ("flip", "the payload"),
+        ("drop", "the payload"),
+        ("early", "the payload"),
+        ("gap", "a gap"),
+        ("guard", "a guard area"),
+        ("source", "the source"),
+    ] {
+        let broken = format!("env FAULT={fault} datatype_fault");
+        let job =
+            format!("{broken} linkgauge verify --seed 3 --transfers send --directions one-way");
+        let first = session.pair(&job).fails(&["of seed 3", place, "at offset", "Target: "]);
+        let message = first.stderr.lines().find(|line| line.starts_with("error: ")).unwrap();
+        let replay = message.split('`').nth(1).unwrap();
+        session.run(&replay.replace("linkgauge", &format!("{broken} linkgauge"))).fails(&[message]);
+        session.run(replay).healthy().prints(&["all 1 cases passed"]);
+    }
+}
