@@ -46,7 +46,7 @@ pub fn amount(bytes: u64) -> String {
 
 /// A message size, exactly: `4 MiB` or `4097 B`.
 pub fn size(bytes: u64) -> String {
-    match PREFIXES.iter().find(|(_, factor)| bytes >= *factor && bytes % factor == 0) {
+    match PREFIXES.iter().find(|(_, factor)| bytes >= *factor && bytes.is_multiple_of(*factor)) {
         Some((prefix, factor)) => format!("{} {prefix}iB", bytes / factor),
         None => format!("{bytes} B"),
     }

@@ -58,10 +58,12 @@ mod tests {
     use crate::analysis::synthetic::correlated;
     use fastrand::Rng;
 
+    type Shape = fn(f64) -> f64;
+
     const TRIALS: usize = 2000;
 
     /// The share of intervals that hold `truth`, and their mean width.
-    fn coverage(length: usize, correlation: f64, shape: fn(f64) -> f64, truth: f64) -> (f64, f64) {
+    fn coverage(length: usize, correlation: f64, shape: Shape, truth: f64) -> (f64, f64) {
         let mut rng = Rng::with_seed(7);
         let (mut hits, mut width) = (0, 0.0);
         for _ in 0..TRIALS {
@@ -76,7 +78,7 @@ mod tests {
 
     #[test]
     fn covers_normal_skewed_and_correlated_series() {
-        let shapes: [(&str, fn(f64) -> f64, f64); 3] = [
+        let shapes: [(&str, Shape, f64); 3] = [
             ("normal", |z| z, 0.0),
             ("log-normal", f64::exp, 0.5f64.exp()),
             // One sample in ten is five times slower.

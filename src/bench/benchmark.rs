@@ -56,6 +56,15 @@ impl Benchmark {
         self.heading == Heading::OneSided && self.takes('T')
     }
 
+    /// A launcher and a rank count that suit it, for examples.
+    pub fn launcher(&self) -> &'static str {
+        match self.name {
+            "bw_fan_in" | "bw_fan_out" => "srun -N 4",
+            "mbw_mr" | "multi_lat" => "mpirun -np 8",
+            _ => "mpirun -np 2",
+        }
+    }
+
     /// OSU 7.4 gives its fan tests the title of `bw`.
     pub fn osu7_title(&self) -> &'static str {
         if self.heading == Heading::Fan { "OSU MPI{} Bandwidth Test" } else { self.title }

@@ -41,7 +41,7 @@ fn foreign_flags(benchmark: &Benchmark) -> impl Iterator<Item = &'static str> {
 }
 
 pub fn command(benchmark: &'static Benchmark) -> Command {
-    let name = benchmark.name;
+    let (name, launcher) = (benchmark.name, benchmark.launcher());
     let command = Flags::augment_args(Command::new(name))
         .about(benchmark.summary)
         .mut_args(|arg| {
@@ -49,9 +49,9 @@ pub fn command(benchmark: &'static Benchmark) -> Command {
             arg.allow_negative_numbers(takes_value)
         })
         .after_help(format!(
-            "Examples:\n  mpirun -np 2 linkgauge {name}\n  \
-             mpirun -np 2 linkgauge {name} -m 1K:1M --format wide --output {name}.json\n  \
-             mpirun -np 2 linkgauge {name} -c D D"
+            "Examples:\n  {launcher} linkgauge {name}\n  \
+             {launcher} linkgauge {name} -m 1K:1M --format wide --output {name}.json\n  \
+             {launcher} linkgauge {name} -c D D"
         ));
     foreign_flags(benchmark).fold(command, |command, id| command.mut_arg(id, |arg| arg.hide(true)))
 }
@@ -196,7 +196,7 @@ fn plans(
                     benchmark.name
                 )
             }
-            Some(_) if settings.offset.unwrap_or(0) % settings.element().bytes() != 0 => {
+            Some(_) if !settings.offset.unwrap_or(0).is_multiple_of(settings.element().bytes()) => {
                 fail!(
                     "--offset would split the elements of {}; use a multiple of 4",
                     keyword(settings.element())

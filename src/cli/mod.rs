@@ -99,9 +99,15 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
     }
 }
 
-/// `linkgauge` with all its commands.
-pub fn command() -> Command {
-    command_for(Identity::Linkgauge)
+/// The four installed programs, with every benchmark in view.
+pub fn programs() -> Vec<Command> {
+    let reveal = |command: Command| {
+        if bench::find(command.get_name()).is_some() { command.hide(false) } else { command }
+    };
+    let core = bench::ALL[..3]
+        .iter()
+        .map(|benchmark| command_for(Identity::Benchmark(benchmark, Manners::default())));
+    core.chain([command_for(Identity::Linkgauge).mut_subcommands(reveal)]).collect()
 }
 
 fn command_for(identity: Identity) -> Command {

@@ -24,6 +24,9 @@ pub enum Offline {
     /// Lay out OSU's tree of osu_* programs
     #[command(after_help = "Example:\n  linkgauge install-osu ~/osu --collectives-from /opt/osu")]
     InstallOsu(InstallFlags),
+    /// Write man pages and shell completions below PREFIX/share
+    #[command(after_help = "Example:\n  linkgauge install-docs ~/.local")]
+    InstallDocs { prefix: PathBuf },
     /// Print the shell functions of the Slurm scripts
     #[command(hide = true)]
     SlurmFunctions,

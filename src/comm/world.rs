@@ -38,6 +38,11 @@ pub struct Startup {
 impl World {
     /// Starts MPI, and says whether it granted the threads. Call once.
     pub fn start(Startup { threads, session, through_root }: Startup) -> (Self, bool) {
+        if through_root {
+            // UCX would otherwise block for minutes while it connects across a dead link.
+            // SAFETY: both texts are NUL-terminated, and no other thread reads the environment.
+            unsafe { libc::setenv(c"UCX_TCP_CONN_NB".as_ptr(), c"y".as_ptr(), 0) };
+        }
         let (mut rank, mut size, mut comm) = (0, 0, blank());
         // SAFETY: MPI accepts null for the arguments, and the other pointers are to locals.
         let granted = unsafe {

@@ -9,6 +9,7 @@ mod install_osu;
 mod launch;
 #[cfg(feature = "mpi")]
 mod layouts;
+mod manuals;
 mod saved;
 #[cfg(feature = "mpi")]
 mod scan;
@@ -50,6 +51,7 @@ fn alone(request: Request) -> Result<Status> {
         Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
         Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
         Request::Offline(Offline::Report(flags)) => saved::report(&flags)?,
+        Request::Offline(Offline::InstallDocs { prefix }) => manuals::install(&prefix)?,
         Request::Offline(Offline::InstallOsu(flags)) => install_osu::run(&flags)?,
         #[cfg(feature = "mpi")]
         Request::Offline(Offline::SlurmFunctions) => {

@@ -19,7 +19,8 @@ const FIRST_PAIR_TAG: Tag = 16;
 /// A rank that has not reported this long after its pair's deadline is itself stuck or cut off.
 const GRACE: Duration = Duration::from_secs(3);
 
-/// The kinds of order. A measuring order also has the peer, the tag, and whether to go first.
+/// The kinds of order. A measuring order also has the peer, the tag, and whether to go first. The
+/// last one says whether there were dead pairs, wrong data and suspects.
 const MEASURE: u64 = 1;
 const FINISH: u64 = 2;
 
@@ -116,7 +117,7 @@ impl Member {
                 order @ [MEASURE, ..] => {
                     root.tell(self.measure(order)).expect("there is no deadline")
                 }
-                [_, stalled, corrupt, bad] if stalled == 0 => {
+                [_, 0, corrupt, bad] => {
                     return verdict(self.world, corrupt != 0, bad != 0, String::new());
                 }
                 _ => {

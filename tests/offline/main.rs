@@ -6,6 +6,7 @@ mod support;
 mod browser;
 mod compare;
 mod convert;
+mod install;
 
 use serde_json::{Value, json};
 

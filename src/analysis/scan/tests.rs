@@ -134,7 +134,8 @@ proptest! {
         let schedule = Schedule::new(hosts, None, serial);
         let rounds = schedule.rounds().collect_vec();
         prop_assert_eq!(rounds.len(), schedule.round_count());
-        prop_assert!(if serial { rounds.iter().all(|round| round.len() == 1) } else { rounds.len() <= hosts });
+        let few_enough = if serial { rounds.iter().all(|round| round.len() == 1) } else { rounds.len() <= hosts };
+        prop_assert!(few_enough);
         prop_assert!(rounds.iter().all(|round| round.iter().flat_map(|&(a, b)| [a, b]).all_unique()));
         let pairs = rounds.into_iter().flatten().map(unordered).sorted().collect_vec();
         prop_assert_eq!(pairs, (0..hosts).tuple_combinations().collect_vec());

@@ -1,0 +1,27 @@
+//! Man pages, completions and help.
+
+use crate::support::*;
+
+#[test]
+fn man_pages_and_completions_follow_the_flags() {
+    let session = Session::new();
+    session.run("linkgauge install-docs here").healthy();
+    assert!(session.read("here/share/man/man1/linkgauge-put_bw.1").contains(r"\-\-sync\-option"));
+    assert!(session.read("here/share/man/man1/bibw.1").contains(r"\-\-sends\-first"));
+    let complete = ". here/share/bash-completion/completions/linkgauge
+        COMP_WORDS=(linkgauge scan --ro) COMP_CWORD=2; _linkgauge linkgauge --ro scan; echo ${COMPREPLY[*]}";
+    assert_eq!(session.run(complete).healthy().stdout, "--rounds\n");
+}
+
+#[test]
+fn every_command_has_help_that_ends_with_examples() {
+    let listed = shell("linkgauge list").healthy().stdout;
+    let benchmarks =
+        listed.lines().filter_map(|line| line.split(' ').next()).filter(|name| *name != "hello");
+    let commands =
+        "check scan sweep layouts verify compare report convert install-osu install-docs";
+    for name in benchmarks.chain(commands.split(' ')) {
+        let help = shell(&format!("linkgauge {name} --help")).healthy().stdout;
+        assert!(help.lines().last().unwrap().contains(&format!("linkgauge {name}")), "{help}");
+    }
+}
