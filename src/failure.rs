@@ -1,5 +1,6 @@
 //! Exit statuses, and the one error type.
 
+use crate::units::printable;
 use serde::{Deserialize, Serialize};
 use std::io::Write;
 
@@ -33,7 +34,8 @@ impl Failure {
     }
 
     pub fn print(&self) {
-        tell(&format!("error: {}", self.message));
+        // A message may quote a file.
+        tell(&format!("error: {}", printable(&self.message)));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Writing to stdout, and replacing files without ever leaving half of one.
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -82,7 +82,7 @@ impl OutputFile {
             .tempfile_in(directory)
     }
 
-    fn refusal(&self, error: &io::Error) -> crate::failure::Failure {
+    fn refusal(&self, error: &io::Error) -> Failure {
         failure!(
             "cannot write {}: {}; name a file in a directory that you can write to",
             self.path.display(),

@@ -54,6 +54,8 @@ pub struct VerifyPlan {
     #[serde(flatten)]
     pub settings: Settings,
     pub choices: Choices,
+    /// The user chose the transfers, so none is left out.
+    pub transfers_named: bool,
     pub cases: std::ops::Range<u64>,
     pub seed: Option<u64>,
 }

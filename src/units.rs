@@ -1,4 +1,4 @@
-//! Byte counts as people type and read them.
+//! Sizes, figures and words as people type and read them.
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
@@ -50,6 +50,17 @@ pub fn size(bytes: u64) -> String {
         Some((prefix, factor)) => format!("{} {prefix}iB", bytes / factor),
         None => format!("{bytes} B"),
     }
+}
+
+/// At least three significant digits.
+pub fn figure(value: f64) -> String {
+    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
+    format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)
+}
+
+/// Text from a file, without the control characters that would steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 #[cfg(test)]

@@ -39,9 +39,8 @@ private_install() {
         die "$1 is missing, and there is no pip or conda to fetch it with; load a module for it, or install one of those"
     say "installing $1 from PyPI into $prefix"
     rm -rf "$prefix"
-    python3 -m pip install -q --ignore-installed --only-binary :all: --target "$prefix.wheel" "$1" >&2 ||
+    python3 -m pip install -q --ignore-installed --only-binary :all: --prefix "$prefix" "$1" >&2 ||
         die "could not fetch $1; load a module for it, or check this machine's network"
-    mv "$prefix.wheel" "$prefix"
     touch "$prefix/complete"
 }
 
@@ -61,7 +60,9 @@ find_mpi() {
         private_install mpich
     fi
     say "using the private MPICH in $tools/mpich; it may not drive your site's network, so load the site's MPI for real measurements"
-    export MPICC=$tools/mpich/bin/mpicc MPICH_CC=${CC:-cc}
+    # Some systems' pip puts a `local` directory in between.
+    MPICC=$(find "$tools/mpich" -path '*/bin/mpicc' -print -quit)
+    export MPICC MPICH_CC=${CC:-cc}
 }
 
 libclang_is_there() {

@@ -221,6 +221,9 @@ mod tests {
         };
         assert_eq!(describe(&Case::new(1, 2, &narrow)), describe(&case));
         let text = (0..100).map(|number| describe(&Case::new(1, number, &all()))).join("");
-        assert_eq!(text.bytes().fold(0, |hash, byte| scramble(hash ^ u64::from(byte))), 0);
+        assert_eq!(
+            text.bytes().fold(0, |hash, byte| scramble(hash ^ u64::from(byte))),
+            5_896_329_998_081_312_477
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! The verdict of `linkgauge check`.
 
-use crate::render::text::figure;
 use crate::results::{Check, Code, Finding};
+use crate::units::figure;
 use serde::Serialize;
 
 /// The least that a pair must do.

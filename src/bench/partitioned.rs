@@ -5,6 +5,7 @@ use super::{Flow, Iteration, Pattern, Seat, Stage, Traffic, Turn, ping_pong};
 use crate::analysis::samples::Batch;
 use crate::comm::{self, Persistent};
 use crate::failure::Result;
+use crate::memory::Lane;
 use crate::results::{Overlap, Row};
 use std::time::{Duration, Instant};
 
@@ -50,7 +51,7 @@ impl<C> RoundTrip<C> {
     fn new(stage: &Stage, compute: C) -> Self {
         let (leads, parts) = (stage.flow.leads(), stage.settings.partitions.unwrap_or(1));
         let leg = |outgoing| {
-            let make = |route: comm::Route, lane: crate::memory::Lane| {
+            let make = |route: comm::Route, lane: Lane| {
                 Persistent::partitioned(route, lane.slot(0), parts)
             };
             (for_each_turn(stage, outgoing, ping_pong::TAG, make), if outgoing { parts } else { 0 })

@@ -137,7 +137,7 @@ pub struct MemoryFlags {
     #[arg(long)]
     staged: bool,
 
-    /// The size of those chunks [default: 1M]
+    /// The size of those chunks [default: 512K]
     #[arg(long, value_name = "SIZE", requires = "staged", value_parser = values::chunk_size)]
     chunk_size: Option<usize>,
 

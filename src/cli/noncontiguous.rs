@@ -129,6 +129,7 @@ impl VerifyFlags {
         let plan = VerifyPlan {
             settings: self.memory.plain_settings("verify")?,
             choices,
+            transfers_named: !self.transfers.is_empty(),
             cases,
             seed: self.seed,
         };

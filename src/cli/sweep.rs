@@ -7,7 +7,7 @@ use super::{Request, Task, values};
 use crate::bench::{self, Benchmark};
 use crate::failure::Result;
 use crate::plan::Plan;
-use crate::results::{Accelerator, Cache, MemoryKind, Pages, Settings};
+use crate::results::{Accelerator, Cache, MemoryKind, Pages, Settings, keyword};
 use crate::units::parse_bytes;
 use clap::{Args, ValueEnum};
 use itertools::{Itertools, iproduct};
@@ -105,7 +105,7 @@ fn benchmark(name: &str) -> std::result::Result<&'static Benchmark, String> {
 fn placement(text: &str) -> std::result::Result<[MemoryKind; 2], String> {
     let letters = text.to_uppercase().replace([':', ' ', '-'], "");
     let kinds = MemoryKind::value_variants().iter().copied();
-    let spells = |pair: &[MemoryKind; 2]| pair.map(crate::results::keyword).concat() == letters;
+    let spells = |pair: &[MemoryKind; 2]| pair.map(keyword).concat() == letters;
     let found = iproduct!(kinds.clone(), kinds).map(Into::into).find(spells);
     found.ok_or_else(|| "not a placement; join two of H, D, P, MH and MD, as in DH".into())
 }

@@ -1,6 +1,7 @@
 //! Flag values other than sizes.
 
 use crate::results::Derived;
+use crate::units::parse_bytes;
 
 /// `1%` as 0.01. The sign is required, since `0.1` could mean either.
 pub fn percentage(text: &str) -> Result<f64, String> {
@@ -64,8 +65,7 @@ pub fn microseconds(text: &str) -> Result<f64, String> {
 }
 
 pub fn chunk_size(text: &str) -> Result<usize, String> {
-    let bytes =
-        Some(crate::units::parse_bytes(text)?).filter(|bytes| (1 << 10..=1 << 30).contains(bytes));
+    let bytes = Some(parse_bytes(text)?).filter(|bytes| (1 << 10..=1 << 30).contains(bytes));
     bytes.map(|bytes| bytes as usize).ok_or_else(|| "out of range; use 1K to 1G".into())
 }
 

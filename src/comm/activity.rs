@@ -1,5 +1,6 @@
 //! What this rank is doing and whether it is getting anywhere, for whatever has to end the job.
 
+use crate::failure::Status;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
@@ -17,7 +18,7 @@ pub enum Patience {
     /// Other ranks work while this one waits, and their watchdogs cover the job.
     Endless,
     /// All results are out, and the job ends with this status whatever MPI does.
-    Shutdown(crate::failure::Status),
+    Shutdown(Status),
 }
 
 static CURRENT: Mutex<Activity> =

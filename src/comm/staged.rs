@@ -11,7 +11,7 @@ use mpi::ffi::{self, MPI_Comm, MPI_Request};
 use std::collections::VecDeque;
 
 /// Chunks under way in each direction.
-pub const DEPTH: usize = 8;
+pub const DEPTH: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Chunk {
@@ -47,7 +47,8 @@ impl Pipeline {
         while self.counts[2] < self.counts[1] && self.is_done(second, self.counts[2] % DEPTH) {
             self.counts[2] += 1;
         }
-        while self.counts[0] < self.counts[2] + DEPTH
+        // One at a time: MPI may move a whole chunk in this call, and its copy should start next.
+        if self.counts[0] < self.counts[2] + DEPTH
             && let Some(chunk) = self.cut()
         {
             self.places[self.counts[0] % DEPTH].0 = Some(chunk);

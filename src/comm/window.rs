@@ -52,7 +52,7 @@ impl Window {
     /// alignment varies.
     pub fn allocate(world: World, peer: Rank, length: usize, offset: usize) -> Self {
         let (mut handle, mut base) = (blank(), std::ptr::null_mut::<u8>());
-        // MPICH 4.0 misplaces a peer's data in a window whose size is not a multiple of 16.
+        // MPICH 4.0 misplaces a peer's data in a window of an odd size.
         let (padded, base_pointer) = (
             (whole_pages(length + offset) + page_size()) as MPI_Aint,
             (&raw mut base).cast::<c_void>(),

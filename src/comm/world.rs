@@ -48,7 +48,9 @@ impl World {
         let granted = unsafe {
             let (wanted, name) = match threads {
                 true => (ffi::RSMPI_THREAD_MULTIPLE, c"MPI_THREAD_MULTIPLE"),
-                false => (ffi::RSMPI_THREAD_FUNNELED, c"MPI_THREAD_FUNNELED"),
+                // Any higher level turns on Open MPI's locks, which slows small messages. The
+                // watchdog's thread calls MPI only to abort.
+                false => (ffi::RSMPI_THREAD_SINGLE, c"MPI_THREAD_SINGLE"),
             };
             let mut given = wanted;
             if session {

@@ -1,7 +1,7 @@
 //! A benchmark's job: its tables, one after the other.
 
 use crate::bench::Heading;
-use crate::failure::{Result, Status};
+use crate::failure::{Failure, Result, Status};
 use crate::files::{self, OutputFile};
 use crate::measure::job::Job;
 use crate::measure::{Driver, Progress, reporter};
@@ -35,10 +35,7 @@ pub fn run(job: &Job, plans: &[Plan]) -> Result<Status> {
     });
     if let Some(log) = log {
         text.extend(
-            outcome
-                .as_ref()
-                .err()
-                .map(|failure: &crate::failure::Failure| format!("{}\n", failure.message)),
+            outcome.as_ref().err().map(|failure: &Failure| format!("{}\n", failure.message)),
         );
         log.replace(text.as_bytes())?;
     }

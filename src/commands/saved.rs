@@ -6,9 +6,9 @@ use crate::cli::{CompareFlags, ComparisonFormat, ConvertFlags, DataFormat, Repor
 use crate::failure::{Result, Status, tell};
 use crate::files::{self, OutputFile};
 use crate::import::{self, Loaded};
-use crate::render::text::printable;
 use crate::render::{self, csv, report};
 use crate::results::{Code, Record, keyword};
+use crate::units::printable;
 use std::path::{Path, PathBuf};
 
 pub fn convert(flags: &ConvertFlags) -> Result<()> {

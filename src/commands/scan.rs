@@ -2,13 +2,14 @@
 //! ranks keep nothing.
 
 use crate::analysis::scan::{self, Network, Pair, Reading, Schedule};
+use crate::analysis::setup::some_of;
 use crate::comm::timed::{Line, Note};
 use crate::comm::{Rank, Tag, World, abort, activity};
 use crate::failure::{Failure, Result, Status};
 use crate::measure::job::Job;
 use crate::measure::{Needs, PairProbe, Progress, Supply, reporter, shared_gpu};
 use crate::memory::Store;
-use crate::plan::ScanPlan;
+use crate::plan::{Locality, ScanPlan};
 use crate::probe::launcher::{Launcher, SRUN};
 use crate::results::{Ends, Scan, Side};
 use itertools::Itertools;
@@ -89,10 +90,10 @@ fn members(job: &Job, plan: &ScanPlan) -> Result<(Vec<Rank>, Vec<String>)> {
             "all ranks are on {}; place one on each host, or add --every-rank to map this one",
             members[0].1
         ),
-        (count, Some(crate::plan::Locality::InterNode)) if hosts < count => {
+        (count, Some(Locality::InterNode)) if hosts < count => {
             fail!("--require inter-node, but some ranks share a host; leave out --every-rank")
         }
-        (_, Some(crate::plan::Locality::IntraNode)) if hosts > 1 => {
+        (_, Some(Locality::IntraNode)) if hosts > 1 => {
             fail!("--require intra-node, but the ranks are on {hosts} hosts; name one host")
         }
         _ => Ok(members.into_iter().unzip()),
@@ -231,7 +232,7 @@ impl Root {
         let name = |links: &[Ends], word| {
             let names =
                 links.iter().map(|ends| format!("{} {word} {}", ends.from, ends.to)).collect_vec();
-            crate::analysis::setup::some_of(&names.iter().map(String::as_str).collect_vec())
+            some_of(&names.iter().map(String::as_str).collect_vec())
         };
         let (dead, corrupt, bad) = self.with_scan(|scan| {
             (name(&scan.dead_links, "and"), name(&scan.corrupt_links, "to"), !scan.is_healthy())

@@ -2,14 +2,16 @@
 
 use crate::analysis::cases::{CAPACITY, Case};
 use crate::analysis::scan::Schedule;
-use crate::comm::{Window, activity};
+use crate::comm::{self, Window, activity};
 use crate::failure::{Failure, Result, Status};
 use crate::measure::job::Job;
 use crate::measure::trial::{Grounds, Role};
 use crate::measure::{Needs, Progress, Supply, reporter};
 use crate::memory::Store;
-use crate::plan::VerifyPlan;
-use crate::results::{Direction, FamilyTally, Side, Transfer, Verification, WindowKind, keyword};
+use crate::plan::{Choice, VerifyPlan};
+use crate::results::{
+    Code, Direction, FamilyTally, Side, Transfer, Verification, WindowKind, keyword,
+};
 
 pub fn run(job: &Job, plan: &VerifyPlan) -> Result<Status> {
     let world = job.world;
@@ -25,21 +27,20 @@ pub fn run(job: &Job, plan: &VerifyPlan) -> Result<Status> {
     let blocks = supply.take(&wanted)?;
     let memory = [0, 1].map(|side| blocks[side].span());
     activity::begin("making the windows for put and get, which --transfers send,isend leaves out");
-    let one_sided = plan
-        .choices
-        .transfers
-        .iter()
-        .any(|transfer| [Transfer::Put, Transfer::Get].contains(transfer));
+    let one_sided = plan.choices.transfers.iter().any(|transfer| transfer.is_one_sided());
     let windows =
         one_sided.then(|| memory.map(|span| Window::over(world, 0, span, WindowKind::Create)));
     let mut grounds = Grounds { world, memory, windows };
 
     let (seed, schedule) = (job.seed(plan.seed), Schedule::new(world.size, None, false));
     let mut outcome = Verification { seed, ..Verification::default() };
-    let mut progress = Progress::new(job, (plan.cases.end - plan.cases.start) as usize);
-    let result = plan.cases.clone().try_for_each(|number| {
+    let count = (plan.cases.end - plan.cases.start) as usize;
+    let mut progress = Progress::new(job, count);
+    let broken = if plan.transfers_named { &[] } else { known_faults() };
+    let cases = (plan.cases.start..).map(|number| (number, Case::new(seed, number, &plan.choices)));
+    let mut cases = cases.filter(|(_, case)| !broken.contains(&case.transfer)).take(count);
+    let result = cases.try_for_each(|(number, case)| {
         progress.step_with_estimate("cases");
-        let case = Case::new(seed, number, &plan.choices);
         let replay = replay_command(job, plan, &case, seed, number);
         activity::begin(format!("running case {number} of seed {seed} (`{replay}`)"));
         let (time, wrong) = grounds.run(&case, role(&schedule, world.rank, number, case.direction));
@@ -59,6 +60,21 @@ pub fn run(job: &Job, plan: &VerifyPlan) -> Result<Status> {
     result.map(|()| Status::Measured)
 }
 
+/// Transfers that this library is known to get wrong. They would end every run within a few
+/// cases, and so hide any other fault.
+fn known_faults() -> &'static [Transfer] {
+    let library = comm::library_version();
+    if !(library.starts_with("MPICH Version: 4.0") && library.ends_with("ucx")) {
+        return &[];
+    }
+    reporter::add_finding(Code::KnownFault.warning(
+        "MPICH 4.0 over UCX completes MPI_Rput and MPI_Rget of derived datatypes too early, so those \
+         cases were left out; `--transfers rput,rget` shows the fault"
+            .into(),
+    ));
+    &[Transfer::Rput, Transfer::Rget]
+}
+
 /// Pairs change from case to case, and so does who sends. With an odd count one rank rests.
 fn role(schedule: &Schedule, rank: usize, number: u64, direction: Direction) -> Role {
     let (lap, round) =
@@ -72,8 +88,7 @@ fn role(schedule: &Schedule, rank: usize, number: u64, direction: Direction) -> 
 fn replay_command(job: &Job, plan: &VerifyPlan, case: &Case, seed: u64, number: u64) -> String {
     let (family, transfer, direction) =
         (keyword(case.family), keyword(case.transfer), keyword(case.direction));
-    let aware =
-        (job.options.cuda_aware == crate::plan::Choice::Yes).then(|| "--cuda-aware yes".to_owned());
+    let aware = (job.options.cuda_aware == Choice::Yes).then(|| "--cuda-aware yes".to_owned());
     let memory: String = aware
         .into_iter()
         .chain(plan.settings.traffic_flags())

@@ -1,7 +1,9 @@
 //! The `#` lines above a table.
 
 use crate::bench::{self, Benchmark};
-use crate::results::{Accelerator, Element, MemoryKind, Settings, Synchronization, WindowKind};
+use crate::results::{
+    Accelerator, Element, MemoryKind, Settings, Synchronization, WindowKind, keyword,
+};
 use clap::ValueEnum;
 use regex::Regex;
 use std::sync::LazyLock;
@@ -28,7 +30,7 @@ pub fn title(comment: &str) -> Option<Title> {
     let mut settings = Settings::default();
     let mut name = name.to_lowercase();
     for &accelerator in Accelerator::value_variants() {
-        let suffix = format!("-{}", crate::results::keyword(accelerator));
+        let suffix = format!("-{}", keyword(accelerator));
         if name.contains(&suffix) {
             (name, settings.accelerator) = (name.replace(&suffix, ""), Some(accelerator));
         }

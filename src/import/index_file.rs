@@ -4,7 +4,7 @@ use super::line;
 use crate::analysis::marks::scramble;
 use crate::failure::Result;
 use crate::results::Derived;
-use crate::units::MIB;
+use crate::units::{MIB, printable};
 use itertools::Itertools;
 use std::path::Path;
 
@@ -41,7 +41,7 @@ fn parse(file: &str, text: &str, elements: u64) -> Result<Vec<(usize, usize)>> {
         let numbers =
             words.iter().map(|word| word.parse::<i128>().ok()).collect::<Option<Vec<_>>>();
         let Some(&[first, second]) = numbers.as_deref() else {
-            let shown: String = crate::render::text::printable(content).chars().take(60).collect();
+            let shown: String = printable(content).chars().take(60).collect();
             fail!("{file}:{number}: '{shown}' is not two whole numbers; write DISPLACEMENT,LENGTH");
         };
         let (start, length) = if swapped { (second, first) } else { (first, second) };

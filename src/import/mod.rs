@@ -9,7 +9,7 @@ mod log;
 #[cfg(test)]
 mod tests;
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::results::{Environment, Record};
 use crate::units::{MIB, amount};
 use std::fs::File;
@@ -91,7 +91,7 @@ fn text_of(path: &Path, limit: u64) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-fn unreadable(path: &Path, error: &std::io::Error) -> crate::failure::Failure {
+fn unreadable(path: &Path, error: &std::io::Error) -> Failure {
     failure!("cannot read {}: {}; check the path", path.display(), error.kind())
 }
 

@@ -12,7 +12,8 @@ use crate::results::{Cache, Element, WindowKind};
 
 /// The most that `-c` takes for each direction on each rank, unless one message is larger.
 const CHECK_BYTES: u64 = 256 << 20;
-const USUAL_CHUNK: usize = 1 << 20;
+/// The chunks under way then fit a core's own cache, and each is still worth a CUDA call.
+const USUAL_CHUNK: usize = 512 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {

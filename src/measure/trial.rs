@@ -4,7 +4,7 @@ use crate::analysis::cases::{Area, Case, GUARD};
 use crate::analysis::marks::first_difference;
 use crate::comm::abort::{self, OrAbort};
 use crate::comm::{Payload, Rank, Request, Tag, Window, World};
-use crate::memory::Span;
+use crate::memory::{Address, Span};
 use crate::results::{Element, Transfer};
 use itertools::Itertools;
 use std::time::{Duration, Instant};
@@ -91,7 +91,7 @@ impl Trial<'_> {
         if side == SOURCE { &operation.source } else { &operation.target }
     }
 
-    fn address(&self, operation: usize, side: usize) -> crate::memory::Address {
+    fn address(&self, operation: usize, side: usize) -> Address {
         self.grounds.memory[side].start().plus(self.area(operation, side).buffer_start())
     }
 
@@ -106,9 +106,9 @@ impl Trial<'_> {
         let Role { sends, receives, .. } = self.role;
         match self.case.transfer {
             Transfer::Send | Transfer::Isend => self.two_sided(),
-            Transfer::Put if sends => self.one_sided(SOURCE),
-            Transfer::Get if receives => self.one_sided(TARGET),
-            Transfer::Put | Transfer::Get => {}
+            Transfer::Put | Transfer::Rput if sends => self.one_sided(SOURCE),
+            Transfer::Get | Transfer::Rget if receives => self.one_sided(TARGET),
+            _ => {}
         }
     }
 
@@ -154,12 +154,12 @@ impl Trial<'_> {
         self.complete_in_random_order(pending);
     }
 
-    /// `side` is the one on this rank. Half of the cases use requests, and half a local flush.
+    /// `side` is the one on this rank.
     fn one_sided(&mut self, side: usize) {
         let window =
             &self.grounds.windows.as_ref().expect("one-sided cases have windows")[1 - side];
-        let (with_requests, order, mut pending) =
-            (self.rng.bool(), self.shuffled(true), Vec::new());
+        let with_requests = matches!(self.case.transfer, Transfer::Rput | Transfer::Rget);
+        let (order, mut pending) = (self.shuffled(true), Vec::new());
         window.lock(false);
         for &n in &order {
             let (own, offset) = (self.address(n, side), self.area(n, 1 - side).buffer_start());
@@ -197,7 +197,7 @@ impl Trial<'_> {
         self.check(operation, side);
         if side == SOURCE {
             let range = self.area(operation, side).range.clone();
-            self.model[SOURCE][range.clone()].iter_mut().for_each(|byte| *byte = !*byte);
+            self.model[SOURCE][range.clone()].iter_mut().for_each(|byte| *byte ^= 0x55);
             write(self.grounds.memory[SOURCE], range.start, &self.model[SOURCE][range]);
         }
     }

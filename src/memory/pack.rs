@@ -6,9 +6,6 @@ use crate::failure::Result;
 use cudarc::driver::sys::{CUDA_MEMCPY2D, CUmemorytype};
 use std::ptr::{copy_nonoverlapping, null, null_mut};
 
-/// Columns that a transpose moves together: one cache line of doubles.
-const STRIP: usize = 8;
-
 impl Span {
     /// Copies the pieces at `scattered` into this span, or with `unpack` back out of it.
     /// `scattered` must be an idle slot of the same kind of memory that holds the pieces.
@@ -63,17 +60,14 @@ unsafe fn on_host<const UNPACK: bool>(packed: *mut u8, scattered: *mut u8, piece
     match (pieces, pieces.as_rows()) {
         (_, Some((8, count, stride))) => (0..count).for_each(|n| copy(8 * n, stride * n, 8)),
         (_, Some((64, count, stride))) => (0..count).for_each(|n| copy(64 * n, stride * n, 64)),
+        (_, Some((block, count, stride))) => {
+            (0..count).for_each(|n| copy(block * n, stride * n, block))
+        }
         (Pieces::Strided { block: 8, dimensions }, _) if dimensions.len() == 2 => {
             let [(rows, row_stride), (columns, column_stride)] = [dimensions[0], dimensions[1]];
-            for first in (0..columns).step_by(STRIP) {
+            for column in 0..columns {
                 for row in 0..rows {
-                    for column in first..columns.min(first + STRIP) {
-                        copy(
-                            8 * (column * rows + row),
-                            row * row_stride + column * column_stride,
-                            8,
-                        );
-                    }
+                    copy(8 * (column * rows + row), row * row_stride + column * column_stride, 8);
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The one screen of `linkgauge check`.
 
 use super::text::{cells, columns, figure};
-use crate::results::{Check, Health, Record, Transport};
+use crate::results::{Carrier, Check, Health, Record, Transport};
 use crate::units::amount;
 
 pub fn screen(record: &Record, check: &Check) -> String {
@@ -35,9 +35,7 @@ pub fn verdict(check: &Check) -> String {
 pub fn path(record: &Record) -> Option<String> {
     let transport: &Transport =
         record.runs.iter().find(|run| run.unit.more_is_better())?.transport.as_ref()?;
-    let moved = |c: &crate::results::Carrier| {
-        format!("{} moved {}", c.name, amount(c.sent.max(c.received)))
-    };
+    let moved = |c: &Carrier| format!("{} moved {}", c.name, amount(c.sent.max(c.received)));
     let busy: Vec<_> = transport.busy().map(moved).collect();
     let way = match (transport.used_tcp(), busy.is_empty(), record.environment.hosts().len()) {
         (true, ..) => "TCP",

@@ -16,6 +16,7 @@ pub mod table;
 pub mod text;
 mod wide;
 
+use crate::results::Record;
 use clap::ValueEnum;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -66,7 +67,7 @@ impl Default for Style {
 }
 
 /// Indentation would triple the size of a large record, which nobody reads by eye.
-pub fn record_json(record: &crate::results::Record) -> String {
+pub fn record_json(record: &Record) -> String {
     let large =
         record.runs.len() > 1000 || record.scan.as_ref().is_some_and(|scan| scan.hosts.len() > 32);
     if large {

@@ -1,6 +1,7 @@
 //! The summary of `linkgauge sweep`.
 
 use super::text::{cells, columns, figure};
+use crate::analysis::setup::some_of;
 use crate::results::{Best, Sweep};
 use crate::units::size;
 use itertools::Itertools;
@@ -25,7 +26,7 @@ pub fn skipped(sweep: &Sweep) -> Vec<(&str, String)> {
     let runs = |reason: &str| {
         sweep.skipped.iter().filter(|s| s.reason == reason).map(|s| &*s.run).collect_vec()
     };
-    reasons.map(|reason| (reason, crate::analysis::setup::some_of(&runs(reason)))).collect()
+    reasons.map(|reason| (reason, some_of(&runs(reason)))).collect()
 }
 
 pub fn lines(ranges: &[Best]) -> Vec<Vec<String>> {

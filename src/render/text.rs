@@ -1,23 +1,14 @@
 //! Numbers and columns for people.
 
+pub(super) use crate::units::{figure, printable};
+
 /// A dash stands for a figure that does not exist.
 pub fn decimal(value: Option<f64>, decimals: usize) -> String {
     value.map_or("-".into(), |value| format!("{value:.decimals$}"))
 }
 
-/// At least three significant digits.
-pub fn figure(value: f64) -> String {
-    let decimals = if value == 0.0 { 0.0 } else { 2.0 - value.abs().log10().floor() };
-    format!("{value:.*}", decimals.clamp(0.0, 9.0) as usize)
-}
-
 pub fn signed_percent(fraction: f64) -> String {
     format!("{:+.1}%", 100.0 * fraction)
-}
-
-/// Text from a file, without the control characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ")
 }
 
 /// Lines up cells: the columns whose numbers are in `right` to the right, the rest to the left.

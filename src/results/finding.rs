@@ -39,6 +39,7 @@ pub enum Code {
     DeviceIgnored,
     HugePagesDenied,
     FinalizeHang,
+    KnownFault,
     Imprecise,
     Unstable,
     Dip,

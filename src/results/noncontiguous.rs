@@ -91,6 +91,14 @@ pub enum Transfer {
     Isend,
     Put,
     Get,
+    Rput,
+    Rget,
+}
+
+impl Transfer {
+    pub fn is_one_sided(self) -> bool {
+        !matches!(self, Self::Send | Self::Isend)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]

@@ -19,6 +19,7 @@ int MPI_Init_thread(int *argc, char ***argv, int wanted, int *given) {
     int code = PMPI_Init_thread(argc, argv, wanted, given);
     calls = log_named("trace");
     buffers = log_named("buffers");
+    if (wanted == MPI_THREAD_SINGLE) fputs("single-threaded\n", buffers);
     return code;
 }
 

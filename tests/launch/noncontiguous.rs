@@ -86,6 +86,19 @@ fn verify_passes_on_two_ranks_and_on_three() {
 }
 
 #[test]
+fn a_known_fault_is_left_out_aloud_and_can_be_shown() {
+    let known = shell("linkgauge -v").stdout.contains("MPICH Version: 4.0.2, device ch4:ucx");
+    assert_eq!(
+        pair("linkgauge verify --cases 5").ok().stdout.contains("warning[known-fault]"),
+        known
+    );
+    for transfer in ["rput", "rget"] {
+        pair(&format!("linkgauge verify --seed 1 --cases 300 --transfers {transfer}"))
+            .exits(known.into());
+    }
+}
+
+#[test]
 fn verify_catches_each_fault_and_its_command_replays_the_case() {
     let session = Session::new().interpose("datatype_fault");
     for (fault, place) in [

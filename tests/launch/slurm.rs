@@ -12,7 +12,12 @@ const BRIEF: &str = "export BENCHMARK_FLAGS='-m 256K,1M -i 2 -x 1 --time-per-siz
 #[ignore = "needs root, namespaces and Slurm"]
 fn the_wrong_srun_plugin_is_explained() {
     let outcome = Session::new().on_slurm("2", "srun -N 2 --mpi=none bw");
-    outcome.fails(&[if is_open_mpi() { "srun --mpi=pmix" } else { "srun --mpi=pmi2" }]);
+    if is_open_mpi() {
+        // It ends the process inside MPI_Init, with an explanation of its own.
+        assert!(outcome.exits(1).stderr.contains("PMI"));
+    } else {
+        outcome.fails(&["separate one-rank jobs", "srun --mpi=pmi2"]);
+    }
 }
 
 #[test]

@@ -87,3 +87,10 @@ fn messages_beyond_32_bits_travel_whole() {
     let expected = [2u64 << 30, (4 << 30) + 1].map(|n| format!("Irecv {n} derived peer=0 tag=100"));
     assert_eq!(data, [&expected[0], &expected[1]]);
 }
+
+#[test]
+fn mpi_is_started_without_its_locks() {
+    let session = Session::new().interpose("trace");
+    session.pair("trace bw -m 1").ok();
+    assert!(session.read("buffers.0").starts_with("single-threaded\n"));
+}

@@ -6,7 +6,7 @@ use crate::analysis::fit;
 use crate::bench;
 use crate::render::scale::drawable;
 use crate::render::text::{cells, figure};
-use crate::results::{Row, Run};
+use crate::results::{Row, Run, keyword};
 use crate::units;
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -105,10 +105,7 @@ impl<'a> Section<'a> {
     fn title(&self) -> String {
         let Run { benchmark: name, settings, .. } = self.series[0].run;
         if let Some(layout) = settings.layout {
-            return format!(
-                "{name} {}: one-way time with packing",
-                crate::results::keyword(layout)
-            );
+            return format!("{name} {}: one-way time with packing", keyword(layout));
         }
         bench::find(name).map_or(name.clone(), |known| format!("{name}: {}", known.summary))
     }

@@ -8,7 +8,7 @@ mod verdicts;
 use super::text::printable;
 use crate::analysis::setup;
 use crate::failure::Result;
-use crate::results::{Environment, Level, Record};
+use crate::results::{Environment, Finding, Level, Record};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -79,7 +79,7 @@ fn findings(jobs: &[Job]) -> Markup {
     let (warnings, notes): (Vec<_>, Vec<_>) =
         all.partition(|(_, finding)| finding.level == Level::Warning);
     let incomplete = jobs.iter().filter(|(_, record)| record.incomplete).collect_vec();
-    let list = |findings: &[(&String, &crate::results::Finding)]| {
+    let list = |findings: &[(&String, &Finding)]| {
         html! {
             @for (name, finding) in findings {
                 p.finding.(finding.level.word()) {
