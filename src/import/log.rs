@@ -5,6 +5,7 @@ use super::heading::{self, Title};
 use super::line;
 use crate::failure::Result;
 use crate::results::{Code, EITHER_FAN, Environment, Record, Row, Run, Settings, Unit};
+use itertools::Itertools;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -78,7 +79,9 @@ impl Reader<'_> {
             return;
         }
         for (at, _) in line.match_indices('#').take(4) {
-            if self.take_comment(&line[..at], line[at + 1..].trim_start()) {
+            // A page or a word processor may have changed the kind of blank.
+            let comment = line[at + 1..].split_whitespace().join(" ");
+            if self.take_comment(&line[..at], &comment) {
                 return;
             }
         }

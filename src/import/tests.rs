@@ -37,7 +37,7 @@ fn kept_logs_read_like_the_clean_one() {
         CLEAN.replace('\n', "\r\n"),
         CLEAN.replace('\n', "\r"),
         CLEAN.replace('\n', "\n\n"),
-        CLEAN.replace("  ", "\u{a0} "),
+        CLEAN.replace(' ', "\u{a0}"),
         CLEAN.trim_end().to_owned(),
         prefixed(|_| "    ".into()),
         prefixed(|_| "> ".into()),

@@ -127,7 +127,7 @@ fn both_ranks_really_fork() {
 
 #[test]
 fn a_passive_target_does_not_trip_its_watchdog() {
-    pair("linkgauge put_latency -m 8:8 -i 1000000000000 --time-per-size 8 --timeout 1").healthy();
+    pair("linkgauge put_latency -m 8:8 -i 1000000000000 --time-per-size 7 --timeout 1").healthy();
 }
 
 #[test]
