@@ -31,7 +31,7 @@ fn parse(file: &str, text: &str, elements: u64) -> Result<Vec<(usize, usize)>> {
         };
         // A title or a header row. One that starts with the length has its columns the other way round.
         if words.is_empty() || entries.is_empty() && !words.iter().take(2).any(is_numeric) {
-            let header = content.to_lowercase();
+            let header = if words.is_empty() { String::new() } else { line.to_lowercase() };
             swapped |= header
                 .find("len")
                 .zip(header.find("disp").or(header.find("offset")))
@@ -82,6 +82,8 @@ mod tests {
             "Displacement;Block Length\n12;4\n2;10\n",
             "\"length\",\"displacement\"\n\"4\",\"12\"\n\"10\",\"2\"\n",
             "12\t4\r2\t10\r",
+            "# the length follows the displacement\n12,4\n2,10\n",
+            "Length,# Displacement\n4,12\n10,2\n",
         ] {
             assert_eq!(parse("f", text, 16), Ok(vec![(12, 4), (2, 10)]), "{text}");
         }
