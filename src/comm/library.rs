@@ -30,10 +30,9 @@ pub fn srun_plugin() -> &'static str {
 
 pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
     if super::shim::linkgauge_has_mpi4 == 0 {
-        let library = library_version();
-        let library = library.split(',').next().unwrap_or_default();
         fail!(
-            "{feature} needs MPI 4, which {library} lacks; build against MPICH 4, Open MPI 5 or later"
+            "{feature} needs MPI 4, and this program was built against an older library; build it \
+             against MPICH 4, Open MPI 5 or later"
         );
     }
     Ok(())
