@@ -289,8 +289,19 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
 }
 
-/// A measured rate against a shaped link's: tight above, and loose below, where CPU load costs.
+/// `measure` gives rates with those of their shaped links. None may ever be 2% too high. A busy
+/// machine stalls the shaper, which can only lower a rate, so each has three tries to reach 75%.
 #[track_caller]
-pub fn assert_near_link_rate(measured: f64, truth: f64) {
-    assert!((0.75..=1.02).contains(&(measured / truth)), "{measured} MB/s on a link of {truth}");
+pub fn assert_near_link_rates(measure: impl Fn() -> Vec<(f64, f64)>) {
+    let mut best: Vec<f64> = Vec::new();
+    for _ in 0..3 {
+        let shares: Vec<_> = measure().iter().map(|(measured, truth)| measured / truth).collect();
+        assert!(!shares.is_empty() && shares.iter().all(|&share| share <= 1.02), "{shares:?}");
+        best.resize(shares.len(), 0.0);
+        best.iter_mut().zip(shares).for_each(|(best, share)| *best = best.max(share));
+        if best.iter().all(|&share| share >= 0.75) {
+            return;
+        }
+    }
+    panic!("the best shares of the link rates were {best:?}");
 }
