@@ -1,7 +1,7 @@
 //! What the loaded MPI library says about itself.
 
 use super::text_from;
-use std::ffi::c_int;
+use std::ffi::{c_char, c_int};
 
 /// The first line of the library's description, with MPICH's device. Needs no running MPI.
 pub fn library_version() -> String {
@@ -36,6 +36,23 @@ pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
         );
     }
     Ok(())
+}
+
+/// UCX would otherwise block for minutes while it connects across a dead link. Where it has no TCP
+/// transport, it must not complain of that setting on stdout. Call before MPI starts.
+pub(super) fn connect_without_blocking() {
+    // SAFETY: all texts are NUL-terminated, no other thread reads the environment, and UCX declares
+    // the function with these types.
+    unsafe {
+        libc::setenv(c"UCX_TCP_CONN_NB".as_ptr(), c"y".as_ptr(), 0);
+        libc::setenv(c"UCX_WARN_UNUSED_ENV_VARS".as_ptr(), c"n".as_ptr(), 0);
+        // A UCX that is already loaded has read that variable.
+        let set = libc::dlsym(libc::RTLD_DEFAULT, c"ucs_global_opts_set_value".as_ptr());
+        if !set.is_null() {
+            let set: extern "C" fn(*const c_char, *const c_char) -> i8 = std::mem::transmute(set);
+            set(c"WARN_UNUSED_ENV_VARS".as_ptr(), c"n".as_ptr());
+        }
+    }
 }
 
 /// Libraries that move GPU memory only when a variable says so.

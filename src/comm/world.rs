@@ -39,12 +39,7 @@ impl World {
     /// Starts MPI, and says whether it granted the threads. Call once.
     pub fn start(Startup { threads, session, through_root }: Startup) -> (Self, bool) {
         if through_root {
-            // UCX would otherwise block for minutes while it connects across a dead link. Where it
-            // has no TCP transport, it would complain of the first setting on stdout.
-            for (name, value) in [(c"UCX_TCP_CONN_NB", c"y"), (c"UCX_WARN_UNUSED_ENV_VARS", c"n")] {
-                // SAFETY: both texts are NUL-terminated, and no other thread reads the environment.
-                unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 0) };
-            }
+            super::library::connect_without_blocking();
         }
         let (mut rank, mut size, mut comm) = (0, 0, blank());
         // SAFETY: MPI accepts null for the arguments, and the other pointers are to locals.
