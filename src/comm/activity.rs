@@ -109,3 +109,11 @@ pub fn beat() {
 pub fn pulse() -> u64 {
     PULSE.0.load(Ordering::Relaxed)
 }
+
+/// The calling thread's CPU time. Unlike the count in /proc, it does not lag by a scheduler's tick.
+pub fn running_ns() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}

@@ -152,6 +152,10 @@ fn congest(job: &Job, streams: &mut Streams, kind: Option<Congestion>, roles: &R
     };
     let (start, before, mut measuring) =
         (Instant::now(), streams.received, job.world.start_barrier());
+    // A large message's announcement queues behind the data before it. Unless it is asked for a
+    // window ahead, the link idles after each window, and quick round trips there lower the mean.
+    let ahead = || sources.iter().flat_map(|&source| std::iter::repeat_n(source, window));
+    ahead().for_each(|source| streams.ask_ahead(source, LOAD_SIZE));
     while !measuring.has_ended() {
         for &source in &sources {
             (streams.awaited_from(source)..window).for_each(|_| streams.ask(source, LOAD_SIZE));
@@ -159,6 +163,7 @@ fn congest(job: &Job, streams: &mut Streams, kind: Option<Congestion>, roles: &R
         poll(streams);
     }
     let received_mb_s = (streams.received - before) as f64 / 1e6 / start.elapsed().as_secs_f64();
+    ahead().for_each(|source| streams.accept(source, LOAD_SIZE));
     let mut draining: Option<Request> = None;
     while !draining.as_mut().is_some_and(Request::has_ended) {
         if draining.is_none() && !streams.awaits_any() {

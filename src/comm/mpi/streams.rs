@@ -34,6 +34,16 @@ impl<'a> Streams<'a> {
     }
 
     pub fn ask(&mut self, peer: Rank, bytes: u64) {
+        self.accept(peer, bytes);
+        self.ask_ahead(peer, bytes);
+    }
+
+    /// Has a message sent that a later `accept` must take.
+    pub fn ask_ahead(&mut self, peer: Rank, bytes: u64) {
+        self.requests.send(peer, &bytes);
+    }
+
+    pub fn accept(&mut self, peer: Rank, bytes: u64) {
         let datatype = MpiDatatype::chars(bytes as usize);
         let request = self.world.start_transfer(
             Direction::Receive,
@@ -43,7 +53,6 @@ impl<'a> Streams<'a> {
             DATA_TAG,
         );
         self.awaited.entry(peer).or_default().push((request, bytes));
-        self.requests.send(peer, &bytes);
     }
 
     pub fn awaited_from(&self, peer: Rank) -> usize {

@@ -37,7 +37,7 @@ impl<'a> Rounds<'a> {
     pub fn new(job: &'a Job, plan: &'a WatchPlan, cycle: &'a Cycle, streams: Streams<'a>) -> Self {
         let (timeline, lost, ports) = (
             Timeline::start(),
-            LostTime::new(job.clock),
+            LostTime::new(job.clock, plan.fabric.every_rank),
             PortReader::start(plan.fabric.rail.clone()),
         );
         Self { job, plan, cycle, streams, size: 0, timeline, lost, ports, silent: HashMap::new() }
@@ -46,7 +46,8 @@ impl<'a> Rounds<'a> {
     /// Collective. Round 0 begins now.
     pub fn start(&mut self) {
         self.job.group.barrier();
-        (self.timeline, self.lost) = (Timeline::start(), LostTime::new(self.job.clock));
+        self.timeline = Timeline::start();
+        self.lost = LostTime::new(self.job.clock, self.plan.fabric.every_rank);
         self.silent.clear();
         self.ports.take();
     }
