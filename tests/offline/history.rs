@@ -104,17 +104,18 @@ fn a_host_of_the_scans_is_followed_by_itself() {
 #[test]
 fn a_bisection_that_begins_to_follow_the_switches_is_no_loss() {
     let dir = Workdir::new();
-    for day in 1..=12 {
+    for day in 1..=28 {
         let links = [[(1, 100, 1)], [(0, 100, 1)]];
         let (share, source) = if day > 6 { (0.25, Some("slurm")) } else { (0.5, None) };
-        let scan = json!({"hosts": ["h1", "h2"], "size": 1 << 20, "links": links, "fast": true,
+        let scan = json!({"hosts": ["h1", "h2"], "size": 1 << 20, "links": links,
+            "bisection": {"along_topology": day > 6},
             "bisection_share": share, "topology_source": source});
         dir.write(&format!("202503{day:02}.json"), json!({"schema": 1, "scan": scan}).to_string());
     }
     let history = dir.run("linkgauge history . --format json").ok().json();
     let names = Vec::from_iter(list(&history["series"]).iter().map(|own| own["benchmark"].clone()));
     assert!(names.contains(&json!("scan bisection without switches")), "{history}");
-    assert_eq!(history["changes"], json!([]));
+    assert_eq!((&history["changes"], &history["verdict"]), (&json!([]), &json!("pass")));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What the series do not cover, so that finding no change in them is no pass.
 
+use super::series::WITHOUT_SWITCHES;
 use super::{FEWEST_NIGHTS, Series};
 use crate::units::{counted, some_of};
 use itertools::Itertools;
@@ -27,11 +28,15 @@ pub fn about_coverage(series: &[Series], latest: Date) -> Vec<String> {
     let titles = |holds: &dyn Fn(&Series) -> bool| {
         judged.iter().filter(|own| holds(own)).map(|own| own.title()).collect_vec()
     };
+    let goes_on_with_switches = |own: &Series| {
+        let name = own.benchmark.strip_suffix(WITHOUT_SWITCHES);
+        series.iter().any(|other| Some(&*other.benchmark) == name && !has_stopped(other, latest))
+    };
     let disagreeing =
         listing("the launches of each date differ widely in", &titles(&has_unlike_launches));
     let sentences = [
         listing(&format!("a level needs {}, and there are fewer of", counted(FEWEST_NIGHTS, "date")), &short),
-        listing("the results have stopped for", &titles(&|own| has_stopped(own, latest))),
+        listing("the results have stopped for", &titles(&|own| has_stopped(own, latest) && !goes_on_with_switches(own))),
         listing("figures are missing or zero in", &judged.iter().filter_map(|own| lost_columns(own)).collect_vec()),
         disagreeing.map(|words| words + ", and their median can hide a loss; set them apart with --group-by hosts, path or a label"),
     ];

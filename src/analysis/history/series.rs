@@ -113,6 +113,8 @@ pub fn of<'a>(
             experiment.launches.iter().filter_map(|own| Some((date_of(own.record, own.job)?, own)));
         all.extend(of_experiment(experiment.name, &dated.collect_vec()));
     }
+    let any_follows_switches =
+        results.iter().flat_map(|own| &own.record.scan).any(follows_switches);
     let mut of_scans: BTreeMap<_, (Unit, Vec<Reading>)> = BTreeMap::new();
     for (index, Saved { record, .. }) in results.iter().enumerate() {
         let job = &record.environment;
@@ -130,7 +132,7 @@ pub fn of<'a>(
         let sent = rates.iter().filter_map(|own| own.1[0]).collect_vec();
         if let Some(share) = scan.bisection_share.filter(|&share| share > 0.0 && !sent.is_empty()) {
             add(
-                format!("{name} {}", bisection_name(scan)),
+                format!("{name} {}", bisection_name(scan, any_follows_switches)),
                 None,
                 Unit::MegabytesPerSecond,
                 vec![Some(share * median(&sent))],
@@ -157,11 +159,18 @@ fn scan_name(scan: &Scan) -> String {
     }
 }
 
-/// A sample of the pairs shows no switches, so its halves can get more than the fabric's own.
-fn bisection_name(scan: &Scan) -> &'static str {
+fn follows_switches(scan: &Scan) -> bool {
+    scan.bisection.as_ref().is_some_and(|own| own.along_topology)
+}
+
+pub const WITHOUT_SWITCHES: &str = " without switches";
+
+/// Halves that do not follow the switches can get more than the fabric's own.
+fn bisection_name(scan: &Scan, others_follow_switches: bool) -> String {
     let has_topology = scan.topology_source.is_some_and(|own| own != TopologySource::Inferred);
     let is_sample = scan.fast || scan.seed.is_some();
-    if is_sample && !has_topology { "bisection without switches" } else { "bisection" }
+    let found_none = is_sample || (others_follow_switches && !follows_switches(scan));
+    format!("bisection{}", if found_none && !has_topology { WITHOUT_SWITCHES } else { "" })
 }
 
 fn of_experiment<'a>(name: String, launches: &[(Date, &Launch<'a>)]) -> Option<Series<'a>> {

@@ -155,15 +155,27 @@ fn sides_by_contention(survey: &Survey, hosts: &[usize]) -> Vec<f64> {
         hosts.iter().zip(&places).for_each(|(&host, place)| side[host] = place - middle);
         let mut pushed = vec![0.0; side.len()];
         for &from in hosts {
-            for (first, best) in survey.scan.links[from].iter().zip(survey.sent_by(from)) {
-                let lost = 1.0 - f64::from(first.bandwidth) / best.mb_s;
-                pushed[from] -= lost * side[best.to];
-                pushed[best.to] -= lost * side[from];
+            for (to, lost) in lost_to_load(survey, from) {
+                pushed[from] -= lost * side[to];
+                pushed[to] -= lost * side[from];
             }
         }
         places = hosts.iter().map(|&host| pushed[host]).collect();
     }
     side
+}
+
+/// For each of a host's links, its receiver, and the share of its best rate that it lacked beside other pairs.
+fn lost_to_load(survey: &Survey, from: usize) -> impl Iterator<Item = (usize, f64)> {
+    let links = survey.scan.links[from].iter().zip(survey.sent_by(from));
+    links.map(|(first, best)| (best.to, 1.0 - f64::from(first.bandwidth) / best.mb_s))
+}
+
+/// Whether the first pass gave anything to sort the halves by.
+pub fn load_has_slowed_links(survey: &Survey) -> bool {
+    const LEAST_MEAN_LOSS: f64 = 0.05;
+    let links = (0..survey.scan.hosts.len()).flat_map(|from| lost_to_load(survey, from));
+    mean(&links.map(|link| link.1).filter(|lost| lost.is_finite()).collect_vec()) >= LEAST_MEAN_LOSS
 }
 
 /// Among leaves with as many hosts in the job. A switch that is named already holds back its partners.

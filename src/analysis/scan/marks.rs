@@ -41,7 +41,10 @@ pub fn of_links(
 
 /// Adds a miss to the scan, or gives a finding where the figure cannot settle it.
 pub fn of_bisection(survey: &mut Survey, options: &Options) -> Option<Finding> {
+    /// Below this some pairs have met on a link, and other halves could make more of them meet.
+    const UNCONTENDED: f64 = 0.97;
     let least = options.min_bisection?;
+    let had_contention = super::bisection::load_has_slowed_links(survey);
     let scan = &mut *survey.scan;
     let Some((share, bisection)) = scan.bisection_share.zip(scan.bisection.as_ref()) else {
         let message =
@@ -58,13 +61,15 @@ pub fn of_bisection(survey: &mut Survey, options: &Options) -> Option<Finding> {
             "{missed}, but other work disturbed every round; scan again when it has stopped"
         )));
     }
-    let is_drawn = !bisection.along_topology && !bisection.sorted && scan.topology_source.is_none();
+    let is_sorted = bisection.sorted && (had_contention || share >= UNCONTENDED);
+    let is_drawn = !bisection.along_topology && !is_sorted && scan.topology_source.is_none();
     if share >= least && is_drawn && scan.machines().iter().unique().count() > 2 {
-        return Some(Code::Unexplained.warning(
+        let full =
+            if bisection.sorted { "" } else { ", or scan without --fast, --rounds and --serial" };
+        return Some(Code::Unexplained.warning(format!(
             "the bisection meets its pass mark, but between halves that were drawn at random, where \
-             many pairs may share a switch; give --topology, or scan without --fast, --rounds and --serial"
-                .into(),
-        ));
+             many pairs may share a switch; give --topology{full}"
+        )));
     }
     scan.missed.extend((share < least).then_some(missed));
     None

@@ -390,6 +390,46 @@ fn halves_that_were_drawn_can_miss_a_mark_and_cannot_pass_one() {
     assert_eq!(judged(Schedule::new(16, None, false), 0.1), (0, false));
 }
 
+/// Odd and even hosts are on two leaves, whose uplinks carry four streams each way. Latencies do not show them.
+struct HiddenLeaves;
+
+impl Network for HiddenLeaves {
+    fn measure(
+        &mut self,
+        _: &Scan,
+        pairs: &[Pair],
+        traffic: Traffic,
+    ) -> Result<Vec<Option<[Reading; 2]>>> {
+        let crosses = |(a, b): Pair| a % 2 != b % 2;
+        let read = |pair: Pair| {
+            let goes_along = |other: &&Pair| {
+                matches!(traffic, Traffic::AtOnce { .. }) || other.0 % 2 == pair.0 % 2
+            };
+            let streams = pairs.iter().filter(goes_along).filter(|&&other| crosses(other)).count();
+            let share = if crosses(pair) { (4.0 / streams as f32).min(1.0) } else { 1.0 };
+            Reading {
+                bandwidth: 100.0 * share,
+                latency: 1.0,
+                received_intact: true,
+                outside_share: 0.0,
+            }
+        };
+        Ok(pairs.iter().map(|&pair| Some([read(pair), read(pair)])).collect())
+    }
+
+    fn silent_hosts(&self) -> Vec<usize> {
+        Vec::new()
+    }
+}
+
+#[test]
+fn halves_with_nothing_to_sort_them_by_do_not_pass_a_fabric_of_half_the_bisection() {
+    let mut scan = Scan::new(numbered(16), 1);
+    let options = Options { min_bisection: Some(0.7), ..full(16) };
+    let findings = run(&mut HiddenLeaves, &mut scan, &options).unwrap();
+    assert!(findings.iter().any(|own| own.message.ends_with("give --topology")), "{scan:?}");
+}
+
 #[test]
 fn fast_scans_of_one_fabric_give_one_bisection() {
     let fast = |_| options(Schedule::fast(16, &Topology::default(), 0, false));

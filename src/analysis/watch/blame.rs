@@ -46,6 +46,8 @@ pub struct Window<'a> {
     rounds: VecDeque<Vec<Option<Sample>>>,
     /// By link, the rounds in a row in which it was low and nothing wider explained it.
     streaks: Vec<Option<(u64, usize)>>,
+    /// By link, whether its last reading was low, whatever explained that.
+    was_low: Vec<bool>,
     counts: OnceCell<Counts>,
     pub noise: Noise,
 }
@@ -65,6 +67,7 @@ impl<'a> Window<'a> {
             layout,
             rounds,
             streaks: vec![None; layout.cycle.link_count()],
+            was_low: vec![false; layout.cycle.link_count()],
             counts: OnceCell::new(),
             noise: Noise::new(layout.hosts.len()),
         }
@@ -79,6 +82,7 @@ impl<'a> Window<'a> {
         let (mut blamed, mut wider) = (Vec::new(), None);
         for sample in self.rounds[REACH].iter().flatten().copied() {
             let link = self.layout.cycle.link(sample.round, sample.to);
+            self.was_low[link] = sample.grade == Grade::Low;
             let (mut since, mut streak) = (sample.round, None);
             let suspect = match sample.grade {
                 Grade::Unknown => continue,
@@ -120,10 +124,11 @@ impl<'a> Window<'a> {
             (is_calm[sample.from], is_calm[sample.to]) = (false, false);
         }
         let is_apart = |&&Sample { round, from, to, grade, .. }: &&Sample| {
-            let was_sound = self.streaks[self.layout.cycle.link(round, to)].is_none();
+            let link = self.layout.cycle.link(round, to);
+            let was_sound = self.streaks[link].is_none() && !self.was_low[link];
             grade.is_judged() && was_sound && is_calm[from] && is_calm[to]
         };
-        self.noise.add_round(self.rounds[REACH].iter().flatten().filter(is_apart));
+        self.noise.add_round(&Vec::from_iter(self.rounds[REACH].iter().flatten().filter(is_apart)));
     }
 
     /// The end of a reading that is low with partner after partner.

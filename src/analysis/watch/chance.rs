@@ -3,6 +3,7 @@
 use super::Layout;
 use super::blame::Suspect;
 use super::events::Open;
+use super::grading::LOW;
 use std::collections::BTreeMap;
 
 /// A part is blamed for an event that chance gives at most so often in a day, on all hosts together.
@@ -31,14 +32,37 @@ impl Chance {
     }
 }
 
-/// Chernoff's bound on so many low readings among those that the part had meanwhile.
+/// By the depth at which the event is the least likely, so that shallow readings cannot water down deep ones.
 fn likelihood(event: &Open, layout: &Layout) -> f64 {
-    let low = event.blamed_readings as f64;
-    let all = (readings_meanwhile(event, layout) as f64).max(low);
-    let [of_network, of_ends @ ..] = event.noise.map(|own| own.as_low_as(event.median_share()));
-    // The paths of a host that is often low are not at fault themselves.
-    let expected =
-        if event.has_pair() { of_ends.into_iter().fold(of_network, f64::max) } else { of_network };
+    const FEWEST_OF_A_DEPTH: u64 = 4;
+    let all = readings_meanwhile(event, layout);
+    let as_deep = event.depths.iter().scan(0, |count, (&percent, more)| {
+        *count += more;
+        Some((*count, f64::from(percent) / 100.0))
+    });
+    let depths = as_deep.filter(|own| own.0 >= FEWEST_OF_A_DEPTH).chain([(u64::MAX, LOW)]);
+    let of_depth = |(count, share): (u64, f64)| {
+        chernoff_bound(count.min(event.blamed_readings), all, expected_share(event, share))
+    };
+    depths.map(of_depth).fold(1.0, f64::min)
+}
+
+/// Of the part's readings, those that noise alone makes as low as `share`.
+fn expected_share(event: &Open, share: f64) -> f64 {
+    let [of_network, of_ends @ ..] = event.noise.map(|own| own.as_low_as(share));
+    // Neither the paths of a host that is often low are at fault, nor the hosts of a lossy uplink.
+    let expected = match event.has_pair() || event.has_noisy_group {
+        true => of_ends.into_iter().fold(of_network, f64::max),
+        false => of_network,
+    };
+    // Where dips hit both directions at once, two readings are one try.
+    let in_twos = (expected * event.noise[0].share_both_ways()).sqrt();
+    if event.ways[0] == event.ways[1] { expected.max(in_twos) } else { expected }
+}
+
+/// On the chance of so many low readings among all.
+fn chernoff_bound(low: u64, all: u64, expected: f64) -> f64 {
+    let (low, all) = (low as f64, all.max(low) as f64);
     let found = low / all;
     if found <= expected {
         return 1.0;
@@ -56,7 +80,7 @@ fn readings_meanwhile(event: &Open, layout: &Layout) -> u64 {
         Some(&Suspect::Pair(ends)) if event.hosts.len() == 2 => {
             ends == [from.min(to), from.max(to)] && event.ways[usize::from(to == ends[0])]
         }
-        _ => event.hosts.contains(&from) || event.hosts.contains(&to),
+        _ => event.touches(from, to),
     };
     let cycle = &layout.cycle;
     let with_its_repeats = |round: u64| {

@@ -39,6 +39,8 @@ pub struct Open {
     /// Of the network, and of the ends of its first reading. It is kept as it was then, so that what
     /// comes later takes no blame back.
     pub noise: [Scatter; 3],
+    /// Several hosts were noisier than the rest then, and may have a switch in common.
+    pub has_noisy_group: bool,
 }
 
 pub struct Events<'a> {
@@ -58,8 +60,8 @@ fn is_network(suspect: &Suspect) -> bool {
 }
 
 impl Open {
-    fn touches(&self, sample: &Sample) -> bool {
-        self.hosts.contains(&sample.from) || self.hosts.contains(&sample.to)
+    pub fn touches(&self, from: usize, to: usize) -> bool {
+        self.hosts.contains(&from) || self.hosts.contains(&to)
     }
 
     fn has(&self, is_wanted: fn(&Suspect) -> bool) -> bool {
@@ -132,7 +134,7 @@ impl<'a> Events<'a> {
     pub fn take(&mut self, blamed: Vec<Blamed>, noise: &Noise) {
         for Blamed { sample, suspect, since, low_readings } in blamed {
             let is_of_wider = |event: &Open| {
-                event.touches(&sample)
+                event.touches(sample.from, sample.to)
                     && event.has(|own| matches!(own, Suspect::Host(_) | Suspect::Switch(_)))
             };
             let is_left_over = self.open.iter().any(is_of_wider);
@@ -192,6 +194,7 @@ impl<'a> Events<'a> {
                 ways: [false; 2],
                 had_silence: false,
                 noise: [noise.of_network(), noise.of_host(sample.from), noise.of_host(sample.to)],
+                has_noisy_group: layout.topology.depth() == 0 && noise.several_hosts_stand_out(),
             });
             self.open.len() - 1
         });

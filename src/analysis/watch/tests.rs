@@ -151,6 +151,55 @@ fn blamed_places(layout: &Layout, seconds: f64, seed: u64, world: World) -> Vec<
     watched(layout, seconds, seed, world).0.bad_parts().map(|own| own.place.clone()).collect()
 }
 
+/// The same within a round, and independent between rounds and between pairs.
+fn draw(seed: u64, at: f64, a: usize, b: usize) -> f64 {
+    let place = (seed << 48) ^ (((at / ROUND_S) as u64) << 20) ^ ((a << 10) | b) as u64;
+    Rng::with_seed(Rng::with_seed(place).u64(..)).f64()
+}
+
+#[test]
+fn noise_of_other_shapes_seldom_blames_a_part() {
+    type Share = fn(u64, f64, usize, usize) -> f64;
+    let both_ways: Share = |seed, at, a, b| low(draw(seed, at, a.min(b), a.max(b)) < 0.02, 0.5);
+    let some_deep: Share = |seed, at, a, b| low(draw(seed, at, a, b) < 0.003, 0.1);
+    let lossy_uplink: Share =
+        |seed, at, a, b| low((a < 4) != (b < 4) && draw(seed, at, a, b) < 0.15, 0.5);
+    let cases = [
+        (layout(8, 1, false), 0.0, both_ways),
+        (layout(32, 1, true), 0.05, some_deep),
+        (layout(32, 8, false), 0.01, lossy_uplink),
+    ];
+    let hours_that_blame = cases.map(|(layout, scattered, share)| {
+        let blames = |&seed: &u64| {
+            let world = World { share: &|at, a, b| share(seed, at, a, b), scattered, ..SOUND };
+            !blamed_places(&layout, 3600.0, seed, world).is_empty()
+        };
+        (0..10).filter(blames).count()
+    });
+    assert!(matches!(hours_that_blame, [0, 0, 0 | 1]), "{hours_that_blame:?}");
+}
+
+#[test]
+fn neither_a_shallower_drop_after_it_nor_a_bad_uplink_elsewhere_hides_a_hosts_drop() {
+    let drop = |at: f64, from, span: std::ops::Range<f64>, share| {
+        low(from == 20 && span.contains(&at), share)
+    };
+    let twice =
+        |at, from, _| drop(at, from, 300.0..300.8, 0.05) * drop(at, from, 301.6..302.6, 0.5);
+    let beside = |at, a: usize, b: usize| {
+        low(at > 30.0 && (a < 8) != (b < 8) && b.is_multiple_of(4), 0.5)
+            * drop(at, a, 300.0..301.2, 0.5)
+    };
+    for (layout, world) in [
+        (layout(32, 1, false), World { share: &twice, scattered: 0.05, ..SOUND }),
+        (layout(32, 4, true), World { share: &beside, ..SOUND }),
+    ] {
+        let names =
+            |&seed: &u64| blamed_places(&layout, 310.0, seed, world).contains(&"h20".into());
+        assert_eq!((0..20).filter(names).count(), 20);
+    }
+}
+
 #[test]
 fn noise_explains_no_drop_that_is_deeper_or_later_or_of_another_host() {
     let layout = layout(8, 1, false);
