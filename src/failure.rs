@@ -26,6 +26,8 @@ pub enum FailureCode {
     WrongData,
     NoProgress,
     MpiError,
+    /// On the way between two ranks.
+    NcclError,
     /// A fatal signal, or an exit from inside the library.
     Crashed,
     InternalFault,

@@ -1,5 +1,7 @@
 //! Fixes in the words of the launcher and the library in use.
 
+use crate::results::Via;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LauncherKind {
     OpenMpi,
@@ -54,13 +56,14 @@ impl LauncherKind {
     }
 }
 
-/// What moves an MPI library's messages between hosts.
+/// What moves the messages between hosts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layer {
     /// Open MPI's own transports, the `btl` components.
     Ob1,
     Ucx,
     Libfabric,
+    Nccl,
     #[default]
     Unknown,
 }
@@ -74,12 +77,42 @@ pub struct Library {
 }
 
 impl Library {
+    /// Where something else may carry the messages.
+    pub fn beside(self, via: Option<Via>) -> Self {
+        if via == Some(Via::Nccl) { Self { layer: Layer::Nccl, ..self } } else { self }
+    }
+
+    /// What to do about TCP beside an RDMA port.
+    pub fn use_rdma(self, is_meant: bool) -> &'static str {
+        match (self.layer, is_meant) {
+            (Layer::Nccl, _) => {
+                "check NCCL_NET, NCCL_IB_DISABLE and NCCL_IB_HCA, and that NCCL finds libibverbs or \
+                 the fabric's plugin, which NCCL_DEBUG=INFO shows"
+            }
+            (_, true) => {
+                "use an MPI built with UCX or libfabric, and check `--mca pml`, UCX_TLS and FI_PROVIDER"
+            }
+            (_, false) => "check `--mca pml`, UCX_TLS and FI_PROVIDER",
+        }
+    }
+
+    /// What to do about TCP inside a host.
+    pub fn stay_in_host(self) -> &'static str {
+        match self.layer {
+            Layer::Nccl => "unset NCCL_HOSTID, NCCL_P2P_DISABLE and NCCL_SHM_DISABLE",
+            _ => {
+                "let MPI use shared memory (Open MPI: vader or sm in `--mca btl`, UCX: sm in UCX_TLS)"
+            }
+        }
+    }
+
     /// How to keep TCP traffic to one interface. Completes "... with".
     pub fn keep_to(self, interface: &str) -> String {
         match self.layer {
             Layer::Ob1 => format!("`--mca btl_tcp_if_include {interface}`"),
             Layer::Ucx => format!("UCX_NET_DEVICES={interface}"),
             Layer::Libfabric => format!("FI_TCP_IFACE={interface}"),
+            Layer::Nccl => format!("NCCL_SOCKET_IFNAME={interface}"),
             Layer::Unknown => "the MPI library's setting for interfaces".into(),
         }
     }
@@ -88,6 +121,7 @@ impl Library {
     pub fn keep_to_port(self, port: &str) -> String {
         match self.layer {
             Layer::Ucx => format!("UCX_NET_DEVICES={port}"),
+            Layer::Nccl => format!("NCCL_IB_HCA={port}"),
             _ => "the MPI library's setting for devices".into(),
         }
     }

@@ -1,6 +1,6 @@
 //! The likely cause of a job that hangs or dies, from what its rank knows at that moment.
 
-use super::advice::Library;
+use super::advice::{Layer, Library};
 use crate::units::{KIB, MIB, amount, size};
 
 /// The largest packet of any common MTU.
@@ -95,7 +95,8 @@ fn no_byte_ever(known: &Circumstances) -> Option<String> {
 }
 
 fn cross_memory(known: &Circumstances) -> Option<String> {
-    let transfer = known.transfer.filter(|transfer| transfer.is_local)?;
+    let transfer =
+        known.transfer.filter(|own| own.is_local && known.library.layer != Layer::Nccl)?;
     let is_first_large = (transfer.is_one_sided || transfer.size >= SMALLEST_CROSS_MEMORY)
         && known.largest_passed.is_none_or(|passed| passed < 256 * KIB && passed < transfer.size);
     (known.cross_memory_is_denied && is_first_large).then(|| {

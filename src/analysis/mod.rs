@@ -13,6 +13,7 @@ pub mod host_list;
 pub mod hosts;
 mod interval;
 pub mod load;
+pub mod nearest_gpus;
 pub mod node;
 pub mod pass_marks;
 pub mod plateau;

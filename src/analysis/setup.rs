@@ -36,6 +36,7 @@ pub fn facts(environment: &Environment) -> Vec<(String, String)> {
     let named = [
         ("program", environment.program.clone()),
         ("MPI library", environment.mpi_library.clone()),
+        ("NCCL library", environment.nccl_library.clone()),
         ("launcher", environment.launcher.clone()),
         ("hosts", of_ranks(|rank| Some(&rank.host))),
         ("CPU binding", Some(binding).filter(|binding| !binding.is_empty())),

@@ -5,8 +5,10 @@ use crate::comm::{Messages, Staging, TransportSetup};
 use crate::failure::Result;
 use crate::memory::{Allocation, Buffer, BufferPool, MemorySource, SlotLayout, Slots, whole_pages};
 
-/// Each chunk is still worth a CUDA call, and a few of them fit a core's own cache.
-const USUAL_CHUNK: usize = 512 << 10;
+/// The smallest is still worth a call to the GPU's driver, and with the largest those calls weigh little.
+const CHUNK_SIZES: [usize; 2] = [512 << 10, 2 << 20];
+/// The copy of a window's first or last chunk overlaps nothing.
+const CHUNKS_IN_WINDOW: usize = 64;
 
 pub struct BufferNeeds {
     pub source: MemorySource,
@@ -43,7 +45,8 @@ impl BufferNeeds {
         let kind = plan.memory.kind(role.side);
         let mut scratch = None;
         if plan.memory.staged && kind.is_on_gpu() {
-            let chunks = (role.sends_to.len() + role.receives_from.len()) * Staging::depth(window);
+            let depth = Staging::depth(window, chunk_bytes(measurement));
+            let chunks = (role.sends_to.len() + role.receives_from.len()) * depth;
             let bytes = chunks.saturating_mul(chunk_bytes(measurement));
             scratch = Some(Allocation { source: MemorySource::STAGING, bytes });
         }
@@ -97,7 +100,10 @@ fn set_count(measurement: &Measurement) -> usize {
 }
 
 fn chunk_bytes(measurement: &Measurement) -> usize {
-    measurement.plan.memory.chunk_size.unwrap_or(USUAL_CHUNK).min(measurement.message.length)
+    let Measurement { plan, message, window, .. } = *measurement;
+    let fitting = (message.length.saturating_mul(window) / CHUNKS_IN_WINDOW)
+        .clamp(CHUNK_SIZES[0], CHUNK_SIZES[1]);
+    plan.memory.chunk_size.unwrap_or(1 << fitting.ilog2()).min(message.length)
 }
 
 impl Buffers {
@@ -129,6 +135,7 @@ impl Buffers {
             sends: self.sends(measurement),
             receives: self.receives(measurement),
             staging: measurement.plan.memory.staged.then_some(staging),
+            nccl: measurement.nccl.cloned(),
         }
     }
 }

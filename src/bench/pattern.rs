@@ -3,12 +3,14 @@
 use super::expected::MessageContents;
 use super::{Batch, BufferNeeds, Buffers, ExpectedData, Formula, Tally, Traffic};
 use crate::clock::Clock;
+use crate::comm::nccl::Link;
 use crate::comm::{Children, Group, Rank};
 use crate::failure::Result;
 use crate::message::Message;
 use crate::plan::Plan;
 use crate::results::{Row, Side};
 use itertools::Itertools;
+use std::sync::Arc;
 
 /// The provided methods suit two-sided messages.
 pub trait Pattern: Sync {
@@ -157,6 +159,8 @@ pub struct GroupLimits {
 #[derive(Clone, Copy)]
 pub struct Measurement<'a> {
     pub group: &'a dyn Group,
+    /// To the peer, where NCCL carries the messages.
+    pub nccl: Option<&'a Arc<Link>>,
     pub members: &'a [Member],
     pub clock: &'a dyn Clock,
     pub tally: &'a Tally,

@@ -81,6 +81,12 @@ impl Benchmark {
         self.rma_defaults().is_some()
     }
 
+    /// Its ranks have one peer each, and need nothing but plain sends and receives.
+    pub fn runs_over_nccl(&self) -> bool {
+        use PatternKind::*;
+        matches!(self.pattern, PingPong | Stream | TwoWayStream | PairStreams | PairPingPongs)
+    }
+
     pub fn is_atomic(&self) -> bool {
         matches!(self.pattern, PatternKind::OneSided(operation, _) if operation.is_atomic())
     }

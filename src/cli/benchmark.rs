@@ -43,13 +43,14 @@ pub fn command(benchmark: &'static Benchmark, program: &str) -> Command {
     let (name, launcher) = (benchmark.name, benchmark.launcher);
     let unstaged: &[_] =
         if benchmark.has(Parameter::Staging) { &[] } else { &["staged", "chunk_size"] };
+    let only_mpi = if benchmark.runs_over_nccl() { &[] } else { help::NCCL };
     Flags::augment_args(Command::new(name))
         .about(benchmark.summary)
         .mut_args(|arg| {
             let takes_value = arg.get_action().takes_values();
             arg.allow_negative_numbers(takes_value)
         })
-        .mut_args(help::without(&[&foreign_flags(benchmark).collect_vec(), unstaged]))
+        .mut_args(help::without(&[&foreign_flags(benchmark).collect_vec(), unstaged, only_mpi]))
         .after_help(format!(
             "Examples:\n  {launcher} {program}\n  \
              {launcher} {program} -m 1K:1M --format wide --output {name}.json\n  \
@@ -91,6 +92,11 @@ pub fn request(
         ..Plan::new(benchmark, Vec::new())
     };
     plan.check()?;
+    if flags.split && plan.memory.uses_nccl() {
+        fail!(
+            "NCCL tells only when both directions have ended; leave out --split, and run bw each way"
+        );
+    }
     let device_ignored = mode.host_only && leave_on_host(&mut plan.memory, &flags)?;
     // With a slot for each message, the window decides what fits in the caches.
     if flags.sampling.quick && !plan.has_slot_for_each_message() && !benchmark.is_one_sided() {
@@ -169,9 +175,9 @@ fn data_check(flags: &Flags) -> DataCheck {
 
 /// Does as OSU's build without GPU support, and says whether that overrules the operands.
 fn leave_on_host(memory: &mut MemoryPlan, flags: &Flags) -> Result<bool> {
-    if flags.memory.names_accelerator() {
+    if flags.memory.names_accelerator() || memory.uses_nccl() {
         fail!(
-            "this tree was made with `install-osu --host-only` and takes no -d; make one without that flag"
+            "this tree was made with `install-osu --host-only` and takes no -d or --via; make one without that flag"
         );
     }
     let overruled = memory.needs_gpu();

@@ -31,6 +31,7 @@ pub const TABLES: &[&str] = &["decimals", "field_width"];
 pub const CURVES: &[&str] = &["plot", "link_rate"];
 /// Flags that a command refuses if it lays out its own buffers.
 pub const BUFFERS: &[&str] = &["staged", "chunk_size", "cache", "offset"];
+pub const NCCL: &[&str] = &["via"];
 
 /// Keeps flags that a command shares with others, and has no use for, out of its help.
 pub fn without(groups: &[&[&'static str]]) -> impl Fn(Arg) -> Arg + use<> {

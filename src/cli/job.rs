@@ -4,7 +4,7 @@ use super::values;
 use crate::failure::Result;
 use crate::plan::{Choice, JobOptions, Locality, MemoryPlan};
 use crate::render::{Format, Style};
-use crate::results::{Accelerator, Cache, Code, MemoryKind, Pages, Rate};
+use crate::results::{Accelerator, Cache, Code, MemoryKind, Pages, Rate, Via};
 use crate::units::parse_bytes;
 use clap::{Args, value_parser};
 use std::path::PathBuf;
@@ -51,15 +51,16 @@ pub struct JobFlags {
     )]
     cuda_aware: Choice,
 
-    /// The GPU for each local rank in turn, such as 2,3 [default: the local rank modulo the count]
+    /// The GPU for each local rank in turn, such as 2,3, or `nearest` to its cores and NIC [default: the local rank modulo the count]
     #[arg(
         long,
         value_name = "LIST",
         value_delimiter = ',',
+        value_parser = values::gpu,
         help_heading = "Memory",
         display_order = 900
     )]
-    gpu: Vec<usize>,
+    gpu: Vec<values::GpuWord>,
 
     #[command(flatten)]
     safeguards: Safeguards,
@@ -124,7 +125,8 @@ impl JobFlags {
         let job = JobOptions {
             labels: self.label,
             cuda_aware: self.cuda_aware,
-            gpus: self.gpu,
+            gpus: self.gpu.iter().filter_map(|word| word.index()).collect(),
+            nearest_gpu: self.gpu.contains(&values::GpuWord::Nearest),
             timeout: self.safeguards.timeout,
             require: self.safeguards.require,
             link_rate: self.safeguards.link_rate,
@@ -177,15 +179,19 @@ pub struct MemoryFlags {
     #[arg(value_name = "DST", ignore_case = true, hide_possible_values = true)]
     destination: Option<MemoryKind>,
 
-    /// The source of GPU memory; a bare D selects cuda
+    /// The source of GPU memory; a bare D takes the GPU that is there
     #[arg(short = 'd', long, value_name = "KIND", ignore_case = true)]
     accelerator: Option<Accelerator>,
 
-    /// Take GPU data through pinned host buffers in chunks; needs no CUDA-aware MPI
+    /// What carries the messages; nccl sends between GPUs, and needs no GPU-aware MPI [default: mpi]
+    #[arg(long, value_name = "LIBRARY", ignore_case = true)]
+    via: Option<Via>,
+
+    /// Take GPU data through pinned host buffers in chunks; needs no GPU-aware MPI
     #[arg(long)]
     staged: bool,
 
-    /// The size of those chunks [default: 512K]
+    /// The size of those chunks [default: 512K to 2M, by the window's bytes]
     #[arg(long, value_name = "SIZE", requires = "staged", value_parser = values::chunk_size)]
     chunk_size: Option<usize>,
 
@@ -211,6 +217,14 @@ impl MemoryFlags {
         self.accelerator.is_some()
     }
 
+    /// For one of those that measures MPI alone.
+    pub fn plain_mpi_plan(&self, command: &str) -> Result<MemoryPlan> {
+        if self.via == Some(Via::Nccl) {
+            fail!("{command} runs over MPI alone; leave out --via");
+        }
+        self.plain_plan(command)
+    }
+
     /// For a command that lays out its own buffers.
     pub fn plain_plan(&self, command: &str) -> Result<MemoryPlan> {
         if self.staged || self.cache.is_some() || self.offset.is_some() {
@@ -220,14 +234,17 @@ impl MemoryFlags {
     }
 
     pub fn plan(&self) -> Result<MemoryPlan> {
+        let via = self.via.filter(|&via| via != Via::Mpi);
         let operands = match (self.source, self.destination) {
             (Some(source), Some(destination)) => Some([source, destination]),
-            (None, None) => None,
+            (None, None) => via.map(|_| [MemoryKind::Device; 2]),
             _ => fail!("there is only one operand; give one for each side, such as `D H`"),
         };
         let mut plan = MemoryPlan {
             operands,
             accelerator: self.accelerator,
+            takes_any_gpu: self.accelerator.is_none(),
+            via,
             pages: self.pages,
             offset: self.offset.map(usize::from),
             cache: self.cache,

@@ -3,7 +3,7 @@
 use crate::render::Format;
 use crate::results::{
     Accelerator, Buffers, Cache, Code, Congestion, DataLayout, Direction, Family, MemoryKind,
-    Pages, Synchronization, Transfer, WindowKind,
+    Pages, Synchronization, Transfer, Via, WindowKind,
 };
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
@@ -34,7 +34,7 @@ macro_rules! value_enums {
 }
 
 value_enums!(Buffers, Cache, Code, Congestion, DataLayout, Direction, Family);
-value_enums!(MemoryKind, Pages, Synchronization, Transfer, WindowKind);
+value_enums!(MemoryKind, Pages, Synchronization, Transfer, Via, WindowKind);
 
 impl ValueEnum for Accelerator {
     fn value_variants<'a>() -> &'a [Self] {
@@ -43,7 +43,7 @@ impl ValueEnum for Accelerator {
 
     /// Those that are not offered are read all the same, so that their refusal can name them.
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(possible_value(*self).hide(matches!(self, Self::Rocm | Self::Sycl)))
+        Some(possible_value(*self).hide(*self == Self::Sycl))
     }
 }
 

@@ -15,7 +15,7 @@ use itertools::Itertools;
   srun -N 64 linkgauge load --max-impact 2
   mpirun -np 4 --map-by node linkgauge load --pairs n1:n3 --loads streams
   srun -N 16 --gpus-per-node 1 linkgauge load D D")]
-#[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
+#[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS, help::NCCL]))]
 #[command(mut_arg("min_bandwidth", |flag| flag.help("Exit with status 3 if a load leaves the pairs less, from first host to second")))]
 pub struct LoadFlags {
     /// Exit with status 3 if a load makes the mean latency or bandwidth more than so many times worse
@@ -59,7 +59,7 @@ pub struct LoadFlags {
 impl LoadFlags {
     pub fn request(self) -> Result<Request> {
         let plan = LoadPlan {
-            memory: self.memory.plain_plan("load")?,
+            memory: self.memory.plain_mpi_plan("load")?,
             fabric: self.fabric.plan(),
             marks: self.marks.marks(),
             max_impact: self.max_impact,

@@ -60,6 +60,22 @@ pub enum Task {
     Sweep { plans: Vec<Plan>, seed: Option<u64> },
 }
 
+impl Task {
+    pub fn memories(&mut self) -> Vec<&mut MemoryPlan> {
+        match self {
+            Self::Benchmark(plans) | Self::Layouts(plans) | Self::Sweep { plans, .. } => {
+                plans.iter_mut().map(|plan| &mut plan.memory).collect()
+            }
+            Self::Check { memory, .. }
+            | Self::Scan(ScanPlan { memory, .. })
+            | Self::Watch(WatchPlan { memory, .. })
+            | Self::Load(LoadPlan { memory, .. })
+            | Self::Verify(VerifyPlan { memory, .. }) => vec![memory],
+            Self::Hello { .. } => Vec::new(),
+        }
+    }
+}
+
 /// The commands of `linkgauge`, other than the benchmarks.
 #[derive(Subcommand)]
 #[allow(clippy::large_enum_variant, reason = "there is one command in a process")]

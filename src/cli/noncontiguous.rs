@@ -17,7 +17,7 @@ use strum::VariantArray;
 #[command(after_help = "Examples:
   mpirun -np 2 linkgauge layouts
   mpirun -np 2 linkgauge layouts --layouts face-x,face-y -m 16K,64K D D")]
-#[command(mut_args = help::without(&[help::TABLES, help::BUFFERS]))]
+#[command(mut_args = help::without(&[help::TABLES, help::BUFFERS, help::NCCL]))]
 pub struct LayoutsFlags {
     /// What to send [default: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
@@ -47,7 +47,7 @@ pub struct LayoutsFlags {
   mpirun -np 4 linkgauge verify
   mpirun -np 2 linkgauge verify --transfers put,get --cases 100000 --seed 7
   mpirun -np 2 linkgauge verify --cases 200 D D")]
-#[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
+#[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS, help::NCCL]))]
 pub struct VerifyFlags {
     /// How many cases to run
     #[arg(long, value_name = "N", default_value_t = 2000, value_parser = value_parser!(u32).range(1..))]
@@ -94,7 +94,7 @@ fn chosen<T: ValueEnum + PartialEq>(named: &[T]) -> Vec<T> {
 
 impl LayoutsFlags {
     pub fn request(self) -> Result<Request> {
-        let memory = self.memory.plain_plan("layouts")?;
+        let memory = self.memory.plain_mpi_plan("layouts")?;
         // Most libraries move a GPU's pieces one copy at a time.
         let largest = if memory.needs_gpu() { 64 * KIB } else { 4 * MIB };
         let usual = || {
@@ -128,7 +128,7 @@ impl VerifyFlags {
         let cases =
             self.case.map(u64::from).map_or(0..self.cases.into(), |number| number..number + 1);
         let plan = VerifyPlan {
-            memory: self.memory.plain_plan("verify")?,
+            memory: self.memory.plain_mpi_plan("verify")?,
             choices,
             transfers_named: !self.transfers.is_empty(),
             cases,

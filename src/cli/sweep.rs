@@ -7,7 +7,7 @@ use super::{Request, Task, help, values};
 use crate::catalog::{self, Benchmark, Parameter};
 use crate::failure::Result;
 use crate::plan::{DataCheck, MemoryPlan, Plan, Sampling};
-use crate::results::{Accelerator, Cache, MemoryKind, Pages, keyword};
+use crate::results::{Accelerator, Cache, MemoryKind, Pages, Via, keyword};
 use crate::units::parse_bytes;
 use clap::{Args, ValueEnum};
 use itertools::{Itertools, iproduct};
@@ -36,12 +36,12 @@ pub struct SweepFlags {
     #[arg(value_names = ["SRC", "DST"], num_args = 2, action = clap::ArgAction::Set, ignore_case = true, hide_possible_values = true, conflicts_with = "placements")]
     operands: Option<Vec<MemoryKind>>,
 
-    /// How data leaves or enters a GPU
+    /// How data leaves or enters a GPU; nccl is for D D
     #[arg(
         long,
         value_name = "LIST",
         value_delimiter = ',',
-        default_value = "direct,staged",
+        default_value = "direct,staged,nccl",
         ignore_case = true
     )]
     paths: Vec<Path>,
@@ -86,9 +86,9 @@ pub struct SweepFlags {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 
-    /// The source of GPU memory
-    #[arg(short = 'd', long, value_name = "KIND", default_value = "cuda", ignore_case = true)]
-    accelerator: Accelerator,
+    /// The source of GPU memory [default: the GPU that is there]
+    #[arg(short = 'd', long, value_name = "KIND", ignore_case = true)]
+    accelerator: Option<Accelerator>,
 
     /// Skip what would take a rank's buffers beyond this size
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
@@ -102,6 +102,7 @@ pub struct SweepFlags {
 enum Path {
     Direct,
     Staged,
+    Nccl,
 }
 
 fn benchmark(name: &str) -> std::result::Result<&'static Benchmark, String> {
@@ -132,6 +133,11 @@ impl SweepFlags {
         let plans = combinations.map(|(&benchmark, &operands, &cache, &path, &pages, &window)| {
             self.plan(benchmark, self.memory(operands, cache, path, pages), window)
         });
+        // NCCL joins the race only where it can run, unless it is all that was asked for.
+        let can_race = |plan: &Plan| {
+            !plan.memory.uses_nccl() || self.paths == [Path::Nccl] || plan.check().is_ok()
+        };
+        let plans = plans.filter(can_race);
         // A setting that does not apply was dropped, which leaves repeats.
         let plans = plans.unique_by(|plan| plan.empty_run().name());
         let mut plans =
@@ -163,9 +169,11 @@ impl SweepFlags {
             MemoryPlan { cache: Some(cache), limit: self.memory_limit, ..MemoryPlan::default() };
         if operands != [MemoryKind::Host; 2] {
             memory.operands = Some(operands);
-            memory.accelerator = Some(self.accelerator);
+            memory.accelerator = self.accelerator.or(Some(Accelerator::Cuda));
+            memory.takes_any_gpu = self.accelerator.is_none();
         }
         memory.staged = path == Path::Staged && memory.has_buffer_on_gpu();
+        memory.via = (path == Path::Nccl).then_some(Via::Nccl);
         memory.pages = memory.has_host_ram().then_some(pages);
         memory
     }

@@ -138,6 +138,24 @@ pub fn percentiles(text: &str) -> Result<Percentiles, String> {
         .ok_or_else(|| "not percentiles; use up to 20 numbers from 0 to 100, as in -z50,99".into())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum GpuWord {
+    Index(usize),
+    Nearest,
+}
+
+impl GpuWord {
+    pub fn index(self) -> Option<usize> {
+        if let Self::Index(index) = self { Some(index) } else { None }
+    }
+}
+
+pub fn gpu(word: &str) -> std::result::Result<GpuWord, String> {
+    let nearest = word.eq_ignore_ascii_case("nearest").then_some(GpuWord::Nearest);
+    let found = word.parse().ok().map(GpuWord::Index).or(nearest);
+    found.ok_or_else(|| "not a GPU; give numbers such as 2,3, or `nearest`".into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

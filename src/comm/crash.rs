@@ -187,7 +187,8 @@ fn report(signal: c_int) {
     let is_on_device = device_memory.iter().any(|range| range.contains(&address));
     let fix = if is_on_device {
         "MPI took a device buffer for host memory and crashed, so its GPU transport is missing or \
-         switched off: add cuda_copy and cuda_ipc to UCX_TLS, or turn on the library's CUDA support"
+         switched off: add cuda_copy and cuda_ipc (for AMD, rocm_copy and rocm_ipc) to UCX_TLS, or \
+         turn on the library's GPU support"
             .into()
     } else {
         let symptom = if signal == libc::SIGBUS { Symptom::BusError } else { Symptom::Crash };

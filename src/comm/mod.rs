@@ -10,6 +10,7 @@ mod fork;
 mod group;
 pub mod interrupt;
 pub mod mpi;
+pub mod nccl;
 pub mod rail;
 mod rma;
 #[cfg(test)]

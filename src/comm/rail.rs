@@ -30,3 +30,21 @@ pub fn keep_to(port: &str, kind: CarrierKind) {
         unsafe { std::env::set_var(name, value) };
     }
 }
+
+/// The same for NCCL. MPI's control traffic may then go any way.
+pub fn keep_nccl_to(port: &str, kind: CarrierKind) {
+    // Without the sign, a name also stands for all that begin with it.
+    let exactly = format!("={port}");
+    let own: &[_] = match kind {
+        CarrierKind::Interface => &[("NCCL_SOCKET_IFNAME", &*exactly), ("NCCL_NET", "Socket")],
+        CarrierKind::Rdma => &[
+            ("NCCL_IB_HCA", &exactly),
+            ("FI_EFA_IFACE", device_of(port)),
+            ("FI_CXI_DEVICE_NAME", device_of(port)),
+        ],
+    };
+    for (name, value) in own {
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var(name, value) };
+    }
+}

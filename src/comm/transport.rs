@@ -2,9 +2,11 @@
 
 use super::abort::OrAbort;
 use super::mpi::Direct;
+use super::nccl::Link;
 use super::{Direction, Rank, Tag};
-use crate::memory::{Buffer, HandPacker, Slots};
+use crate::memory::{Buffer, HandPacker, SlotLayout, Slots};
 use crate::message::Datatype;
+use std::sync::Arc;
 
 /// How a pattern moves messages. It names no address: the `n`th message that it posts in a
 /// direction has the `n`th slot of the current set, and a blocking call has the first.
@@ -95,6 +97,11 @@ impl Messages {
         Self::new(slots, Datatype::chars(1), Vec::new(), 0)
     }
 
+    /// The same, in a byte of host memory.
+    pub(super) fn acks_on_host() -> Self {
+        Self::none(Slots::new(&Buffer::on_heap(1), SlotLayout::single(1)))
+    }
+
     pub(super) fn in_flight(&self) -> usize {
         self.window * self.peers.len()
     }
@@ -104,6 +111,8 @@ pub struct TransportSetup {
     pub sends: Messages,
     pub receives: Messages,
     pub staging: Option<Staging>,
+    /// It carries the messages in MPI's place.
+    pub nccl: Option<Arc<Link>>,
 }
 
 pub struct Staging {
@@ -114,8 +123,11 @@ pub struct Staging {
 
 impl Staging {
     /// Chunks under way to or from one peer: the window, and enough that copies overlap transfers.
-    pub fn depth(window: usize) -> usize {
-        window.max(4)
+    pub fn depth(window: usize, chunk_bytes: usize) -> usize {
+        /// More would fall out of the CPU's caches between MPI's copy and the GPU's.
+        const MOST_BYTES: usize = 8 << 20;
+        let most = std::env::var("RING").map_or(MOST_BYTES, |v| v.parse::<usize>().unwrap() << 20); // TEMP
+        window.min(most / chunk_bytes.max(1)).max(4)
     }
 }
 

@@ -23,7 +23,7 @@ pub fn run(request: Result<Request>) -> Status {
     }
     #[cfg(feature = "mpi")]
     let request = match request {
-        Ok(Request::Measure(task, options)) => return jobs::measure(&task, options),
+        Ok(Request::Measure(task, options)) => return jobs::measure(task, options),
         Err(failure) if jobs::has_company() => return jobs::join(Err(failure)),
         other => other,
     };

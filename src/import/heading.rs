@@ -2,7 +2,7 @@
 
 use crate::catalog::{self, Benchmark, Parameter};
 use crate::results::{
-    Accelerator, Element, MemoryKind, Settings, Synchronization, WindowKind, keyword,
+    Accelerator, Element, MemoryKind, Settings, Synchronization, Via, WindowKind, keyword,
 };
 use regex::Regex;
 use std::sync::LazyLock;
@@ -87,6 +87,9 @@ pub fn describe(comment: &str, settings: &mut Settings) {
         "Number of forked processes in sender" => set(&mut settings.forks, 0),
         "Number of forked processes in receiver" => set(&mut settings.forks, 1),
         "Staged through pinned host buffers" => settings.staged = true,
+        "Via NCCL" => {
+            (settings.via, settings.memory) = (Some(Via::Nccl), Some([MemoryKind::Device; 2]))
+        }
         "Partitions" => settings.partitions = number,
         "Window creation" => {
             let mut kinds = WindowKind::VARIANTS.iter().copied();

@@ -36,6 +36,13 @@ impl Buffer {
         Self { start, length, device, owner }
     }
 
+    /// A few bytes of host memory outside any arena.
+    pub fn on_heap(length: usize) -> Self {
+        let mut bytes = vec![0; length];
+        // SAFETY: the vector's contents stay where they are when it moves.
+        unsafe { Self::new(bytes.as_mut_ptr(), length, None, Arc::new(bytes)) }
+    }
+
     #[inline]
     pub fn start(&self) -> *mut u8 {
         self.start
@@ -82,7 +89,7 @@ impl Buffer {
             // SAFETY: both sides hold `length` bytes.
             unsafe {
                 match self.device {
-                    Some(_) => cuda!(cuMemcpyHtoD_v2(into as _, room.as_ptr().cast(), length))?,
+                    Some(gpu) => gpu.device.upload(into, room.as_ptr(), length)?,
                     None => copy_nonoverlapping(room.as_ptr(), into, length),
                 }
             }
@@ -100,7 +107,7 @@ impl Buffer {
             // SAFETY: both sides hold `length` bytes.
             unsafe {
                 match self.device {
-                    Some(_) => cuda!(cuMemcpyDtoH_v2(room.as_mut_ptr().cast(), from as _, length))?,
+                    Some(gpu) => gpu.device.download(room.as_mut_ptr(), from, length)?,
                     None => copy_nonoverlapping(from, room.as_mut_ptr(), length),
                 }
             }
@@ -121,7 +128,7 @@ impl Buffer {
             // SAFETY: the buffers are equally long and apart.
             unsafe {
                 match device {
-                    Some(_) => cuda!(cuMemcpyAsync(into as _, from as _, length, default_stream))?,
+                    Some(gpu) => gpu.device.start_copy(into, from, length, default_stream)?,
                     None => copy_nonoverlapping(from, into, length),
                 }
             }

@@ -3,27 +3,23 @@
 //! MPI sees them as plain addresses, and Rust copies in and out of them. There is never a Rust
 //! reference into one.
 
-#[macro_use]
-mod cuda;
-
 mod arena;
 mod buffer;
-mod openacc;
+pub mod c_library;
+mod gpu;
 mod pack;
 mod pool;
 mod region;
 mod slots;
-mod stream;
 mod touch;
 
 pub use arena::Arena;
 pub use buffer::Buffer;
-pub use cuda::Gpu;
+pub use gpu::{Gpu, Runtime, Stream, StreamEvent};
 pub use pack::HandPacker;
 pub use pool::{Allocation, BufferPool, PoolSize};
 pub use region::MemorySource;
 pub use slots::{SlotCursor, SlotLayout, Slots};
-pub use stream::CopyStream;
 pub use touch::Touch;
 
 pub fn page_size() -> usize {

@@ -1,10 +1,10 @@
 //! Packing by hand, as a careful application would.
 
 use super::Buffer;
+use super::gpu::Rows;
 use crate::failure::Result;
 use crate::message::pieces::Pieces;
-use cudarc::driver::sys::{CUDA_MEMCPY2D, CUmemorytype};
-use std::ptr::{copy_nonoverlapping, null, null_mut};
+use std::ptr::copy_nonoverlapping;
 
 /// Copies between the pieces in one buffer and another that holds them end to end.
 pub struct HandPacker {
@@ -45,21 +45,13 @@ impl HandPacker {
             return Ok(());
         };
         let (block, count, stride) = pieces.as_rows().expect("only rows are packed on a GPU");
-        let [(into, into_pitch), (from, from_pitch)] = if unpack {
+        let [into, from] = if unpack {
             [(scattered, stride), (packed, block)]
         } else {
             [(packed, block), (scattered, stride)]
         };
-        let unified = CUmemorytype::CU_MEMORYTYPE_UNIFIED;
-        #[rustfmt::skip]
-        let copy = CUDA_MEMCPY2D {
-            srcXInBytes: 0, srcY: 0, srcMemoryType: unified, srcHost: null(), srcArray: null_mut(),
-            dstXInBytes: 0, dstY: 0, dstMemoryType: unified, dstHost: null_mut(), dstArray: null_mut(),
-            srcDevice: from as _, srcPitch: from_pitch, dstDevice: into as _, dstPitch: into_pitch,
-            WidthInBytes: block, Height: count,
-        };
         // SAFETY: one buffer holds the rows, and the other their bytes.
-        unsafe { cuda!(cuMemcpy2DUnaligned_v2(&copy)) }?;
+        unsafe { gpu.device.start_row_copy(Rows { into, from, bytes: block, count }) }?;
         gpu.synchronize()
     }
 }

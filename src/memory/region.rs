@@ -1,11 +1,10 @@
 //! One allocation of each kind of memory.
 
-use super::openacc::OpenAcc;
 use super::{Buffer, Gpu, page_size};
 use crate::failure::Result;
 use crate::plan::MemoryPlan;
 use crate::probe::pages;
-use crate::results::{Accelerator, MemoryKind, Pages};
+use crate::results::{MemoryKind, Pages};
 use crate::units::amount;
 use memmap2::{Advice, MmapMut, MmapOptions};
 use std::sync::Arc;
@@ -14,22 +13,19 @@ use std::sync::Arc;
 pub struct MemorySource {
     pub kind: MemoryKind,
     pub huge_pages: bool,
-    openacc: bool,
 }
 
 impl MemorySource {
     #[cfg(test)]
-    pub const HOST: Self = Self { kind: MemoryKind::Host, huge_pages: false, openacc: false };
+    pub const HOST: Self = Self { kind: MemoryKind::Host, huge_pages: false };
+
+    pub const DEVICE: Self = Self { kind: MemoryKind::Device, huge_pages: false };
 
     /// Huge pages let one host's ranks exchange chunks faster.
-    pub const STAGING: Self = Self { kind: MemoryKind::Pinned, huge_pages: true, openacc: false };
+    pub const STAGING: Self = Self { kind: MemoryKind::Pinned, huge_pages: true };
 
     pub fn new(kind: MemoryKind, plan: &MemoryPlan) -> Self {
-        Self {
-            kind,
-            huge_pages: kind.is_host_ram() && plan.pages == Some(Pages::Huge),
-            openacc: kind == MemoryKind::Device && plan.accelerator == Some(Accelerator::OpenAcc),
-        }
+        Self { kind, huge_pages: kind.is_host_ram() && plan.pages == Some(Pages::Huge) }
     }
 }
 
@@ -64,34 +60,30 @@ impl Region {
         buffer.write(|_, bytes| bytes.fill(0))?;
         let granted = pages::huge_bytes_held().saturating_sub(huge_before);
         if source.kind == MemoryKind::Pinned {
+            let gpu = Gpu::needed()?;
             // SAFETY: the pages are mapped, and a guard is dropped before the mapping.
-            unsafe { cuda!(cuMemHostRegister_v2(start.cast(), length, 0)) }?;
-            buffer = buffer.guarded_by(Release::Unregister(start as usize));
+            unsafe { gpu.device.pin(start, length) }?;
+            buffer = buffer.guarded_by(Release::Unpin(gpu, start as usize));
         }
         Ok(Self { buffer, huge_share: source.huge_pages.then(|| granted as f64 / whole as f64) })
     }
 
     fn from_gpu(source: MemorySource, length: usize) -> Result<Self> {
-        let gpu = Gpu::get().map_err(|cause| failure!("there is no GPU: {cause}; use H H"))?;
+        let gpu = Gpu::needed()?;
         // The driver promises only 256-byte alignment.
         let padded = length + page_size();
-        let (allocation, release) = if source.openacc {
-            let runtime = OpenAcc::on(gpu)?;
-            let allocation = runtime.allocate(padded)?;
-            (allocation, Release::OpenAcc(runtime, allocation as usize))
-        } else {
-            let allocation = match source.kind {
-                MemoryKind::Device => gpu.allocate(padded)?,
-                _ => gpu.allocate_managed(padded)?,
-            };
-            (allocation, Release::Cuda(allocation as usize))
+        let allocation = match source.kind {
+            MemoryKind::Device => gpu.device.allocate(padded)?,
+            _ => gpu.device.allocate_managed(padded)?,
         };
+        let release = Release::Free(gpu, allocation as usize);
         let start = allocation.wrapping_add(allocation.align_offset(page_size()));
         let device = source.kind.is_on_gpu().then_some(gpu);
         // SAFETY: the allocation has a page to spare, and only `release` frees it.
         let buffer = unsafe { Buffer::new(start, length, device, Arc::new(release)) };
         if source.kind == MemoryKind::ManagedDevice {
-            gpu.make_resident(&buffer);
+            // SAFETY: it is managed memory. Where this cannot move it, the first touch does.
+            let _ = unsafe { gpu.device.prefetch(start, length) };
         }
         buffer.write(|_, bytes| bytes.fill(0))?;
         Ok(Self { buffer, huge_share: None })
@@ -121,20 +113,18 @@ fn map(length: usize, huge: bool) -> std::io::Result<(MmapMut, usize, usize)> {
 
 /// What the GPU's runtime must be told of an address once no buffer has it any more.
 enum Release {
-    Unregister(usize),
-    Cuda(usize),
-    OpenAcc(&'static OpenAcc, usize),
+    Unpin(&'static Gpu, usize),
+    Free(&'static Gpu, usize),
 }
 
 impl Drop for Release {
     fn drop(&mut self) {
         // SAFETY: the address is that of the allocation or registration, which nothing uses now.
-        unsafe {
+        let _ = unsafe {
             match *self {
-                Self::Unregister(start) => _ = cuda!(cuMemHostUnregister(start as _)),
-                Self::Cuda(allocation) => _ = cuda!(cuMemFree_v2(allocation as _)),
-                Self::OpenAcc(runtime, allocation) => runtime.free(allocation as _),
+                Self::Unpin(gpu, start) => gpu.device.unpin(start as _),
+                Self::Free(gpu, allocation) => gpu.device.free(allocation as _),
             }
-        }
+        };
     }
 }

@@ -49,6 +49,8 @@ pub struct JobOptions {
     pub cuda_aware: Choice,
     /// The devices to choose among by local rank; all if empty.
     pub gpus: Vec<usize>,
+    /// Choose among them by the PCIe tree instead.
+    pub nearest_gpu: bool,
     /// Seconds without progress that end the job.
     pub timeout: Option<f64>,
     pub require: Option<Locality>,

@@ -1,7 +1,7 @@
 //! Where a job's buffers live, and how they are used.
 
 use crate::failure::Result;
-use crate::results::{Accelerator, Cache, MemoryKind, Pages, Settings, Side, keyword};
+use crate::results::{Accelerator, Cache, MemoryKind, Pages, Settings, Side, Via};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -10,6 +10,10 @@ pub struct MemoryPlan {
     /// By side, if any were given.
     pub operands: Option<[MemoryKind; 2]>,
     pub accelerator: Option<Accelerator>,
+    /// No -d was given, so the accelerator is whichever the ranks find.
+    pub takes_any_gpu: bool,
+    /// None for MPI.
+    pub via: Option<Via>,
     pub pages: Option<Pages>,
     /// Bytes between a page boundary and the start of each buffer.
     pub offset: Option<usize>,
@@ -31,6 +35,10 @@ impl MemoryPlan {
 
     pub fn needs_gpu(&self) -> bool {
         self.kinds() != [MemoryKind::Host; 2]
+    }
+
+    pub fn uses_nccl(&self) -> bool {
+        self.via == Some(Via::Nccl)
     }
 
     pub fn has_buffer_on_gpu(&self) -> bool {
@@ -61,8 +69,20 @@ impl MemoryPlan {
 
     /// Refuses choices that contradict each other or would have no effect.
     pub fn check(&self) -> Result<()> {
-        if let Some(kind @ (Accelerator::Rocm | Accelerator::Sycl)) = self.accelerator {
-            fail!("-d {} is not offered; use cuda or openacc, on an NVIDIA GPU", keyword(kind));
+        if self.accelerator == Some(Accelerator::Sycl) {
+            fail!(
+                "-d sycl is not offered; use cuda or openacc on an NVIDIA GPU, or rocm on one of AMD's"
+            );
+        }
+        if self.uses_nccl() && self.kinds() != [MemoryKind::Device; 2] {
+            fail!(
+                "--via nccl sends from one GPU's memory to another's; give `D D`, or no operands"
+            );
+        }
+        if self.uses_nccl() && self.staged {
+            fail!(
+                "--staged is a way through MPI, and --via nccl is one around it; leave out one of them"
+            );
         }
         if self.accelerator == Some(Accelerator::OpenAcc) && self.has_managed() {
             fail!("OpenACC has no managed memory; use -d cuda");
@@ -81,6 +101,7 @@ impl MemoryPlan {
         Settings {
             memory: self.operands,
             accelerator: self.accelerator,
+            via: self.via,
             pages: self.pages,
             offset: self.offset,
             cache: self.cache,

@@ -82,6 +82,14 @@ impl Plan {
                  threads; leave out --staged"
             );
         }
+        if memory.uses_nccl() && !benchmark.runs_over_nccl() {
+            fail!(
+                "{name} times a feature of MPI; leave out --via, or use bw, bibw, latency, mbw_mr or multi_lat"
+            );
+        }
+        if memory.uses_nccl() && parameters.derived.is_some() {
+            fail!("--via nccl moves plain bytes and takes no -D; leave out one of them");
+        }
         if memory.staged && parameters.derived.is_some() {
             fail!("--staged moves plain bytes and takes no -D; leave out one of them");
         }

@@ -57,7 +57,7 @@ fn cores(root: &Path, cpus: &str) -> Option<String> {
         .then(|| Vec::from_iter(cores).chunk_by(|a, b| a + 1 == *b).map(range).join(","))
 }
 
-fn numa_nodes(cpus: &str) -> Option<String> {
+pub fn numa_nodes(cpus: &str) -> Option<String> {
     let allowed = cpu_set(cpus);
     let nodes: Vec<_> = entries(NODES)
         .iter()

@@ -9,6 +9,7 @@ pub mod launcher;
 pub mod network;
 pub mod pages;
 mod pci;
+pub mod pcie_tree;
 pub mod ports;
 pub mod terminal;
 pub mod variables;

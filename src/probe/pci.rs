@@ -2,10 +2,12 @@
 
 use super::{entries, field, link_name, read, read_number, read_text};
 use crate::results::{InstalledGpu, PciDevice, PcieLink, PcieRate, cpu_set};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 /// ACPI gives a node 10 to itself, and the nodes of other sockets at least twice that.
-const OTHER_SOCKET_DISTANCE: u64 = 20;
+const OWN_DISTANCE: u64 = 10;
+const OTHER_SOCKET_DISTANCE: u64 = 2 * OWN_DISTANCE;
 
 /// Every GPU on the bus, whether or not its driver works.
 pub fn gpus(root: &Path) -> Vec<InstalledGpu> {
@@ -59,7 +61,7 @@ pub fn device(root: &Path, directory: &Path) -> Option<PciDevice> {
 }
 
 /// `0000:41:00.0`.
-fn address_of(path: &Path) -> Option<&str> {
+pub fn address_of(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?;
     (name.matches(':').count() == 2 && name.contains('.')).then_some(name)
 }
@@ -81,14 +83,18 @@ fn rate(directory: &Path, which: &str) -> Option<PcieRate> {
 }
 
 fn near_nodes(root: &Path, node: u16) -> Vec<u16> {
+    let near = numa_distances(root, node).into_iter().filter(|own| own.1 < OTHER_SOCKET_DISTANCE);
+    near.map(|own| own.0).collect()
+}
+
+/// From this node to each.
+pub fn numa_distances(root: &Path, node: u16) -> BTreeMap<u16, u64> {
     let nodes = root.join("sys/devices/system/node");
     let Some(distances) = read(nodes.join(format!("node{node}/distance"))) else {
-        return vec![node];
+        return [(node, OWN_DISTANCE)].into();
     };
-    let is_near =
-        |distance: &str| distance.parse().is_ok_and(|far: u64| far < OTHER_SOCKET_DISTANCE);
     let online = read(nodes.join("online")).map(|list| cpu_set(&list));
     let online = online.unwrap_or_else(|| (0..distances.split(' ').count() as u16).collect());
-    let near = online.into_iter().zip(distances.split(' ')).filter(|found| is_near(found.1));
-    near.map(|found| found.0).collect()
+    let all = online.into_iter().zip(distances.split(' '));
+    all.filter_map(|(node, distance)| Some((node, distance.parse().ok()?))).collect()
 }

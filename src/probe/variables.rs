@@ -4,28 +4,43 @@ use regex::Regex;
 use std::collections::BTreeMap;
 
 const WANTED: &str = "^(OMPI_MCA_|UCX_|FI_|MPICH_|MPIR_CVAR_|I_MPI_|MV2_|MVP_|PSM[23]_|HCOLL_\
-    |CUDA_VISIBLE_DEVICES$|SLURM_(JOB_ID|MPI_TYPE|CPU_BIND_TYPE)$)";
+    |(CUDA|ROCR|HIP)_VISIBLE_DEVICES$|SLURM_(JOB_ID|MPI_TYPE|CPU_BIND_TYPE)$)";
+
+const OF_NCCL: &str = "^[NR]CCL_";
 
 /// What launchers use to talk to their ranks. It changes with every job.
 const PLUMBING: &str = "^(OMPI_MCA_(orte|ess|pmix|plm|initial_wdir|shmem_RUNTIME|num_procs|cpu_type)\
-    |I_MPI_(INFO|HYDRA|PIN_INFO|PIN_MAPPING)|MV[2P]_COMM_|MPIR_CVAR_CH3_INTERFACE|FI_CXI_COLL_JOB_)";
+    |I_MPI_(INFO|HYDRA|PIN_INFO|PIN_MAPPING)|MV[2P]_COMM_|MPIR_CVAR_CH3_INTERFACE|FI_CXI_COLL_JOB_\
+    |[NR]CCL_(VERSION|HOME|ROOT|DIR|HOSTID)$)";
 
 const SECRET_NAME: &str = "(?i)key|token|secret|pass|cred|auth|cookie|uuid|session|private";
 
 /// Settings of partitions and of registered memory, whose keys are no secrets.
-const HARMLESS_NAME: &str = "^UCX_.*(PKEY|RKEY|MKEY)|^FI_(OPX_PKEY|CXI_PROV_KEY_CACHE)$";
+const HARMLESS_NAME: &str = "^(UCX|NCCL)_.*(PKEY|RKEY|MKEY)|^FI_(OPX_PKEY|CXI_PROV_KEY_CACHE)$";
 
 /// Long hexadecimal, a password in a URL, or a long unbroken word.
 const SECRET_VALUE: &str = "[0-9a-fA-F]{16}|://[^/]*@|[A-Za-z0-9+]{20}";
 
 pub fn for_mpi() -> BTreeMap<String, String> {
-    let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
-    select(std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+    of_this_process(WANTED)
 }
 
-fn select(variables: impl Iterator<Item = (String, String)>) -> BTreeMap<String, String> {
+/// Once NCCL has started, these include what it has read from nccl.conf.
+pub fn for_nccl() -> BTreeMap<String, String> {
+    of_this_process(OF_NCCL)
+}
+
+fn of_this_process(wanted: &str) -> BTreeMap<String, String> {
+    let text = |word: std::ffi::OsString| word.to_string_lossy().into_owned();
+    select(wanted, std::env::vars_os().map(|(name, value)| (text(name), text(value))))
+}
+
+fn select(
+    wanted: &str,
+    variables: impl Iterator<Item = (String, String)>,
+) -> BTreeMap<String, String> {
     let [wanted, plumbing, secret_name, harmless_name, secret_value] =
-        [WANTED, PLUMBING, SECRET_NAME, HARMLESS_NAME, SECRET_VALUE]
+        [wanted, PLUMBING, SECRET_NAME, HARMLESS_NAME, SECRET_VALUE]
             .map(|text| Regex::new(text).expect("a constant"));
     variables
         .filter(|(name, _)| wanted.is_match(name) && !plumbing.is_match(name))
@@ -51,7 +66,8 @@ mod tests {
             ("I_MPI_SERVER", "https://me:pw@example.org"),
             ("MPICH_X", "ghp_A1b2C3d4E5f6G7h8I9j0K1"),
         ];
-        let kept = super::select(variables.into_iter().map(|(a, b)| (a.into(), b.into())));
+        let kept =
+            super::select(super::WANTED, variables.into_iter().map(|(a, b)| (a.into(), b.into())));
         assert_eq!(Vec::from_iter(kept.keys()), [variables[1].0, variables[2].0, variables[0].0]);
     }
 }

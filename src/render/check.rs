@@ -15,6 +15,7 @@ pub fn screen(record: &Record, check: &Check) -> String {
         .map(|rank| cells![format!("rank {}", rank.rank), rank.describe()])
         .collect();
     facts.extend(environment.mpi_library.iter().map(|library| cells!["MPI", library]));
+    facts.extend(environment.nccl_with_settings().map(|nccl| cells!["via", nccl]));
     facts.extend(path(record).map(|path| cells!["path", path]));
     facts.extend(ports::used(record).map(|ports| cells!["ports", ports]));
     facts.extend(ports::risen(record).map(|ports| cells!["counted", ports]));

@@ -1,6 +1,7 @@
 //! One exporter for each format: what it prints as a record grows.
 
 use super::table::Table;
+use super::text::printable;
 use super::{
     Format, Style, check, csv, load, noncontiguous, osu_extras, prometheus, record_json, scan,
     sweep, watch, wide,
@@ -44,7 +45,7 @@ struct OsuTable(Style);
 
 impl Exporter for OsuTable {
     fn heading(&self, record: &Record, run: &Run) -> String {
-        Table::new(run, &self.0).header(is_at_first_run(record))
+        Table::new(run, &self.0).header(is_at_first_run(record), record.environment_of(run))
     }
 
     fn row(&self, _: &Record, run: &Run, row: &Row) -> String {
@@ -145,6 +146,8 @@ impl Exporter for Summary {
         };
         let findings: String =
             record.findings.iter().map(|finding| format!("{finding}\n")).collect();
-        findings + &summary
+        let nccl = record.environment.nccl_with_settings().filter(|_| !summary.is_empty());
+        let nccl = nccl.map(|nccl| format!("Via NCCL: {}\n", printable(&nccl)));
+        findings + &nccl.unwrap_or_default() + &summary
     }
 }

@@ -1,8 +1,9 @@
 //! OSU's tables: that of 2013, and that of 7.4.
 
+use super::text::printable;
 use super::{Format, Style};
 use crate::catalog::{self, Benchmark, Heading, Parameter};
-use crate::results::{Element, MemoryKind, Row, Run, Settings, Unit, keyword};
+use crate::results::{Element, Environment, MemoryKind, Row, Run, Settings, Unit, keyword};
 
 const SIZE_WIDTH: usize = 10;
 
@@ -22,12 +23,16 @@ impl<'a> Table<'a> {
     }
 
     /// `first` is false for the later datatypes of one launch.
-    pub fn header(&self, first: bool) -> String {
+    pub fn header(&self, first: bool, job: &Environment) -> String {
         let labels = self.columns().into_iter().map(|(label, _)| label);
         let mut lines = if self.osu7 { self.osu7_lines(first) } else { self.classic_lines() };
         lines.push(
             (self.settings.staged && first).then(|| "# Staged through pinned host buffers".into()),
         );
+        let nccl = || {
+            job.nccl_with_settings().map_or("of an unknown version".into(), |own| printable(&own))
+        };
+        lines.push(self.settings.via.filter(|_| first).map(|_| format!("# Via NCCL: {}", nccl())));
         lines.into_iter().flatten().map(|line| line + "\n").collect::<String>()
             + &self.line("# Size", labels, None)
     }

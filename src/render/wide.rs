@@ -10,6 +10,7 @@ const MOST_RANKS_LISTED: usize = 8;
 /// Where the job runs.
 pub fn setting(environment: &Environment) -> String {
     let mut lines = Vec::from_iter(environment.mpi_library.iter().map(|mpi| format!("MPI: {mpi}")));
+    lines.extend(environment.nccl_with_settings().map(|nccl| format!("NCCL: {nccl}")));
     let listed = environment.ranks.iter().take(MOST_RANKS_LISTED);
     lines.extend(listed.map(|rank| format!("Rank {}: {}", rank.rank, rank.describe())));
     if environment.ranks.len() > MOST_RANKS_LISTED {

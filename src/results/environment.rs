@@ -1,9 +1,10 @@
 //! Where and how a result was measured.
 
-use super::Hardware;
+use super::{Hardware, keyword};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
+use strum::IntoStaticStr;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Environment {
     pub started: Option<String>,
     /// The MPI library's own description of itself.
     pub mpi_library: Option<String>,
+    /// With its version, where it was loaded to carry messages.
+    pub nccl_library: Option<String>,
     pub launcher: Option<String>,
     /// In rank order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -26,7 +29,7 @@ pub struct Environment {
     /// Of each host, when the job began.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hardware: Vec<Hardware>,
-    /// MPI-related environment variables on rank 0, less any that might be a secret.
+    /// The environment variables of MPI and NCCL on rank 0, less any that might be a secret.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub variables: BTreeMap<String, String>,
     /// Those of them that this library's two-sided messages are known to ignore.
@@ -55,6 +58,18 @@ impl Environment {
     /// The word after the program's name, which for `linkgauge` is its command.
     pub fn subcommand(&self) -> Option<&str> {
         self.command.get(1).map(String::as_str)
+    }
+
+    /// `NCCL 2.28.9 with NCCL_NET=Socket`.
+    pub fn nccl_with_settings(&self) -> Option<String> {
+        let own = self
+            .variables
+            .iter()
+            .filter(|(name, _)| name.starts_with("NCCL_") || name.starts_with("RCCL_"));
+        let settings = Vec::from_iter(own.map(|(name, value)| format!("{name}={value}")));
+        let settings =
+            if settings.is_empty() { "its default settings".into() } else { settings.join(" ") };
+        Some(format!("{} with {settings}", self.nccl_library.as_ref()?))
     }
 
     pub fn label_list(&self) -> String {
@@ -97,8 +112,13 @@ impl Placement {
 
     /// `h1, CPUs 0-3, NUMA node 0, GPU 1 (NVIDIA H200, 0000:41:00.0)`.
     pub fn describe(&self) -> String {
-        let gpu =
-            |gpu: &GpuIdentity| format!("GPU {} ({}, {})", gpu.index, gpu.name, gpu.pci_address);
+        let gpu = |gpu: &GpuIdentity| {
+            let to_nic = |own: &GpuDistance| {
+                Some(format!(", {} to {}", keyword(own.to_nic?), own.nic.as_ref()?))
+            };
+            let to_nic = gpu.distance.as_ref().and_then(to_nic).unwrap_or_default();
+            format!("GPU {} ({}, {}{to_nic})", gpu.index, gpu.name, gpu.pci_address)
+        };
         let plural = |list: &str| if list.contains([',', '-']) { "s" } else { "" };
         let parts = [
             Some(self.host.clone()),
@@ -116,8 +136,50 @@ pub struct GpuIdentity {
     /// Among the devices that the rank can see.
     pub index: usize,
     pub name: String,
+    /// A MIG slice has its own. It is empty for an AMD card without a serial number.
     pub uuid: String,
     pub pci_address: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub distance: Option<GpuDistance>,
+}
+
+impl GpuIdentity {
+    /// Equal only for the same device. The partitions of an AMD card can share its UUID.
+    pub fn key(&self, host: &str) -> String {
+        format!("{} {}", if self.uuid.is_empty() { host } else { &self.uuid }, self.pci_address)
+    }
+}
+
+/// From a rank's GPU, by the host's PCIe tree.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct GpuDistance {
+    /// The kernel's NUMA distance to the nearest of the rank's cores, which is 10 on the same node.
+    pub to_cores: Option<u64>,
+    /// The nearest of those that the rank may use.
+    pub nic: Option<String>,
+    pub to_nic: Option<PciePath>,
+}
+
+/// In the words of `nvidia-smi topo` and NCCL, from near to far.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
+)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
+pub enum PciePath {
+    /// Through one PCIe switch.
+    Pix,
+    /// Through several.
+    Pxb,
+    /// Through one of a CPU's host bridges.
+    Phb,
+    /// Through two host bridges of one NUMA node.
+    Node,
+    /// Between NUMA nodes.
+    Sys,
 }
 
 /// The members of a kernel CPU list such as `0-3,8`.

@@ -107,10 +107,32 @@ pub enum Accelerator {
     #[strum(to_string = "cuda", serialize = "managed")]
     Cuda,
     OpenAcc,
-    /// Only in imported logs.
     Rocm,
     /// Only in imported logs.
     Sycl,
+}
+
+/// What carries the messages.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Via {
+    Mpi,
+    #[strum(to_string = "nccl", serialize = "rccl")]
+    Nccl,
 }
 
 #[derive(

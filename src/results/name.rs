@@ -40,6 +40,7 @@ const FLAGS: &[Flag] = &[
     flag!("--offset", value offset, 0),
     flag!("--cache", choice cache, Cache::Hot),
     flag!("--chunk-size", value chunk_size),
+    flag!("--via", choice via),
     flag!("-w", choice window_kind),
     flag!("-s", choice synchronization),
     Flag {
@@ -136,6 +137,7 @@ mod tests {
              --staged D P",
             "-D 'indx:my list.csv' MD H",
             "-D cont -d cuda",
+            "--via nccl -d rocm D D",
         ] {
             let settings = Settings::from_traffic_flags(&shell_words::split(name).unwrap(), false);
             assert_eq!(settings.traffic_flags().join(" "), name);

@@ -1,6 +1,9 @@
 //! The outcome of `linkgauge scan`.
 
-use super::{Baseline, Bisection, SuspectGroup, TopologySource, UntestedPort, UsedPort, is_false};
+use super::{
+    Baseline, Bisection, SuspectGroup, TopologySource, UntestedPort, UsedPort, Via, is_false,
+    keyword,
+};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -46,6 +49,8 @@ pub struct Scan {
     pub max_latency_us: Option<f64>,
     /// The NIC of `--rail`, unless the counters show that the messages took another.
     pub rail: Option<String>,
+    /// Absent where MPI carried the messages.
+    pub via: Option<Via>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub untested_ports: Vec<UntestedPort>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -193,9 +198,11 @@ impl Scan {
         Self { links: vec![Vec::new(); hosts.len()], hosts, size, ..Self::default() }
     }
 
-    /// Scans of different rails are different experiments.
+    /// Scans of different rails or transports are different experiments.
     pub fn name(&self) -> String {
-        self.rail.as_ref().map_or("scan".into(), |rail| format!("scan of {rail}"))
+        let rail = self.rail.as_ref().map(|rail| format!(" of {rail}"));
+        let via = self.via.map(|via| format!(" via {}", keyword(via)));
+        format!("scan{}{}", rail.unwrap_or_default(), via.unwrap_or_default())
     }
 
     /// Every link with its sender.

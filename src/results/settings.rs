@@ -21,6 +21,8 @@ pub struct Settings {
     pub accelerator: Option<Accelerator>,
     /// The operands, if any were given: the memory of the sending and of the receiving side.
     pub memory: Option<[MemoryKind; 2]>,
+    /// Absent where MPI carried the messages.
+    pub via: Option<Via>,
     pub pages: Option<Pages>,
     /// Bytes between a page boundary and the start of each buffer.
     pub offset: Option<usize>,

@@ -1,6 +1,6 @@
 //! What `linkgauge watch` saw over time.
 
-use super::{is_false, is_zero};
+use super::{Via, is_false, is_zero};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -18,6 +18,9 @@ pub struct Watch {
     pub seconds: f64,
     /// Of the streams' messages, in bytes.
     pub size: u64,
+    /// Absent where MPI carried them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
     /// How long a pair stays together, and the share of that in which it streams.
     pub round_s: f64,
     pub duty: f64,

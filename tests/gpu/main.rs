@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod nccl;
+
 use support::*;
 
 /// Few iterations: two processes on one GPU take turns, which makes small messages slow.
@@ -49,7 +51,7 @@ fn passes(job: &str) -> Outcome {
 #[test]
 fn every_kind_of_memory_passes_its_check_direct_and_staged() {
     let sweep = "linkgauge sweep --benchmarks bw,bibw,latency --placements HH,HD,DH,DD,PP,DP,MH:MH,MD:MD,MD:H \
-        -W 4 --pages default -m 1,4097,3M --time-per-size 2ms -c --format json";
+        --paths direct,staged -W 4 --pages default -m 1,4097,3M --time-per-size 2ms -c --format json";
     let record = launch(sweep).ok().json();
     assert_eq!((list(&record["runs"]).len(), list(&record["sweep"]["skipped"]).len()), (3 * 15, 0));
     for row in list(&record["runs"]).iter().flat_map(|run| list(&run["rows"])) {
@@ -75,6 +77,21 @@ fn other_patterns_and_cache_states_pass_on_the_device() {
 #[test]
 fn openacc_buffers_pass() {
     passes("bibw -d openacc D D").prints(&["MPI-OPENACC"]);
+}
+
+/// AMD's calls, forwarded to CUDA. MPI sees CUDA's memory, though it says no to ROCm.
+#[test]
+fn the_rocm_path_passes_on_real_device_memory() {
+    let dir = Workdir::with_site_settings().hip_on("-L/usr/local/cuda/lib64/stubs -lcuda");
+    let sweep = "sweep --benchmarks bibw --placements HD,DD,PP,MH:MD,MD:MD --paths direct,staged --cache hot,cold,touched \
+        -W 4 --pages default -m 3M:3M --time-per-size 1ms -c --format json";
+    let record = dir.pair(&format!("hip linkgauge {sweep} -d rocm --cuda-aware yes")).ok().json();
+    assert_eq!((list(&record["runs"]).len(), list(&record["sweep"]["skipped"]).len()), (3 * 9, 0));
+    assert!(list(&record["runs"]).iter().all(|run| run["rows"][0]["valid"] == true));
+    dir.pair("hip linkgauge layouts -m 4K:4K --time-per-size 1ms -d rocm --cuda-aware yes D D")
+        .ok()
+        .prints(&["face-x"]);
+    dir.pair("hip bw -d rocm D D").refused(&["not ROCm-aware"]);
 }
 
 #[test]

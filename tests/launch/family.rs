@@ -153,7 +153,7 @@ fn what_cannot_run_is_refused_by_name() {
         (1, "put_bibw -s flush", "pscw"),
         (1, "bw -P x:y", "-P (PAPI counters) is not offered"),
         (1, "bw -G tty,pdf", "-G pdf is not offered"),
-        (1, "bw -d rocm D D", "-d rocm is not offered"),
+        (1, "bw -d sycl D D", "-d sycl is not offered"),
         (1, "bw -T mpi_int -m 2", "raise -m to 4"),
         (1, "latency_mt -t 0", "from 1 to 127"),
     ] {

@@ -72,6 +72,24 @@ fn staged_data_never_shows_mpi_a_device_address() {
 }
 
 #[test]
+fn the_toolkits_stub_does_not_hide_the_driver() {
+    let dir = Workdir::new().fake_gpu();
+    dir.write("stub.c", "int cuInit(unsigned flags) { return 34; }");
+    dir.run("cc -shared -fPIC -o libcuda.so stub.c").ok();
+    dir.pair("fake-gpu sh -c 'LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH exec bw -m 8 --staged D D'")
+        .healthy();
+}
+
+#[test]
+fn mig_slices_of_one_card_are_gpus_of_their_own() {
+    let bw = "env FAKE_MIG=1 fake-gpu bw -m 600M:600M -i 1 -x 0 -W 1 --skip-data-check --cuda-aware yes --format json D D";
+    let record = Workdir::new().fake_gpu().pair(bw).healthy().json();
+    let uuid =
+        |rank: usize| &record["environment"]["ranks"][rank]["gpu"]["uuid"].as_str().unwrap()[..6];
+    assert_eq!([uuid(0), uuid(1)], ["MIG-b0", "MIG-b1"]);
+}
+
+#[test]
 fn gpus_can_be_chosen() {
     let dir = Workdir::new().fake_gpu();
     let record = dir.pair("fake-gpu bw -m 1 --staged --gpu 1,0 --format json D D").healthy().json();

@@ -3,6 +3,7 @@
 // Each test program uses its own part of this.
 #![allow(dead_code)]
 
+pub mod c_api;
 mod local_job;
 mod outcome;
 
@@ -144,13 +145,38 @@ impl Workdir {
         self
     }
 
+    /// Builds tests/interpose/SOURCE.c as the library `COMMAND/FILE`, and adds a command of that name
+    /// which runs a program with that directory first on its path.
+    fn with_library(self, command: &str, file: &str, source: &str, linked: &str) -> Self {
+        let source = format!("'{ROOT}/tests/interpose/{source}.c'");
+        self.run(&format!(
+            "mkdir -p {command} && cc -O1 -shared -fPIC -o {command}/{file} {source} {linked}"
+        ))
+        .ok();
+        let path =
+            format!("{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", self.path(command).display());
+        self.script(command, &format!("LD_LIBRARY_PATH={path} exec \"$@\""));
+        self
+    }
+
     /// Adds a command `fake-gpu` that runs a program with a simulated CUDA driver.
     pub fn fake_gpu(self) -> Self {
-        let source = format!("'{ROOT}/tests/interpose/fake_cuda.c'");
-        self.run(&format!("mkdir cuda && cc -O1 -shared -fPIC -o cuda/libcuda.so {source}")).ok();
-        let directory = self.path("cuda");
-        self.script("fake-gpu", &format!("LD_LIBRARY_PATH={} exec \"$@\"", directory.display()));
-        self
+        self.with_library("fake-gpu", "libcuda.so.1", "fake_cuda", "")
+    }
+
+    /// The same, with a simulated NCCL beside it.
+    pub fn fake_nccl(self) -> Self {
+        self.fake_gpu().with_library(
+            "fake-gpu",
+            "libnccl.so.2",
+            "fake_nccl",
+            "$PWD/fake-gpu/libcuda.so.1",
+        )
+    }
+
+    /// Adds a command `hip` that runs a program with a HIP runtime on top of that CUDA driver.
+    pub fn hip_on(self, driver: &str) -> Self {
+        self.with_library("hip", "libamdhip64.so.7", "hip_on_cuda", driver)
     }
 
     pub fn pair(&self, command: &str) -> Outcome {

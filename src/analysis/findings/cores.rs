@@ -1,6 +1,7 @@
 //! Ranks and threads that must take turns on a core.
 
 use super::JobFacts;
+use crate::analysis::advice::Layer;
 use crate::results::{Code, Finding, Placement, cpu_set};
 use crate::units::{counted, some_of};
 use itertools::Itertools;
@@ -17,6 +18,11 @@ pub struct Demand {
 pub struct Crowd {
     members: Vec<Demand>,
     cores: usize,
+}
+
+/// Between hosts, a thread of NCCL's own drives the NIC while the rank waits for the GPU.
+pub fn helper_threads(job: JobFacts) -> usize {
+    usize::from(job.library.layer == Layer::Nccl && job.spans_hosts())
 }
 
 /// At most `at_once` threads of the job are ever busy together.
@@ -90,6 +96,8 @@ pub fn shared_core(job: JobFacts, crowds: &[Crowd]) -> Option<Finding> {
     let bind = job.launcher.bind(most_threads);
     let fix = if hosts.len() > 1 {
         "give each container cores of its own, or turn the launcher's binding off".into()
+    } else if helper_threads(job) > 0 {
+        format!("NCCL's network thread needs a core too, so give each rank two with {bind}")
     } else if most_threads > 1 {
         format!("lower -t, or give each thread a core with {bind}")
     } else {

@@ -1,7 +1,7 @@
 //! Ranks that share a GPU, or cannot register their buffers with a NIC.
 
 use super::JobFacts;
-use crate::results::{Code, Finding, Placement, Port};
+use crate::results::{Code, Finding, Placement, Port, Via};
 use crate::units::{MIB, amount};
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -24,15 +24,25 @@ pub fn low_memlock(job: JobFacts) -> Option<Finding> {
 }
 
 /// `ranks` are those whose buffers are on a GPU.
-pub fn shared_gpu<'a>(mut ranks: impl Iterator<Item = &'a Placement>) -> Option<Finding> {
+pub fn shared_gpu<'a>(
+    via: Option<Via>,
+    mut ranks: impl Iterator<Item = &'a Placement>,
+) -> Option<Finding> {
     let mut users = HashMap::new();
-    let (first, second, uuid) = ranks.find_map(|rank| {
-        let uuid = &rank.gpu.as_ref()?.uuid;
-        Some((users.insert(uuid, rank.rank)?, rank.rank, uuid))
+    let (first, second, gpu) = ranks.find_map(|rank| {
+        let gpu = rank.gpu.as_ref()?;
+        Some((users.insert(gpu.key(&rank.host), rank.rank)?, rank.rank, gpu))
     })?;
+    let name = if gpu.uuid.is_empty() { &gpu.pci_address } else { &gpu.uuid };
+    let harm = match via {
+        Some(Via::Nccl) => {
+            "NCCL's kernels take turns on it, which adds milliseconds to each window"
+        }
+        _ => "their data never leaves it",
+    };
     Some(Code::SharedGpu.warning(format!(
-        "ranks {first} and {second} have the same GPU ({uuid}), so their data never leaves it; give \
-         each rank a GPU of its own, or pass `--ignore shared-gpu` if this is meant"
+        "ranks {first} and {second} have the same GPU ({name}), so {harm}; give each rank a GPU of \
+         its own, or pass `--ignore shared-gpu` if this is meant"
     )))
 }
 

@@ -25,7 +25,7 @@ pub fn far_from_nic<'a>(
             let node = gpu.pci.numa_node.filter(|node| !is_near(node))?;
             Some(Code::FarNuma.warning(format!(
                 "the GPU of rank {} on {} is on NUMA node {node}, and its messages took {nic}, on \
-                 another socket; choose a GPU beside that NIC with --gpu, or a NIC beside that GPU",
+                 another socket; choose a GPU beside that NIC with `--gpu nearest`, or a NIC beside that GPU",
                 rank.rank, host.host
             )))
         };

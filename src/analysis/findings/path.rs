@@ -1,6 +1,7 @@
 //! Bytes that went another way than the user would think.
 
 use super::RunFacts;
+use crate::analysis::advice::Layer;
 use crate::analysis::ceiling;
 use crate::results::{Code, Finding, LOOPBACK, Port, RankCounters, Run, carries_payload};
 use crate::units::counted;
@@ -23,11 +24,11 @@ fn using_tcp(facts: RunFacts<'_>, local: bool) -> impl Iterator<Item = &RankCoun
 pub fn network_on_one_host(facts: RunFacts) -> Option<Finding> {
     let rank = using_tcp(facts, true).next()?;
     Some(Code::NetworkOnOneHost.warning(format!(
-        "ranks {} and {} share a host, {}, yet their messages went through TCP sockets; let MPI use \
-         shared memory (Open MPI: vader or sm in `--mca btl`, UCX: sm in UCX_TLS)",
+        "ranks {} and {} share a host, {}, yet their messages went through TCP sockets; {}",
         rank.rank,
         rank.peers[0],
-        facts.host(rank)
+        facts.host(rank),
+        facts.job.library.stay_in_host()
     )))
 }
 
@@ -36,15 +37,16 @@ pub fn rdma_idle(facts: RunFacts) -> Option<Finding> {
     let idle = hosts.filter_map(|host| Some((host, facts.job.rdma_ports(host).next()?)));
     let (host, port) = idle.min_by_key(|(_, port)| !port.is_meant_for_rdma())?;
     let Port { name, fabric, .. } = port;
+    let fix = facts.job.library.use_rdma(port.is_meant_for_rdma());
+    let who = if facts.job.library.layer == Layer::Nccl { "NCCL's" } else { "the" };
     Some(if port.is_meant_for_rdma() {
         Code::RdmaIdle.warning(format!(
-            "RDMA port {name} is up on {host}, yet the messages went through TCP sockets; use an MPI \
-             built with UCX or libfabric, and check `--mca pml`, UCX_TLS and FI_PROVIDER"
+            "RDMA port {name} is up on {host}, yet {who} messages went through TCP sockets; {fix}"
         ))
     } else {
         Code::RdmaIdle.note(format!(
             "{name} of {host} offers {fabric}, but has never sent by it, so TCP is taken to be meant; \
-             if it is not, check `--mca pml`, UCX_TLS and FI_PROVIDER"
+             if it is not, {fix}"
         ))
     })
 }

@@ -11,8 +11,8 @@ use jiff::civil::Date;
 /// Results of one kind take each other's place. None for a job that measured nothing.
 fn kind(record: &Record) -> Option<String> {
     let tables = || record.runs.first().map(|run| run.name());
-    let command =
-        || record.environment.subcommand().filter(|_| record.verdict.is_some()).map(str::to_owned);
+    let via = if record.environment.nccl_library.is_some() { " via nccl" } else { "" };
+    let command = || Some(record.verdict.and(record.environment.subcommand())?.to_owned() + via);
     record.scan.as_ref().map(|scan| scan.name()).or_else(command).or_else(tables)
 }
 

@@ -76,7 +76,7 @@ impl Pattern for PackedPingPong {
         } else {
             (buffers.receives(measurement), None)
         };
-        let setup = TransportSetup { sends, receives, staging: None };
+        let setup = TransportSetup { sends, receives, staging: None, nccl: None };
         let mut transport = group.transport(setup)?.boxed();
         let (legs, peer) = (Direction::round_trip(role.is_source()), measurement.peer());
         timed_loop.repeat(move |_| {

@@ -97,7 +97,8 @@ impl Pattern for BothWays {
         timed: Batch,
         row: &mut Row,
     ) -> Result<()> {
-        if !measurement.plan.parameters.sends_first {
+        // NCCL tells only when both directions have ended.
+        if !measurement.plan.parameters.sends_first || measurement.nccl.is_some() {
             return Ok(());
         }
         let mut by_sender = [0; 2];

@@ -41,6 +41,7 @@ impl Wait {
     }
 }
 
+#[derive(Clone, Copy)]
 pub struct Channel<'a> {
     pub communicator: &'a Communicator,
     pub peer: Rank,

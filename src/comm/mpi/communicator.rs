@@ -5,9 +5,10 @@ use super::persistent::Persistent;
 use super::staged::Staged;
 use super::window::PeerWindow;
 use super::{Direct, fatal_error, library, shim};
+use crate::comm::nccl::GroupedCalls;
 use crate::comm::{
-    AnyTransport, Group, Packer, PersistentRequests, PersistentSetup, Rank, Reduction, RmaSetup,
-    RmaWindow, TransportSetup,
+    AnyTransport, Group, Messages, Packer, PersistentRequests, PersistentSetup, Rank, Reduction,
+    RmaSetup, RmaWindow, TransportSetup,
 };
 use crate::failure::Result;
 use crate::memory::Buffer;
@@ -114,7 +115,17 @@ impl Group for Communicator {
     }
 
     fn transport(&self, setup: TransportSetup) -> Result<AnyTransport<'_>> {
-        let TransportSetup { sends, receives, staging } = setup;
+        let TransportSetup { sends, receives, staging, nccl } = setup;
+        if let Some(link) = nccl {
+            let acks =
+                Box::new(Direct::new(self, Messages::acks_on_host(), Messages::acks_on_host()));
+            return Ok(AnyTransport::Other(Box::new(GroupedCalls::new(
+                link,
+                [sends, receives],
+                acks,
+                None,
+            ))));
+        }
         Ok(match staging {
             Some(staging) => {
                 AnyTransport::Other(Box::new(Staged::new(self, sends, receives, staging)?))

@@ -2,6 +2,7 @@
 
 use super::text_from;
 use crate::analysis::advice::{Layer, Library};
+use crate::results::Accelerator;
 use std::ffi::{CStr, c_char, c_int};
 
 /// The first line of the library's description, with MPICH's device. Needs no running MPI.
@@ -109,18 +110,19 @@ pub fn do_without_unlinked_gpu_support() {
     }
 }
 
-/// Libraries that move GPU memory only when a variable says so.
-const SWITCHES: [(&str, &str); 4] = [
-    ("CRAY MPICH", "MPICH_GPU_SUPPORT_ENABLED"),
-    ("MVAPICH2", "MV2_USE_CUDA"),
-    ("MVAPICH", "MVP_ENABLE_GPU"),
-    ("Intel(R) MPI", "I_MPI_OFFLOAD"),
+/// Libraries that move GPU memory only when a variable says so, for NVIDIA's and for AMD's.
+const SWITCHES: [(&str, [&str; 2]); 4] = [
+    ("CRAY MPICH", ["MPICH_GPU_SUPPORT_ENABLED"; 2]),
+    ("MVAPICH2", ["MV2_USE_CUDA", "MV2_USE_ROCM"]),
+    ("MVAPICH", ["MVP_ENABLE_GPU"; 2]),
+    ("Intel(R) MPI", ["I_MPI_OFFLOAD"; 2]),
 ];
 
-/// The evidence that this MPI cannot move GPU memory, if there is any. MPI must be running.
-pub fn cuda_support() -> Result<(), String> {
-    let library = version();
-    if let Some((name, switch)) = SWITCHES.iter().find(|(name, _)| library.contains(name)) {
+/// The evidence that this MPI cannot move that GPU's memory, if there is any. MPI must be running.
+pub fn gpu_support(accelerator: Accelerator) -> Result<(), String> {
+    let (library, is_amd) = (version(), accelerator == Accelerator::Rocm);
+    if let Some((name, switches)) = SWITCHES.iter().find(|(name, _)| library.contains(name)) {
+        let switch = switches[usize::from(is_amd)];
         return match std::env::var(switch).as_deref() {
             Ok("0") => Err(format!("{switch} is 0")),
             // MVAPICH-Plus switches itself on.
@@ -128,12 +130,27 @@ pub fn cuda_support() -> Result<(), String> {
             _ => Ok(()),
         };
     }
-    // SAFETY: the name is NUL-terminated.
-    let query = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"MPIX_Query_cuda_support".as_ptr()) };
-    if query.is_null() {
-        return Ok(());
+    // Open MPI and MPICH name AMD's differently.
+    let queries: &[&CStr] = match is_amd {
+        true => &[c"MPIX_Query_rocm_support", c"MPIX_Query_hip_support"],
+        false => &[c"MPIX_Query_cuda_support"],
+    };
+    for name in queries {
+        // SAFETY: the name is NUL-terminated.
+        let query = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+        if !query.is_null() {
+            // SAFETY: every library that exports one of these names declares it as `int (void)`.
+            let query: extern "C" fn() -> c_int = unsafe { std::mem::transmute(query) };
+            return if query() == 0 {
+                Err(format!("{} says no", name.to_string_lossy()))
+            } else {
+                Ok(())
+            };
+        }
     }
-    // SAFETY: every library that exports this name declares it as `int (void)`.
-    let query: extern "C" fn() -> c_int = unsafe { std::mem::transmute(query) };
-    if query() == 0 { Err("MPIX_Query_cuda_support says no".into()) } else { Ok(()) }
+    // The CPU can often reach AMD's memory, so this would not crash, but read far too low.
+    match is_amd && loaded().layer == Layer::Ob1 {
+        true => Err("this Open MPI knows AMD's memory only through `--mca pml ucx`".into()),
+        false => Ok(()),
+    }
 }

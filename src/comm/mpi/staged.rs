@@ -1,7 +1,7 @@
 //! Messages in chunks, with those of a GPU passing through pinned host memory.
 //!
 //! A chunk has two legs: out of a GPU it is copied and then sent, and into one it is received and
-//! then copied. A window of chunks is under way for each peer, so the legs overlap. A rank with host
+//! then copied. Several chunks are under way for each peer, so the legs overlap. A rank with host
 //! buffers cuts its messages the same way, and has no copies to make.
 
 use super::envelope::Envelope;
@@ -10,7 +10,7 @@ use super::{Communicator, MpiDatatype, blank};
 use crate::comm::abort::OrAbort;
 use crate::comm::{Direction, Messages, Rank, Staging, Tag, Transport};
 use crate::failure::Result;
-use crate::memory::{Buffer, CopyStream, SlotCursor};
+use crate::memory::{Buffer, SlotCursor, Stream, StreamEvent};
 use mpi::ffi::{MPI_Comm, MPI_Request};
 use std::collections::VecDeque;
 
@@ -40,7 +40,9 @@ enum Leg {
 /// The pinned memory of a pipeline, and the copies into or out of it.
 struct Bounce {
     pinned: Buffer,
-    copies: CopyStream,
+    stream: Stream,
+    /// For each place, the end of its copy.
+    copies: Vec<StreamEvent>,
 }
 
 /// One direction with one peer. Chunks take the places in turn.
@@ -134,7 +136,8 @@ impl Pipeline {
             let (into, from) =
                 if self.direction == Direction::Send { (on_host, at) } else { (at, on_host) };
             // SAFETY: as above, for both addresses.
-            unsafe { bounce.copies.start(index, into, from, bytes) }.or_abort();
+            unsafe { bounce.stream.start_copy(into, from, bytes) }.or_abort();
+            bounce.copies[index].record(&bounce.stream).or_abort();
         }
     }
 
@@ -142,7 +145,7 @@ impl Pipeline {
         let index = number % self.places.len();
         match (leg, &self.bounce) {
             (Leg::Transfer, _) => has_ended(&mut self.places[index].request),
-            (Leg::Copy, Some(bounce)) => bounce.copies.is_done(index).or_abort(),
+            (Leg::Copy, Some(bounce)) => bounce.copies[index].has_passed().or_abort(),
             (Leg::Copy, None) => true,
         }
     }
@@ -173,14 +176,19 @@ impl Pipelines {
         messages: Messages,
         staging: &mut Staging,
     ) -> Result<Self> {
-        let (chunk_bytes, depth) = (staging.chunk_bytes, Staging::depth(messages.window));
+        let chunk_bytes = staging.chunk_bytes;
+        // A rank with host buffers runs ahead, so that its peer never waits for the next chunk.
+        let in_pinned = Staging::depth(messages.window, chunk_bytes);
+        let depth =
+            if staging.pinned.is_some() { in_pinned } else { messages.window.max(2 * in_pinned) };
         let mut by_peer = Vec::new();
         for &peer in &messages.peers {
             let mut bounce = None;
             if let Some(rest) = &mut staging.pinned {
                 let pinned = rest.part(0, depth * chunk_bytes);
                 *rest = rest.part(pinned.length(), rest.length() - pinned.length());
-                bounce = Some(Bounce { pinned, copies: CopyStream::new(depth)? });
+                let copies = (0..depth).map(|_| StreamEvent::new()).collect::<Result<_>>()?;
+                bounce = Some(Bounce { pinned, stream: Stream::new()?, copies });
             }
             by_peer.push(Pipeline {
                 comm,

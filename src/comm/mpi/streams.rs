@@ -4,22 +4,42 @@
 
 use super::channel::Outbox;
 use super::{Communicator, MpiDatatype, Request};
+use crate::comm::abort::OrAbort;
+use crate::comm::nccl::{self, Link};
 use crate::comm::{Direction, Rank, Tag};
 use crate::memory::Buffer;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 const REQUEST_TAG: Tag = 7;
 const DATA_TAG: Tag = 8;
 
+enum Transfer {
+    Mpi(Request),
+    Nccl(nccl::Transfer),
+}
+
+impl Transfer {
+    fn has_ended(&mut self) -> bool {
+        match self {
+            Self::Mpi(request) => request.has_ended(),
+            Self::Nccl(transfer) => transfer.has_ended().or_abort(),
+        }
+    }
+}
+
 /// As in OSU's streams, all messages of a direction share one buffer.
 pub struct Streams<'a> {
     world: &'a Communicator,
+    /// By peer and direction, where NCCL carries the messages. A link works in order, so on one
+    /// that went both ways, two ranks that ask at once would wait for each other.
+    pub nccl: BTreeMap<Rank, [Arc<Link>; 2]>,
     source: Buffer,
     pub destination: Buffer,
     requests: Outbox<'a>,
-    answers: Vec<Request>,
+    answers: Vec<Transfer>,
     /// Each with its length.
-    awaited: BTreeMap<Rank, Vec<(Request, u64)>>,
+    awaited: BTreeMap<Rank, Vec<(Transfer, u64)>>,
     /// The bytes that have arrived, and those together with the answers' bytes.
     pub received: u64,
     pub moved: u64,
@@ -28,9 +48,9 @@ pub struct Streams<'a> {
 impl<'a> Streams<'a> {
     /// Every rank's buffers must have one length.
     pub fn new(world: &'a Communicator, source: Buffer, destination: Buffer) -> Self {
-        let (answers, awaited) = Default::default();
+        let (nccl, answers, awaited) = Default::default();
         let requests = Outbox::new(world, REQUEST_TAG);
-        Self { world, source, destination, requests, answers, awaited, received: 0, moved: 0 }
+        Self { world, nccl, source, destination, requests, answers, awaited, received: 0, moved: 0 }
     }
 
     pub fn ask(&mut self, peer: Rank, bytes: u64) {
@@ -44,15 +64,19 @@ impl<'a> Streams<'a> {
     }
 
     pub fn accept(&mut self, peer: Rank, bytes: u64) {
+        let transfer = self.start(Direction::Receive, peer, bytes);
+        self.awaited.entry(peer).or_default().push((transfer, bytes));
+    }
+
+    fn start(&self, direction: Direction, peer: Rank, bytes: u64) -> Transfer {
+        let buffer = if direction == Direction::Send { &self.source } else { &self.destination };
+        if let Some(links) = self.nccl.get(&peer) {
+            return Transfer::Nccl(
+                links[direction as usize].start(direction, buffer, bytes as usize).or_abort(),
+            );
+        }
         let datatype = MpiDatatype::chars(bytes as usize);
-        let request = self.world.start_transfer(
-            Direction::Receive,
-            &self.destination,
-            &datatype,
-            peer,
-            DATA_TAG,
-        );
-        self.awaited.entry(peer).or_default().push((request, bytes));
+        Transfer::Mpi(self.world.start_transfer(direction, buffer, &datatype, peer, DATA_TAG))
     }
 
     pub fn awaited_from(&self, peer: Rank) -> usize {
@@ -66,15 +90,9 @@ impl<'a> Streams<'a> {
     /// Answers what has been asked, and tells of each message that has arrived. Says whether anything happened.
     pub fn progress(&mut self, mut arrived: impl FnMut(Rank, u64)) -> bool {
         let before = self.moved;
+        self.nccl.values().flatten().for_each(|link| link.health().or_abort());
         while let Some((peer, bytes)) = self.world.poll_any::<u64>(REQUEST_TAG) {
-            let datatype = MpiDatatype::chars(bytes as usize);
-            self.answers.push(self.world.start_transfer(
-                Direction::Send,
-                &self.source,
-                &datatype,
-                peer,
-                DATA_TAG,
-            ));
+            self.answers.push(self.start(Direction::Send, peer, bytes));
             self.moved += bytes;
         }
         for (&peer, awaited) in &mut self.awaited {
@@ -93,7 +111,9 @@ impl<'a> Streams<'a> {
 
     /// For when no rank awaits anything.
     pub fn finish(mut self) {
-        self.answers.into_iter().for_each(Request::wait);
+        for answer in &mut self.answers {
+            while !answer.has_ended() {}
+        }
         self.requests.flush();
     }
 }

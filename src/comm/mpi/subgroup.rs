@@ -7,8 +7,10 @@ use super::channel::TimedOut;
 use super::polled::Polled;
 use super::{Channel, Communicator, Wait};
 use crate::comm::group::{decode, encode};
-use crate::comm::{AnyTransport, Group, Rank, Reduction, Tag, TransportSetup};
+use crate::comm::nccl::{Deadline, GroupedCalls};
+use crate::comm::{AnyTransport, Group, Messages, Rank, Reduction, Tag, TransportSetup};
 use crate::failure::{Failure, Result};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -20,6 +22,8 @@ pub struct Subgroup<'a> {
     rank: Rank,
     wait: Wait,
     timed_out: AtomicBool,
+    /// What has ended its waits before the deadline.
+    cause: OnceLock<Failure>,
     /// A peer has said that a whole window arrived.
     pub(super) acknowledged: AtomicBool,
 }
@@ -35,8 +39,8 @@ impl<'a> Subgroup<'a> {
         let rank = members.iter().position(|&member| member == parent.rank());
         let rank = rank.expect("a rank makes only groups that it is in");
         let wait = Wait { deadline, idle: false };
-        let (timed_out, acknowledged) = Default::default();
-        Self { parent, members, tag, rank, wait, timed_out, acknowledged }
+        let (timed_out, cause, acknowledged) = Default::default();
+        Self { parent, members, tag, rank, wait, timed_out, cause, acknowledged }
     }
 
     pub fn has_delivered_window(&self) -> bool {
@@ -60,23 +64,24 @@ impl<'a> Subgroup<'a> {
     }
 
     fn send(&self, to: Rank, bytes: Vec<u8>) -> Result<()> {
-        self.in_time(|| self.channel(to).send_bytes(bytes)).ok_or_else(deadline_passed)
+        self.in_time(|| self.channel(to).send_bytes(bytes)).ok_or_else(|| self.failure())
     }
 
     fn receive(&self, from: Rank) -> Result<Vec<u8>> {
-        self.in_time(|| self.channel(from).receive_bytes()).ok_or_else(deadline_passed)
+        self.in_time(|| self.channel(from).receive_bytes()).ok_or_else(|| self.failure())
     }
 
     fn channel(&self, peer: Rank) -> Channel<'_> {
         let Self { parent: communicator, tag, wait, .. } = *self;
         Channel { communicator, peer: self.members[peer], tag, wait }
     }
-}
 
-/// Shared, as the other ranks' deadline passes too.
-fn deadline_passed() -> Failure {
-    let failure = failure!(NoProgress, "a group of ranks missed its deadline; check their links");
-    Failure { shared: true, ..failure }
+    /// Shared, as the other ranks' deadline passes too.
+    fn failure(&self) -> Failure {
+        let missed =
+            || failure!(NoProgress, "a group of ranks missed its deadline; check their links");
+        Failure { shared: true, ..self.cause.get().cloned().unwrap_or_else(missed) }
+    }
 }
 
 impl Group for Subgroup<'_> {
@@ -131,6 +136,28 @@ impl Group for Subgroup<'_> {
         if setup.staging.is_some() {
             fail!(InternalFault, "staging needs a group with a communicator; please report it");
         }
-        Ok(AnyTransport::Other(Box::new(Polled::new(self, setup.sends, setup.receives))))
+        let TransportSetup { sends, receives, nccl, .. } = setup;
+        Ok(AnyTransport::Other(match nccl {
+            None => Box::new(Polled::new(self, sends, receives)),
+            Some(link) => {
+                let acks = Polled::new(self, Messages::acks_on_host(), Messages::acks_on_host());
+                Box::new(GroupedCalls::new(link, [sends, receives], Box::new(acks), Some(self)))
+            }
+        }))
+    }
+}
+
+impl Deadline for Subgroup<'_> {
+    fn has_passed(&self) -> bool {
+        self.has_timed_out()
+    }
+
+    fn wait_until(&self, done: &mut dyn FnMut() -> bool) -> bool {
+        Subgroup::wait_until(self, done)
+    }
+
+    fn give_up(&self, cause: Failure) {
+        self.cause.get_or_init(|| cause);
+        self.timed_out.store(true, Ordering::Relaxed);
     }
 }

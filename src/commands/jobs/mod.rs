@@ -17,12 +17,17 @@ use crate::measure::job::{self, Job, Start};
 use crate::measure::{Sink, verify};
 use crate::plan::{JobOptions, VerifyPlan};
 use crate::probe::launcher::{Launcher, SRUN};
+use crate::results::Accelerator;
 use serde_json::Value;
 
-pub fn measure(task: &Task, options: Options) -> Status {
-    let description = serde_json::to_value(task).expect("a task is plain data");
+pub fn measure(mut task: Task, options: Options) -> Status {
+    let description = serde_json::to_value(&task).expect("a task is plain data");
     let mut output = Output::default();
-    job::run(start_for(task, options.job), Ok(description), output.clone(), |job| {
+    job::run(start_for(&mut task, options.job), Ok(description), output.clone(), |job| {
+        for memory in task.memories().into_iter().filter(|own| own.needs_gpu() && own.takes_any_gpu)
+        {
+            memory.accelerator = job.accelerator.or(memory.accelerator);
+        }
         let judges = matches!(
             task,
             Task::Check { .. } | Task::Scan(_) | Task::Watch(_) | Task::Load(_) | Task::Verify(_)
@@ -33,7 +38,7 @@ pub fn measure(task: &Task, options: Options) -> Status {
         }
         job.group.agree(opened)?;
         output.findings(job.findings())?;
-        run(job, task, &options.output, &mut output)?;
+        run(job, &task, &options.output, &mut output)?;
 
         // The record is complete before MPI_Finalize, which can hang.
         activity::begin("saving the result");
@@ -42,31 +47,32 @@ pub fn measure(task: &Task, options: Options) -> Status {
     })
 }
 
-fn start_for(task: &Task, options: JobOptions) -> Start {
+fn start_for(task: &mut Task, options: JobOptions) -> Start {
     let mut start = Start { options, ..Start::default() };
+    let memories = task.memories();
+    start.accelerators = match memories.iter().find(|own| own.needs_gpu()) {
+        Some(memory) if memory.takes_any_gpu => vec![Accelerator::Cuda, Accelerator::Rocm],
+        memory => Vec::from_iter(memory.and_then(|own| own.accelerator)),
+    };
+    start.nccl = memories.iter().any(|own| own.uses_nccl());
+    start.only_nccl = start.nccl && memories.iter().all(|own| own.uses_nccl());
     match task {
         Task::Benchmark(plans) | Task::Layouts(plans) | Task::Sweep { plans, .. } => {
-            start.gpu = plans.iter().any(|plan| plan.memory.needs_gpu());
             start.mpi.threads = plans.iter().any(|plan| plan.thread_multiple);
             start.mpi.session = plans.iter().any(|plan| plan.session);
         }
-        Task::Check { memory, .. } => start.gpu = memory.needs_gpu(),
         Task::Scan(plan) => {
-            start.gpu = plan.memory.needs_gpu();
             start.dead_after = Some(std::time::Duration::from_secs_f64(plan.deadline));
             start.rail.clone_from(&plan.rail);
         }
         Task::Watch(plan) => {
-            start.gpu = plan.memory.needs_gpu();
             start.dead_after = Some(crate::measure::watch::GRACE);
             start.rail.clone_from(&plan.fabric.rail);
         }
         Task::Load(plan) => {
-            start.gpu = plan.memory.needs_gpu();
             start.rail.clone_from(&plan.fabric.rail);
         }
-        Task::Verify(plan) => start.gpu = plan.memory.needs_gpu(),
-        Task::Hello { .. } => {}
+        Task::Check { .. } | Task::Verify(_) | Task::Hello { .. } => {}
     }
     start
 }

@@ -52,7 +52,7 @@ pub fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
         }
         other => other?,
     };
-    let dead = dead_pairs(&scan, plan.deadline, coordinator.only_pings_passed);
+    let dead = dead_pairs(&scan, plan.deadline, &coordinator);
     let wrong = wrong_data(&scan);
     // The scan is whole, whatever it found.
     output.update(|record| {
@@ -85,10 +85,16 @@ fn known_dead(job: &Job, plan: &ScanPlan) -> Result<Vec<Ends>> {
             over(&plan.rail)
         );
     }
+    if earlier.via != plan.memory.via {
+        fail!(
+            "only one of {} and this scan goes via NCCL; give --skip-dead a scan with the same --via",
+            path.display()
+        );
+    }
     Ok(rest::dead_pairs_of(&earlier, &job.environment.hosts()))
 }
 
-fn dead_pairs(scan: &Scan, deadline: f64, only_pings_passed: bool) -> Option<Failure> {
+fn dead_pairs(scan: &Scan, deadline: f64, coordinator: &Coordinator) -> Option<Failure> {
     if scan.dead_links.is_empty() {
         return None;
     }
@@ -102,7 +108,10 @@ fn dead_pairs(scan: &Scan, deadline: f64, only_pings_passed: bool) -> Option<Fai
             in_words(&scan.dead_links)
         ));
     }
-    let fix = if only_pings_passed {
+    if let Some(error) = &coordinator.nccl_error {
+        return Some(failure!(NoProgress, "no result between {}: {error}", in_words(&tried)));
+    }
+    let fix = if coordinator.only_pings_passed {
         format!("small messages passed and large ones did not, so {SUSPECT_MTU}")
     } else {
         "check those links".into()
@@ -133,6 +142,7 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
     let hosts = job.environment.hosts().into_iter().map(str::to_owned).chain(absent.clone());
     let mut scan = Scan::new(hosts.unique().collect(), plan.size.unwrap_or(USUAL_SCAN_SIZE));
     scan.rail.clone_from(&plan.rail);
+    scan.via = plan.memory.via;
     scan.dead_before = known_dead(job, plan).unwrap_or_default();
     let found = absent.iter().map(|host| Ends { from: job.host.clone(), to: host.clone() });
     scan.dead_links = scan.dead_before.iter().cloned().chain(found).unique().collect();

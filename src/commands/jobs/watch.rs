@@ -110,6 +110,7 @@ impl<'a> Listener<'a> {
             ),
             watch: Watch {
                 hosts: layout.hosts.clone(),
+                via: plan.memory.via,
                 round_s: plan.round_s,
                 duty: plan.duty,
                 ..Watch::default()

@@ -20,6 +20,7 @@ use crate::catalog::Parameter;
 use crate::clock::Clock;
 use crate::comm::abort::OrAbort;
 use crate::comm::activity::{self, Patience};
+use crate::comm::nccl::Link;
 use crate::comm::{Group, Reduction, diagnosis};
 use crate::failure::{Failure, Result};
 use crate::memory::{BufferPool, Gpu};
@@ -29,6 +30,7 @@ use crate::probe::pages;
 use crate::results::{CpuLoss, Row};
 use sampler::Sampler;
 use std::cell::RefCell;
+use std::sync::Arc;
 
 pub struct Engine<'a> {
     group: &'a dyn Group,
@@ -36,6 +38,8 @@ pub struct Engine<'a> {
     clock: &'a dyn Clock,
     pub plan: &'a Plan,
     pub role: Role,
+    /// To the peer. A plan that goes via NCCL must have it before it is measured.
+    pub nccl: Option<Arc<Link>>,
     pattern: Box<dyn Pattern>,
     limits: GroupLimits,
     tally: Tally,
@@ -94,7 +98,18 @@ impl<'a> Engine<'a> {
         let limits =
             GroupLimits { peers: role.most_peers(), cache_bytes: cache_bytes(plan, &role) };
         let (tally, cpu_losses) = Default::default();
-        Ok(Self { group, members, clock, plan, role, pattern, limits, tally, cpu_losses })
+        Ok(Self {
+            group,
+            members,
+            clock,
+            plan,
+            role,
+            nccl: None,
+            pattern,
+            limits,
+            tally,
+            cpu_losses,
+        })
     }
 
     /// Since the last call.
@@ -151,6 +166,8 @@ impl<'a> Engine<'a> {
     /// A failure on one rank alone ends the job here, as its peers could not learn of it.
     pub fn measure(&self, size: u64, pool: &BufferPool, sink: &mut dyn Sink) -> Result<Measured> {
         let plan = self.plan;
+        let needs_link = plan.memory.uses_nccl() && self.role.most_peers() > 0;
+        assert_eq!(self.nccl.is_some(), needs_link, "the messages go the way that the record says");
         let message = self.pattern.message(plan, size);
         let mut measurement = self.measurement(size, &message);
         measurement.window = window::choose(self, &measurement, pool)?;
@@ -210,6 +227,7 @@ impl<'a> Engine<'a> {
         let window = plan.parameters.window;
         Measurement {
             group,
+            nccl: self.nccl.as_ref(),
             members,
             clock,
             tally: &self.tally,
@@ -233,7 +251,8 @@ impl<'a> Engine<'a> {
         };
         let (name, size) = (self.plan.benchmark.name, measurement.size);
         let memory = self.plan.memory.kind(self.role.side).noun();
-        let doing = format!("{phase} {name} at size {size} in {memory} memory, with {peers}");
+        let via = if self.nccl.is_some() { " via NCCL" } else { "" };
+        let doing = format!("{phase} {name}{via} at size {size} in {memory} memory, with {peers}");
         let messages = self.pattern.formula(measurement).messages as u64;
         let needs = self.pattern.buffer_needs(measurement);
         let own_host = &self.members[self.group.rank()].host;

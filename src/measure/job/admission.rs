@@ -10,7 +10,7 @@ use crate::memory::{Allocation, Arena, BufferPool, Gpu, PoolSize};
 use crate::plan::{Choice, MemoryPlan};
 use crate::probe::free_memory::{self, Pool};
 use crate::probe::pages;
-use crate::results::{Code, Finding, MemoryKind, Pages};
+use crate::results::{Accelerator, Code, Finding, MemoryKind, Pages};
 use crate::units::amount;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,8 +20,9 @@ use std::path::Path;
 #[derive(Clone, Default)]
 pub struct Needs {
     pub pool: PoolSize,
-    /// MPI will be handed memory that only a CUDA-aware library can move.
-    cuda_aware: bool,
+    /// MPI will be handed memory that only a GPU-aware library can move.
+    gpu_aware: bool,
+    nccl: bool,
     /// Host memory that the library will allocate.
     held_by_mpi: usize,
     /// The user asked for huge pages, and should hear if there are none.
@@ -46,7 +47,8 @@ impl Needs {
 
     pub fn add_messages(&mut self, at_once: &[Allocation], plan: &MemoryPlan) {
         let beyond_host_ram = at_once.iter().any(|each| !each.source.kind.is_host_ram());
-        self.cuda_aware |= beyond_host_ram && !plan.staged;
+        self.gpu_aware |= beyond_host_ram && !plan.staged && !plan.uses_nccl();
+        self.nccl |= plan.uses_nccl();
         self.huge_pages |= plan.pages == Some(Pages::Huge);
         self.limit = plan.limit;
         self.pool.make_room_for(at_once);
@@ -66,7 +68,8 @@ impl Needs {
 pub fn check(job: &Job, needs: &Needs) -> Result<()> {
     let group = job.group;
     let claims = group.agree(needs.claims(job))?;
-    group.agree(if needs.cuda_aware { mpi_moves_gpu_memory(job) } else { Ok(()) })?;
+    let of_mpi = if needs.gpu_aware { mpi_moves_gpu_memory(job) } else { Ok(()) };
+    group.agree(of_mpi.and(if needs.nccl { job.nccl.check() } else { Ok(()) }))?;
     group.agree(within(needs.limit, &claims))?;
     group.agree(all_fit(&group.gather(&claims)?))
 }
@@ -148,8 +151,8 @@ fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
     }
     let gpu = Gpu::get().map_err(|cause| {
         failure!(
-            "{} has no GPU for its {} buffers: {cause}; run it where nvidia-smi lists one (under \
-             Slurm, add --gpus-per-node), or use H for that side",
+            "{} has no GPU for its {} buffers: {cause}; run it where nvidia-smi or rocm-smi \
+             lists one (under Slurm, add --gpus-per-node), or use H for that side",
             abort::who(),
             kind.noun()
         )
@@ -157,7 +160,7 @@ fn pools(job: &Job, kind: MemoryKind) -> Result<Vec<Pool>> {
     // Managed memory may be on either side, and more of it than the GPU holds can hang the GPU.
     if kind != MemoryKind::Pinned {
         let place = format!("on GPU {} of {host}", gpu.identity.index);
-        pools.push(Pool { key: gpu.identity.uuid.clone(), place, free: gpu.free_memory()? });
+        pools.push(Pool { key: gpu.identity.key(host), place, free: gpu.free_memory()? });
     }
     Ok(pools)
 }
@@ -180,15 +183,17 @@ fn within(limit: Option<u64>, claims: &[Claim]) -> Result<()> {
 }
 
 fn mpi_moves_gpu_memory(job: &Job) -> Result<()> {
+    let accelerator = Gpu::needed()?.accelerator;
+    let kind = if accelerator == Accelerator::Rocm { "ROCm" } else { "CUDA" };
     let evidence = match job.options.cuda_aware {
         Choice::Yes => Ok(()),
         Choice::No => Err("--cuda-aware says no".into()),
-        Choice::Auto => library::cuda_support(),
+        Choice::Auto => library::gpu_support(accelerator),
     };
     evidence.map_err(|evidence| {
         failure!(
-            "this MPI library is not CUDA-aware ({evidence}) and would crash on a device buffer; \
-             use one that is, or add --staged to go through host memory, or pass \
+            "this MPI library is not {kind}-aware ({evidence}) and would crash on a device buffer; \
+             use one that is, or add --staged to go through host memory, or --via nccl, or pass \
              `--cuda-aware yes` if you know that this one is"
         )
     })

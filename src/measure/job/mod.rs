@@ -2,8 +2,10 @@
 
 pub mod admission;
 mod exit_notice;
+mod gpus;
 mod introductions;
 pub mod locality;
+mod nccl;
 mod roll_call;
 mod same_task;
 #[cfg(test)]
@@ -20,13 +22,14 @@ use crate::comm::activity::{self, Patience};
 use crate::comm::mpi::{Communicator, Startup, Subgroup, World, library};
 use crate::comm::{Group, Tag, abort, crash, diagnosis, rail};
 use crate::failure::{Result, Status};
-use crate::memory::Gpu;
 use crate::plan::JobOptions;
 use crate::probe::cpu_time::Limits;
 use crate::probe::launcher::{self, Launcher};
 use crate::probe::{self, cpus, network, variables};
-use crate::results::{Environment, Finding, cpu_set};
+use crate::results::{Accelerator, Environment, Finding, Via, cpu_set};
+use gpus::GpuChoice;
 use introductions::Introductions;
+use nccl::NcclUse;
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::path::Path;
@@ -47,6 +50,9 @@ pub struct Job<'a> {
     pub environment: Environment,
     /// The ranks that rank 0 could not reach. The group then lacks them, and is only good for saying so.
     pub absent: roll_call::Absent,
+    /// The kind of GPU that the ranks have found.
+    pub accelerator: Option<Accelerator>,
+    pub nccl: NcclUse,
     launcher: LauncherKind,
     library: Library,
     slow_settings: Vec<Finding>,
@@ -57,7 +63,11 @@ pub struct Job<'a> {
 #[derive(Default)]
 pub struct Start {
     pub options: JobOptions,
-    pub gpu: bool,
+    /// The kinds of GPU to try in turn, if any is needed.
+    pub accelerators: Vec<Accelerator>,
+    /// NCCL carries some of the job's messages, or all.
+    pub nccl: bool,
+    pub only_nccl: bool,
     pub mpi: Startup,
     /// For a job that expects dead links: how long to wait for a rank. Control traffic then goes to
     /// and from rank 0 only.
@@ -77,12 +87,16 @@ pub fn run(
     if start.dead_after.is_some() {
         library::outlast_dead_links();
     }
-    if !start.gpu {
+    if start.nccl {
+        crate::comm::nccl::prepare_environment();
+    }
+    if start.accelerators.is_empty() || start.only_nccl {
         library::do_without_unlinked_gpu_support();
     }
     let port = start.rail.as_ref().map(|name| (name, network::find_port(Path::new("/"), name)));
     if let Some((_, Some(port))) = &port {
-        rail::keep_to(&port.name, port.kind);
+        let keep_to = if start.only_nccl { rail::keep_nccl_to } else { rail::keep_to };
+        keep_to(&port.name, port.kind);
     }
     let last_sink = sink.clone();
     // The job is already ending with a message of its own.
@@ -91,11 +105,12 @@ pub fn run(
     watchdog::start(start.options.timeout, sink.clone());
     crash::catch_signals();
     diagnosis::set_library(library::loaded());
+    let devices = Devices::open(&start);
     let (world, started) = start_mpi(&start);
     // The library may have put handlers of its own in place.
     crash::catch_signals();
     crash::catch_exit();
-    diagnosis::set_library(library::loaded());
+    diagnosis::set_library(library::loaded().beside(start.only_nccl.then_some(Via::Nccl)));
     // This rank may have no way in common with the others, so it cannot tell them.
     if let Some((name, None)) = port {
         abort::job(&failure!(
@@ -120,7 +135,7 @@ pub fn run(
             let allowed = cpu_set(&cpus::allowed().unwrap_or_default());
             let clock = SystemClock::start(Limits::find(Path::new("/"), allowed));
             let outcome = same_task::agree(group, task)
-                .and_then(|()| Job::new(&world, group, &clock, start.options))
+                .and_then(|()| Job::new(&world, group, &clock, start.options, devices))
                 .and_then(|job| work(&Job { absent, ..job }));
             conclude(group, outcome, &mut sink)
         }
@@ -131,12 +146,24 @@ pub fn run(
     status
 }
 
+/// What is opened before MPI starts.
+struct Devices {
+    gpu: Option<GpuChoice>,
+    nccl: NcclUse,
+}
+
+impl Devices {
+    fn open(start: &Start) -> Self {
+        let gpu = (!start.accelerators.is_empty()).then(|| {
+            activity::begin("opening the GPU");
+            GpuChoice::open(&start.accelerators, &start.options, start.only_nccl)
+        });
+        Self { gpu, nccl: NcclUse::start(start.nccl) }
+    }
+}
+
 /// MPI starts even without what was asked of it, so that one rank can speak for all.
 fn start_mpi(start: &Start) -> (World, Result<()>) {
-    if start.gpu {
-        activity::begin("opening the GPU");
-        Gpu::open(launcher::local_rank().unwrap_or(0), &start.options.gpus);
-    }
     activity::begin("starting MPI");
     let mut started = if start.mpi.session { library::require_mpi4("-I") } else { Ok(()) };
     let notice = wrong_launcher::in_case_mpi_dies();
@@ -158,17 +185,24 @@ impl<'a> Job<'a> {
         group: &'a dyn Group,
         clock: &'a SystemClock,
         options: JobOptions,
+        Devices { gpu, nccl }: Devices,
     ) -> Result<Self> {
+        let accelerator = gpu.as_ref().map_or(Ok(None), |own| own.settle(group, &world.host))?;
         let mut placement = cpus::placement(group.rank(), world.host.clone());
-        placement.gpu = Gpu::get().ok().map(|gpu| gpu.identity.clone());
+        placement.gpu = gpu.and_then(|own| own.identity());
         placement.cpu_quota = clock.limits.quota();
         let library = library::loaded();
         let Introductions { host, ranks, hardware, slow_settings } =
             introductions::exchange(group, placement, library)?;
         abort::identify(group.rank(), host.clone());
-        let variables = if group.is_root() { variables::for_mpi() } else { Default::default() };
+        let mut variables = if group.is_root() { variables::for_mpi() } else { Default::default() };
+        let nccl_library = nccl.version();
+        if group.is_root() && nccl_library.is_some() {
+            variables.extend(variables::for_nccl());
+        }
         let environment = Environment {
             mpi_library: Some(library::version()),
+            nccl_library,
             launcher: Launcher::detect().map(|launcher| launcher.name.into()),
             ranks,
             unread_variables: settings::unread(&variables, library),
@@ -185,6 +219,8 @@ impl<'a> Job<'a> {
             options,
             environment,
             absent: Default::default(),
+            accelerator,
+            nccl,
             launcher: launcher::kind(),
             library,
             slow_settings,
@@ -195,6 +231,11 @@ impl<'a> Job<'a> {
     pub fn facts(&self) -> JobFacts<'_> {
         let Environment { ranks, hardware, .. } = &self.environment;
         JobFacts { ranks, hardware, launcher: self.launcher, library: self.library }
+    }
+
+    /// With advice for the library that carries the messages.
+    pub fn facts_via(&self, via: Option<Via>) -> JobFacts<'_> {
+        JobFacts { library: self.library.beside(via), ..self.facts() }
     }
 
     /// What the placement and the library's settings show.

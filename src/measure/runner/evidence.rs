@@ -47,17 +47,20 @@ impl<'a> Evidence<'a> {
             threads: plan.parameters.threads[role.side as usize],
             on_gpu: plan.memory.kind(role.side).is_on_gpu(),
         })?;
-        let ranks = &job.environment.ranks;
+        let (ranks, facts) = (&job.environment.ranks, job.facts_via(plan.memory.via));
         let (mut pairs, mut demands) = (Vec::new(), Vec::new());
         for (rank, role) in roles.iter().enumerate() {
             pairs.extend(role.source_for.iter().map(|&peer| (rank, peer)));
-            demands.push(Demand { rank, threads: role.threads });
+            demands.push(Demand { rank, threads: role.threads + cores::helper_threads(facts) });
         }
         let crowds = cores::crowds(ranks, &demands, usize::MAX);
         let found = [
-            cores::shared_core(job.facts(), &crowds),
+            cores::shared_core(facts, &crowds),
             locality::local_pairs(job.facts(), &pairs),
-            devices::shared_gpu(ranks.iter().filter(|place| roles[place.rank].on_gpu)),
+            devices::shared_gpu(
+                plan.memory.via,
+                ranks.iter().filter(|place| roles[place.rank].on_gpu),
+            ),
             host_buffers(job, plan),
         ];
         // A latency is that of one pair, however many there are.
@@ -125,7 +128,12 @@ impl<'a> Evidence<'a> {
         if hosts_at_once.is_some() {
             run.link_rate_mb_s = run.link_rate_mb_s.or_else(|| stated_link_rate(job, &counters));
         }
-        let facts = RunFacts { job: job.facts(), run, counters: &counters, crowded: &crowded };
+        let facts = RunFacts {
+            job: job.facts_via(engine.plan.memory.via),
+            run,
+            counters: &counters,
+            crowded: &crowded,
+        };
         let mut found =
             findings::about_carriers(job.facts(), &facts.carriers(), |rank| on_gpu[rank]);
         found.extend(findings::about_counters(facts));
@@ -150,7 +158,7 @@ fn host_buffers(job: &Job, Plan { memory, .. }: &Plan) -> Option<Finding> {
         return None;
     } else if memory.accelerator.is_some() {
         "-d puts the accelerator in the title, but"
-    } else if !job.options.gpus.is_empty() && Gpu::get().is_err() {
+    } else if (job.options.nearest_gpu || !job.options.gpus.is_empty()) && Gpu::get().is_err() {
         "--gpu only chooses among devices, and"
     } else {
         return None;

@@ -114,9 +114,14 @@ impl<'a> Runner<'a> {
 /// Collective. Adds the plan's memory to `needs`.
 fn engine_for<'a>(job: &'a Job, plan: &'a Plan, needs: &mut Needs) -> Result<Engine<'a>> {
     let members = job.members()?;
-    let engine = Engine::new(job.group, members, job.clock, plan)?;
+    let mut engine = Engine::new(job.group, members, job.clock, plan)?;
     let as_required = |&peer: &usize| locality::of_pair(job, members, peer);
     job.group.agree(engine.role.peers().iter().try_for_each(as_required))?;
     needs.add_engine(&engine);
+    if plan.memory.uses_nccl() {
+        admission::check(job, needs)?;
+        let link = |&peer: &usize| job.nccl_link(&job.nccl_peer(peer)?);
+        engine.nccl = job.group.agree(engine.role.peers().first().map(link).transpose())?;
+    }
     Ok(engine)
 }

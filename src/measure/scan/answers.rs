@@ -87,7 +87,10 @@ mod tests {
             match word {
                 'b' => answers.add(rank, Report::Begun),
                 'm' => answers.add(rank, Report::Measured(Box::default())),
-                'd' => answers.add(rank, Report::Dead { only_pings_passed: false, ports: vec![] }),
+                'd' => answers.add(
+                    rank,
+                    Report::Dead { only_pings_passed: false, ports: vec![], nccl_error: None },
+                ),
                 _ => {}
             }
         }

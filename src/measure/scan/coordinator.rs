@@ -3,7 +3,7 @@
 use super::answers::Answers;
 use super::evidence::Evidence;
 use super::giving_up::{SCAN_THE_REST, advice_for_rank_0};
-use super::orders::{Ending, Order, Pairing, Report};
+use super::orders::{Ending, Order, PairResult, Pairing, Report};
 use super::switches::Switches;
 use super::{GRACE, LATE_REPORTS, Worker};
 use crate::analysis::scan::{self, Network, Options, Pair, Reading, Schedule, Topology, Traffic};
@@ -32,6 +32,8 @@ pub struct Coordinator<'a> {
     evidence: Evidence<'a>,
     /// In some dead pair, small messages passed and no large one did.
     pub only_pings_passed: bool,
+    /// The first that a dead pair has met.
+    pub nccl_error: Option<String>,
     plan: &'a ScanPlan,
     sink: &'a mut dyn Sink,
 }
@@ -45,13 +47,18 @@ impl<'a> Coordinator<'a> {
     ) -> Self {
         let by_rank = vec![false; worker.job.group.size()];
         Self {
-            evidence: Evidence::new(worker.job.facts(), &participants, plan.serial),
+            evidence: Evidence::new(
+                worker.job.facts_via(plan.memory.via),
+                &participants,
+                plan.serial,
+            ),
             worker,
             participants,
             silent: by_rank.clone(),
             had_dead_pair: by_rank,
             tag: PAIR_TAGS.start,
             only_pings_passed: false,
+            nccl_error: None,
             plan,
             sink,
         }
@@ -75,6 +82,7 @@ impl<'a> Coordinator<'a> {
             fast: plan.fast,
             size_follows_link: plan.size.is_none(),
             rail: plan.rail.clone(),
+            via: plan.memory.via,
             dead_links: known_dead.clone(),
             dead_before: known_dead,
             ..Scan::new(names, plan.size.unwrap_or(USUAL_SCAN_SIZE))
@@ -126,7 +134,12 @@ impl<'a> Coordinator<'a> {
     }
 
     /// Gives this rank's own part of the round, if it has one.
-    fn hand_out(&mut self, pairs: &[[Rank; 2]], size: u64, traffic: Traffic) -> Option<Pairing> {
+    fn hand_out(
+        &mut self,
+        pairs: &[[Rank; 2]],
+        size: u64,
+        traffic: Option<Traffic>,
+    ) -> Option<Pairing> {
         // A new tag keeps a late pair's leftovers out of later rounds.
         self.tag = if self.tag < PAIR_TAGS.end { self.tag + 1 } else { PAIR_TAGS.start };
         let mut own = None;
@@ -174,7 +187,12 @@ impl<'a> Coordinator<'a> {
     }
 
     /// One round, up to its last report.
-    fn exchange(&mut self, pairs: Vec<[Rank; 2]>, size: u64, traffic: Traffic) -> Result<Answers> {
+    fn exchange(
+        &mut self,
+        pairs: Vec<[Rank; 2]>,
+        size: u64,
+        traffic: Option<Traffic>,
+    ) -> Result<Answers> {
         let all_reported = |answers: &Answers| answers.awaited().is_empty();
         let own = self.hand_out(&pairs, size, traffic);
         let (mut answers, start) = (Answers::new(pairs), Instant::now());
@@ -222,6 +240,25 @@ impl<'a> Coordinator<'a> {
         Ok(answers)
     }
 
+    /// None for a dead pair, of which it notes what is known.
+    fn results(&mut self, pair: [Rank; 2], answers: &mut Answers) -> Option<[PairResult; 2]> {
+        let reports = match pair.map(|rank| answers.take(rank)) {
+            [Some(Report::Measured(first)), Some(Report::Measured(second))] => {
+                return Some([*first, *second]);
+            }
+            reports => reports,
+        };
+        for (rank, report) in pair.into_iter().zip(reports) {
+            if let Some(Report::Dead { only_pings_passed, ports, nccl_error }) = report {
+                self.had_dead_pair[rank] = true;
+                self.only_pings_passed |= only_pings_passed && rank == pair[0];
+                self.nccl_error = self.nccl_error.take().or(nccl_error);
+                self.evidence.add_dead_pairs_ports(rank, ports);
+            }
+        }
+        None
+    }
+
     /// If a silent rank does, only its path to rank 0 is dead.
     fn answers_another(&self, rank: Rank) -> bool {
         let mut others = self.participants.iter().map(|place| place.rank).skip(1);
@@ -244,26 +281,22 @@ impl Network for Coordinator<'_> {
         let ranks = pairs.iter().map(|&(a, b)| [a, b].map(|host| self.participants[host].rank));
         let ranks = ranks.collect_vec();
         let answering = ranks.iter().filter(|pair| pair.iter().all(|&rank| !self.silent[rank]));
-        let mut answers = self.exchange(answering.copied().collect(), scan.size, traffic)?;
+        let mut ready = answering.copied().collect_vec();
+        // Connecting takes each pair another time, and the pairs of a round must measure together.
+        if self.plan.memory.uses_nccl() {
+            let mut answers = self.exchange(ready.clone(), scan.size, None)?;
+            ready.retain(|&pair| self.results(pair, &mut answers).is_some());
+        }
+        let mut answers = self.exchange(ready, scan.size, Some(traffic))?;
         let mut readings = Vec::new();
         for pair in ranks {
-            readings.push(match pair.map(|rank| answers.take(rank)) {
-                [Some(Report::Measured(first)), Some(Report::Measured(second))] => {
-                    let (both, found) = self.evidence.weigh([*first, *second], pairs.len() == 1);
-                    self.sink.findings(found)?;
-                    Some(both)
-                }
-                reports => {
-                    for (rank, report) in pair.into_iter().zip(reports) {
-                        if let Some(Report::Dead { only_pings_passed, ports }) = report {
-                            self.had_dead_pair[rank] = true;
-                            self.only_pings_passed |= only_pings_passed && rank == pair[0];
-                            self.evidence.add_dead_pairs_ports(rank, ports);
-                        }
-                    }
-                    None
-                }
-            });
+            let Some(results) = self.results(pair, &mut answers) else {
+                readings.push(None);
+                continue;
+            };
+            let (both, found) = self.evidence.weigh(results, pairs.len() == 1);
+            self.sink.findings(found)?;
+            readings.push(Some(both));
         }
         Ok(readings)
     }

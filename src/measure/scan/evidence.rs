@@ -28,8 +28,9 @@ pub struct Evidence<'a> {
 
 impl<'a> Evidence<'a> {
     pub fn new(job: JobFacts<'a>, participants: &[&Placement], serial: bool) -> Self {
-        let demands = participants.iter().map(|place| Demand { rank: place.rank, threads: 1 });
-        let at_once = if serial { 2 } else { usize::MAX };
+        let threads = 1 + cores::helper_threads(job);
+        let demands = participants.iter().map(|place| Demand { rank: place.rank, threads });
+        let at_once = if serial { 2 * threads } else { usize::MAX };
         let crowds = cores::crowds(job.ranks, &demands.collect_vec(), at_once);
         Self {
             job,

@@ -20,7 +20,8 @@ pub struct Pairing {
     pub tag: Tag,
     pub sends_first: bool,
     pub size: u64,
-    pub traffic: Traffic,
+    /// None where the pair only connects NCCL.
+    pub traffic: Option<Traffic>,
 }
 
 /// What each rank of a pair answers.
@@ -35,6 +36,8 @@ pub enum Report {
         only_pings_passed: bool,
         /// Those whose error counters rose.
         ports: Vec<Carrier>,
+        /// What NCCL has reported, if it was more than silence.
+        nccl_error: Option<String>,
     },
 }
 

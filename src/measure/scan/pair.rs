@@ -5,7 +5,8 @@ use crate::analysis::scan::Traffic;
 use crate::bench::{Member, RankContext};
 use crate::catalog;
 use crate::comm::abort::{self, OrAbort};
-use crate::comm::mpi::Subgroup;
+use crate::comm::mpi::{Channel, Subgroup, Wait};
+use crate::comm::nccl::{Link, Peer};
 use crate::failure::{FailureCode, Result};
 use crate::measure::Event;
 use crate::measure::counters::Baseline;
@@ -16,6 +17,7 @@ use crate::memory::BufferPool;
 use crate::plan::{PairPlans, Plan, ScanPlan, Stop};
 use crate::results::USUAL_SCAN_SIZE;
 use itertools::Itertools;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Of the time for a stream.
@@ -97,7 +99,9 @@ impl PairMeter<'_> {
                 let counters = baseline.finish(self.job.group.rank(), vec![pairing.peer], usage);
                 Report::Measured(Box::new(PairResult { counters, ..result }))
             }
-            Err(failure) if failure.code == FailureCode::NoProgress => {
+            Err(failure)
+                if matches!(failure.code, FailureCode::NoProgress | FailureCode::NcclError) =>
+            {
                 self.abandon_pool();
                 // There is an entry for each of the four measurements that ended.
                 let in_first_stream = usage.cpu_losses.len() == 1;
@@ -106,7 +110,9 @@ impl PairMeter<'_> {
                     only_pings_passed: in_first_stream
                         && !has_streamed
                         && moved < self.size.max(USUAL_SCAN_SIZE)
-                        && !matches!(pairing.traffic, Traffic::AtOnce { .. }),
+                        && !matches!(pairing.traffic, Some(Traffic::AtOnce { .. }))
+                        && failure.code == FailureCode::NoProgress,
+                    nccl_error: (failure.code == FailureCode::NcclError).then_some(failure.message),
                     ports: baseline
                         .ports()
                         .into_iter()
@@ -128,19 +134,23 @@ impl PairMeter<'_> {
         let own = self.job.member();
         let peer = Member { job_rank: pairing.peer, host: pairing.peer_host.clone() };
         let mut result = PairResult { received_intact: true, ..PairResult::default() };
-        let plans = plans(self.plan, pairing.size, pairing.traffic);
+        let nccl =
+            self.plan.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
+        let Some(traffic) = pairing.traffic else { return Ok(result) };
+        let plans = plans(self.plan, pairing.size, traffic);
         for sends in [pairing.sends_first, !pairing.sends_first] {
             let members =
                 if sends { [own.clone(), peer.clone()] } else { [peer.clone(), own.clone()] };
             let ranks = members.iter().map(|member| member.job_rank).collect();
             let group = Subgroup::new(self.job.world, ranks, pairing.tag, Some(deadline));
             let mut measure = |plan: &Plan| -> Result<Measured> {
-                let engine = Engine::new(&group, &members, self.job.clock, plan)?;
+                let mut engine = Engine::new(&group, &members, self.job.clock, plan)?;
+                engine.nccl.clone_from(&nccl);
                 let measured = engine.measure(plan.sizes[0], &self.pool, &mut |_: Event| Ok(()))?;
                 usage.add(engine.take_usage());
                 Ok(measured)
             };
-            if let Traffic::AtOnce { .. } = pairing.traffic {
+            if let Traffic::AtOnce { .. } = traffic {
                 let Measured { row, received_intact, .. } = measure(&plans.stream)?;
                 // The other pairs' timing moves single windows, so only the mean is this pair's share.
                 let mean = Figures { bandwidth: row.value as f32 / 2.0, latency: 0.0 };
@@ -171,6 +181,13 @@ impl PairMeter<'_> {
             }
         }
         Ok(result)
+    }
+
+    fn connect(&self, pairing: &Pairing, deadline: Instant) -> Result<Arc<Link>> {
+        let wait = Wait { deadline: Some(deadline), idle: false };
+        let channel =
+            Channel { communicator: self.job.world, peer: pairing.peer, tag: pairing.tag, wait };
+        self.job.nccl_link(&Peer { channel, host: &pairing.peer_host, deadline })
     }
 
     /// A late message may still land in the old one, which then stays allocated.

@@ -60,7 +60,7 @@ impl<'a> Worker<'a> {
             let stays_on_gpu = on_gpu(Side::Source) && on_gpu(Side::Destination);
             let users = job.group.gather(&(takes_part && stays_on_gpu))?;
             let users = job.environment.ranks.iter().filter(|place| users[place.rank]);
-            sink.findings(Vec::from_iter(devices::shared_gpu(users)))?;
+            sink.findings(Vec::from_iter(devices::shared_gpu(plan.memory.via, users)))?;
         }
         let meter = PairMeter { job, plan, size, pool, dead_pairs: 0 };
         Ok(Self {

@@ -2,12 +2,14 @@
 //! rounds go on whichever link is cut.
 
 mod lost_time;
+mod nccl;
 mod ports;
 mod reporting;
 mod rounds;
 mod timeline;
 mod turn;
 
+use super::counters::Baseline;
 use super::job::{Job, admission};
 use super::{Sink, streaming};
 use crate::analysis::statistics::median;
@@ -57,13 +59,20 @@ pub fn run(
     let needs = streaming::needs(&plan.memory, room);
     admission::check(job, &needs)?;
     let pool = admission::allocate(job, &needs, sink)?;
-    let streams = job.group.agree(streaming::open(job, &pool, &plan.memory, room))?;
+    let mut streams = job.group.agree(streaming::open(job, &pool, &plan.memory, room))?;
+    if plan.memory.uses_nccl() {
+        streams.nccl = nccl::connect(job, cycle)?;
+    }
+    let baseline = plan.memory.uses_nccl().then(|| Baseline::read(job.clock, false));
     let mut rounds = Rounds::new(job, plan, cycle, streams);
     activity::begin("trying the links");
     rounds.size = plan.size.map_or_else(|| fitting_size(job, plan, &mut rounds), Ok)?;
     // A first message has to make its connection.
     rounds.start();
     (0..cycle.length()).for_each(|round| _ = rounds.run(round, &mut |_| false));
+    if let Some(baseline) = baseline {
+        sink.findings(nccl::findings(job, baseline, &rounds.streams)?)?;
+    }
 
     activity::begin("watching");
     interrupt::deferred(|| {

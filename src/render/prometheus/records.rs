@@ -42,6 +42,7 @@ impl Metrics {
         let (job, command) = (&record.environment, judging_command(record));
         if command.is_some() || record.runs.is_empty() {
             let subject = where_and_why(job).with("command", command.unwrap_or("benchmark"));
+            let subject = subject.with("via", command.map_or("", |_| via(job)));
             let subject =
                 subject.with("hosts", record.node.as_ref().map_or("", |node| &node.hardware.host));
             let subject = subject.with(
@@ -97,6 +98,11 @@ fn judging_command(record: &Record) -> Option<&'static str> {
     commands.into_iter().find(is_it).map(|command| command.0)
 }
 
+/// A benchmark has it in its name.
+fn via(job: &Environment) -> &'static str {
+    if job.nccl_library.is_some() { "nccl" } else { "" }
+}
+
 fn user_labels(job: &Environment) -> Labels {
     job.labels
         .iter()
@@ -147,8 +153,12 @@ fn of_check(samples: &mut Samples, subject: &Labels, check: &Check) {
 
 fn of_scan(samples: &mut Samples, subject: &Labels, scan: &Scan, job: &Environment) {
     // A host's series must go on when the scheduler gives it other peers.
-    let of_host =
-        |host| user_labels(job).with("rail", scan.rail.as_deref().unwrap_or("")).with("host", host);
+    let of_host = |host| {
+        user_labels(job)
+            .with("rail", scan.rail.as_deref().unwrap_or(""))
+            .with("via", via(job))
+            .with("host", host)
+    };
     for (gauge, unit) in
         [(HOST_BANDWIDTH, Unit::MegabytesPerSecond), (HOST_LATENCY, Unit::Microseconds)]
     {

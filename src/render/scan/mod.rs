@@ -46,10 +46,11 @@ pub fn extent(scan: &Scan) -> String {
         None => String::new(),
     };
     let noun = if scan.has_every_rank() { "ranks" } else { "hosts" };
+    let via = if scan.via.is_some() { ", via NCCL" } else { "" };
     let rail =
         scan.rail.as_ref().map_or(String::new(), |rail| format!(", over {}", printable(rail)));
     format!(
-        "{} {noun}, {} directed links{sample}, messages of {}{rail}",
+        "{} {noun}, {} directed links{sample}, messages of {}{rail}{via}",
         scan.hosts.len(),
         scan.all().count(),
         units::size(scan.size)

@@ -17,8 +17,9 @@ const BARS_IN_VIEW: usize = 24;
 const LONGEST_VIEW: usize = 79;
 
 pub fn heading(watch: &Watch, duration_s: Option<f64>, has_lines: bool) -> String {
+    let via = if watch.via.is_some() { " via NCCL" } else { "" };
     let heading = format!(
-        "Watching {} {}, with {} messages and a duty of {}. Times are in UTC.\n",
+        "Watching {} {}, with {} messages{via} and a duty of {}. Times are in UTC.\n",
         counted(watch.hosts.len(), "host"),
         duration_s.map_or("until told to stop".into(), |seconds| format!(
             "for {}",

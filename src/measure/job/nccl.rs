@@ -1,0 +1,57 @@
+//! A job's use of NCCL: starting it, and connecting its pairs.
+
+use super::Job;
+use crate::comm::mpi::{Channel, Wait};
+use crate::comm::nccl::{Link, Links, Nccl, Peer};
+use crate::comm::{Rank, Tag, activity};
+use crate::failure::Result;
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const MEETING_TAG: Tag = 9;
+/// It takes a second or two.
+const SECONDS_TO_CONNECT: f64 = 30.0;
+
+#[derive(Default)]
+pub struct NcclUse {
+    /// None unless the job asks for it.
+    library: Option<Result<&'static Nccl>>,
+    pub links: RefCell<Links>,
+}
+
+impl NcclUse {
+    /// A failure is kept, so that one rank can speak for all once MPI has started.
+    pub(super) fn start(is_wanted: bool) -> Self {
+        let start = || {
+            activity::begin("starting NCCL");
+            Nccl::get().and_then(|nccl| nccl.warm_up().map(|()| nccl))
+        };
+        Self { library: is_wanted.then(start), ..Self::default() }
+    }
+
+    pub(super) fn version(&self) -> Option<String> {
+        Some(self.library.as_ref()?.as_ref().ok()?.version.clone())
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.library.clone().transpose().map(drop)
+    }
+}
+
+impl Job<'_> {
+    /// For a peer that MPI is sure to reach.
+    pub fn nccl_peer(&self, peer: Rank) -> Result<Peer<'_>> {
+        let host = &self.members()?[peer].host;
+        activity::begin(format!("connecting NCCL to rank {peer} on {host}"));
+        let patience = Duration::from_secs_f64(self.options.timeout.unwrap_or(SECONDS_TO_CONNECT));
+        let channel =
+            Channel { communicator: self.world, peer, tag: MEETING_TAG, wait: Wait::default() };
+        Ok(Peer { channel, host, deadline: Instant::now() + patience })
+    }
+
+    /// The peer must call it too.
+    pub fn nccl_link(&self, peer: &Peer) -> Result<Arc<Link>> {
+        self.nccl.links.borrow_mut().connect(peer)
+    }
+}
