@@ -6,7 +6,7 @@ use crate::failure::Result;
 use crate::memory::{Allocation, Buffer, BufferPool, MemorySource, SlotLayout, Slots, whole_pages};
 
 /// The smallest is still worth a call to the GPU's driver, and with the largest those calls weigh little.
-const CHUNK_SIZES: [usize; 2] = [512 << 10, 2 << 20];
+const CHUNK_SIZES: [usize; 2] = [512 << 10, 1 << 20];
 /// The copy of a window's first or last chunk overlaps nothing.
 const CHUNKS_IN_WINDOW: usize = 64;
 
@@ -45,8 +45,7 @@ impl BufferNeeds {
         let kind = plan.memory.kind(role.side);
         let mut scratch = None;
         if plan.memory.staged && kind.is_on_gpu() {
-            let depth = Staging::depth(window, chunk_bytes(measurement));
-            let chunks = (role.sends_to.len() + role.receives_from.len()) * depth;
+            let chunks = (role.sends_to.len() + role.receives_from.len()) * depth(measurement);
             let bytes = chunks.saturating_mul(chunk_bytes(measurement));
             scratch = Some(Allocation { source: MemorySource::STAGING, bytes });
         }
@@ -106,6 +105,23 @@ fn chunk_bytes(measurement: &Measurement) -> usize {
     plan.memory.chunk_size.unwrap_or(1 << fitting.ilog2()).min(message.length)
 }
 
+/// The window, and enough that copies overlap transfers.
+fn depth(measurement: &Measurement) -> usize {
+    const FEWEST: usize = 4;
+    /// Inside a host, more would fall out of the CPU's caches between MPI's copy and the GPU's.
+    const MOST_BYTES_IN_HOST: usize = 4 << 20;
+    const MOST_BYTES_BETWEEN_HOSTS: usize = 32 << 20;
+    let Measurement { plan, role, group, members, window, .. } = *measurement;
+    // A rank with host buffers runs ahead, so that its peer never waits for the next chunk.
+    if !plan.memory.kind(role.side).is_on_gpu() {
+        return window.max(2 * FEWEST);
+    }
+    let is_local =
+        role.peers().iter().all(|&peer| members[peer].host == members[group.rank()].host);
+    let most = if is_local { MOST_BYTES_IN_HOST } else { MOST_BYTES_BETWEEN_HOSTS };
+    window.min(most / chunk_bytes(measurement).max(1)).max(FEWEST)
+}
+
 impl Buffers {
     pub fn sends(&self, measurement: &Measurement) -> Messages {
         let Measurement { role, message, window, .. } = *measurement;
@@ -129,8 +145,11 @@ impl Buffers {
     }
 
     pub fn transport_setup(&self, measurement: &Measurement) -> TransportSetup {
-        let staging =
-            Staging { chunk_bytes: chunk_bytes(measurement), pinned: self.scratch.clone() };
+        let staging = Staging {
+            chunk_bytes: chunk_bytes(measurement),
+            depth: depth(measurement),
+            pinned: self.scratch.clone(),
+        };
         TransportSetup {
             sends: self.sends(measurement),
             receives: self.receives(measurement),

@@ -191,7 +191,7 @@ pub struct MemoryFlags {
     #[arg(long)]
     staged: bool,
 
-    /// The size of those chunks [default: 512K to 2M, by the window's bytes]
+    /// The size of those chunks [default: 512K, or 1M in a window of 64M or more]
     #[arg(long, value_name = "SIZE", requires = "staged", value_parser = values::chunk_size)]
     chunk_size: Option<usize>,
 

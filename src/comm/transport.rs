@@ -117,18 +117,10 @@ pub struct TransportSetup {
 
 pub struct Staging {
     pub chunk_bytes: usize,
+    /// The chunks under way to or from one peer.
+    pub depth: usize,
     /// On a rank whose buffers are on a GPU: `depth` chunks for each peer of each direction.
     pub pinned: Option<Buffer>,
-}
-
-impl Staging {
-    /// Chunks under way to or from one peer: the window, and enough that copies overlap transfers.
-    pub fn depth(window: usize, chunk_bytes: usize) -> usize {
-        /// More would fall out of the CPU's caches between MPI's copy and the GPU's.
-        const MOST_BYTES: usize = 8 << 20;
-        let most = std::env::var("RING").map_or(MOST_BYTES, |v| v.parse::<usize>().unwrap() << 20); // TEMP
-        window.min(most / chunk_bytes.max(1)).max(4)
-    }
 }
 
 /// Requests to or from one peer that are made once, a window of them for each set of slots.

@@ -26,7 +26,8 @@ fn in_c(rust: &str) -> String {
 #[track_caller]
 pub fn assert_matches(source: &str, prefix: &str, header: &str, more: &str, flags: &str) -> usize {
     let text = std::fs::read_to_string(format!("{ROOT}/src/{source}")).unwrap();
-    let is_theirs = |name: &str| name.to_lowercase().starts_with(prefix);
+    let is_theirs =
+        |name: &str| name.starts_with(prefix) || name.starts_with(&prefix.to_uppercase());
     let mut checks = String::new();
     for line in text
         .lines()

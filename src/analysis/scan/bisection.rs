@@ -15,7 +15,9 @@ use itertools::Itertools;
 const ROUNDS: usize = 3;
 /// For a leaf that is behind its like, so that it meets other partners and other routes.
 const MOST_ROUNDS: usize = 10;
-const WINDOW_SECONDS: f64 = 0.025;
+const WINDOW_SECONDS: [f64; 2] = [0.025, 0.15];
+/// The pause after each window must not look like a narrow uplink.
+const ROUND_TRIPS_IN_WINDOW: f64 = 25.0;
 /// Of the share that the leaves like it get. Half of its uplinks down leaves it about 0.6.
 const LEAST_SHARE_OF_LIKE: f64 = 0.72;
 const FEWEST_ALIKE: usize = 3;
@@ -38,7 +40,10 @@ pub fn measure(
     let Diagnosis { scope, model, .. } = found;
     let rng = &mut Rng::with_seed(seed);
     let good = model.baseline.good_mb_s;
-    let window = (WINDOW_SECONDS * good * 1e6 / survey.scan.size as f64).ceil() as usize;
+    let latencies = survey.scan.all().map(|(_, link)| f64::from(link.latency)).collect_vec();
+    let seconds = (ROUND_TRIPS_IN_WINDOW * 2.0 * median(&latencies) / 1e6)
+        .clamp(WINDOW_SECONDS[0], WINDOW_SECONDS[1]);
+    let window = (seconds * good * 1e6 / survey.scan.size as f64).ceil() as usize;
     let traffic = Traffic::AtOnce { window: window.clamp(2, DEFAULT_WINDOW) };
     let answering = (0..scope.size()).filter(|&host| !survey.scan.links[host].is_empty());
     let hosts = answering.unique_by(|&host| scope.machine[host]).collect_vec();

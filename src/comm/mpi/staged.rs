@@ -176,11 +176,7 @@ impl Pipelines {
         messages: Messages,
         staging: &mut Staging,
     ) -> Result<Self> {
-        let chunk_bytes = staging.chunk_bytes;
-        // A rank with host buffers runs ahead, so that its peer never waits for the next chunk.
-        let in_pinned = Staging::depth(messages.window, chunk_bytes);
-        let depth =
-            if staging.pinned.is_some() { in_pinned } else { messages.window.max(2 * in_pinned) };
+        let Staging { chunk_bytes, depth, .. } = *staging;
         let mut by_peer = Vec::new();
         for &peer in &messages.peers {
             let mut bounce = None;
