@@ -17,6 +17,13 @@ pub trait Clock: Sync {
         Withheld::default()
     }
 
+    /// A fixed amount of arithmetic, which takes longer if something else has the core meanwhile.
+    fn work(&self, steps: u64) {
+        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+        let step = |value: u64, _| (value ^ (value >> 29)).wrapping_mul(ODD);
+        std::hint::black_box((0..steps).fold(std::hint::black_box(1), step));
+    }
+
     /// Keeps the CPU busy for this long, as a computation would, and gives the time that it took.
     fn compute(&self, nanoseconds: u64) -> u64 {
         let start = self.now();

@@ -189,5 +189,5 @@ pub fn rounding(run: &Run) -> f64 {
 /// The figure at a size, if it can be judged.
 pub fn figure(run: &Run, size: u64) -> Option<f64> {
     let row = &run.rows[run.rows.binary_search_by_key(&size, |row| row.size).ok()?];
-    (row.value > 0.0 && row.valid != Some(false)).then_some(row.value)
+    Some(row.comparable(run.unit)).filter(|&value| value > 0.0 && row.valid != Some(false))
 }

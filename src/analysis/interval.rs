@@ -33,6 +33,14 @@ pub fn for_mean(series: &[f64]) -> Option<(f64, f64)> {
     Some((centre - below * error, centre + above * error))
 }
 
+/// Between the two samples that hold the median in 95 of 100 series of independent ones.
+pub fn for_median(series: &[f64]) -> Option<(f64, f64)> {
+    let (mut sorted, n) = (series.to_vec(), series.len() as f64);
+    sorted.sort_by(f64::total_cmp);
+    let outside = ((n - 1.96 * n.sqrt() - 1.0) / 2.0) as usize;
+    (series.len() >= FEWEST_SAMPLES).then(|| (sorted[outside], sorted[series.len() - 1 - outside]))
+}
+
 /// The power of the `k`th cosine, scaled to what it implies at frequency zero.
 fn power(offsets: &[f64], k: usize, correlation: f64) -> f64 {
     let n = offsets.len() as f64;
@@ -61,6 +69,18 @@ mod tests {
     type Transform = fn(f64) -> f64;
 
     const TRIALS: usize = 2000;
+
+    #[test]
+    fn the_interval_of_a_median_holds_it_in_95_of_100_series() {
+        let mut rng = Rng::with_seed(7);
+        for length in [10, 15, 41, 100] {
+            let holds = |_: &usize| {
+                let (low, high) = for_median(&correlated(&mut rng, length, 0.0)).unwrap();
+                low <= 0.0 && 0.0 <= high
+            };
+            assert!((1880..1995).contains(&(0..TRIALS).filter(holds).count()), "{length}");
+        }
+    }
 
     /// The share of intervals that hold `truth`, and their mean width.
     fn coverage(length: usize, correlation: f64, transform: Transform, truth: f64) -> (f64, f64) {

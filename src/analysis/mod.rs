@@ -15,6 +15,7 @@ mod interval;
 pub mod load;
 pub mod nearest_gpus;
 pub mod node;
+pub mod overlap;
 pub mod pass_marks;
 pub mod plateau;
 pub mod ports;

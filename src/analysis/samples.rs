@@ -34,7 +34,7 @@ impl Formula {
         let microseconds = nanoseconds / 1e3 / self.messages as f64;
         match self.unit {
             Unit::MegabytesPerSecond => self.bytes as f64 / microseconds,
-            Unit::Microseconds => microseconds,
+            Unit::Microseconds | Unit::Percent => microseconds,
         }
     }
 
@@ -187,7 +187,7 @@ fn percentile(times: &Histogram<u64>, formula: Formula, percent: f64) -> Percent
     let place = count as f64 * percent / 100.0;
     let [osu, ours] =
         [(place + 1e-9).floor(), (place - 1e-9).ceil()].map(|n| (n as u64).clamp(1, count));
-    let osu = if formula.unit.more_is_better() { count + 1 - osu } else { osu };
+    let osu = if formula.unit.is_rate() { count + 1 - osu } else { osu };
     Percentile { percent, slow_end: nth_fastest(ours), osu: nth_fastest(osu) }
 }
 

@@ -1,7 +1,7 @@
 //! Choosing the best setting for each range of sizes.
 
 use super::statistics::{mean, median};
-use crate::results::{Best, Cache, LayoutWinner, Packing, Run, Side};
+use crate::results::{Best, Cache, LayoutWinner, Packing, Run, Side, Unit};
 use itertools::Itertools;
 
 /// Settings closer than this are as good as each other.
@@ -20,7 +20,12 @@ pub fn job_of(run: &Run) -> String {
 
 /// More is better, in either unit.
 fn speed(run: &Run, value: f64) -> f64 {
-    if run.unit.more_is_better() { value } else { 1.0 / value }
+    match run.unit {
+        Unit::MegabytesPerSecond => value,
+        Unit::Microseconds => 1.0 / value,
+        // Of a transfer with as much computation beside it. Noise can take a share far above all.
+        Unit::Percent => 1.0 / (200.0 - value.min(100.0)),
+    }
 }
 
 /// One size of one job.
@@ -127,7 +132,7 @@ fn fastest_packing(rivals: &[Run], row: usize) -> Option<LayoutWinner> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::results::{Pages, Row, Settings, Unit};
+    use crate::results::{Pages, Row, Settings};
 
     fn run(settings: Settings, values: [f64; 3]) -> Run {
         let rows =

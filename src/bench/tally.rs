@@ -65,6 +65,8 @@ fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 /// Traffic that enters each of its runs in the measurement's tally.
 pub struct Tallied<'a> {
     pub measurement: &'a Measurement<'a>,
+    /// To or from each peer in an iteration.
+    pub windows: usize,
     pub traffic: Box<dyn Traffic + 'a>,
 }
 
@@ -78,7 +80,7 @@ impl Traffic for Tallied<'_> {
             locked(&tally.spans).add(spans);
         }
         let iterations: u64 = batches.iter().map(|batch| batch.iterations).sum();
-        let messages = iterations * (window * role.most_peers()) as u64;
+        let messages = iterations * (self.windows * window * role.most_peers()) as u64;
         let mut volume = locked(&tally.volume);
         volume.messages += messages;
         volume.bytes += messages * self.measurement.bytes();

@@ -59,6 +59,7 @@ pub struct TimedLoop<'a, 'b> {
     measurement: &'a Measurement<'a>,
     buffers: &'b Buffers,
     pacing: Pacing,
+    windows: usize,
     sets: SetOrder,
 }
 
@@ -73,11 +74,16 @@ struct SetOrder {
 impl<'a, 'b> TimedLoop<'a, 'b> {
     pub fn new(measurement: &'a Measurement, buffers: &'b Buffers) -> Self {
         let sets = SetOrder { next: 0, step: 1, count: buffers.send.layout().sets };
-        Self { measurement, buffers, pacing: Pacing::BackToBack, sets }
+        Self { measurement, buffers, pacing: Pacing::BackToBack, windows: 1, sets }
     }
 
     pub fn paced(self, pacing: Pacing) -> Self {
         Self { pacing, ..self }
+    }
+
+    /// For an iteration that sends each peer more than one window.
+    pub fn with_windows(self, windows: usize) -> Self {
+        Self { windows, ..self }
     }
 
     /// For a thread that runs every `step`th iteration from `first` on.
@@ -120,7 +126,7 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
             }
             Pacing::CommonStart => Box::new(CommonStart::new(repeat, group, role.sends())?),
         };
-        Ok(Box::new(Tallied { measurement: self.measurement, traffic }))
+        Ok(Box::new(Tallied { measurement: self.measurement, windows: self.windows, traffic }))
     }
 }
 

@@ -24,7 +24,7 @@ pub struct Benchmark {
     pub one_element: bool,
     /// A launcher and a rank count that suit it, for examples.
     pub launcher: &'static str,
-    /// Its place in OSU's installed tree.
+    /// Its place in OSU's installed tree, or empty if OSU has no such program.
     pub directory: &'static str,
     pub pattern: PatternKind,
 }
@@ -43,6 +43,7 @@ pub enum Parameter {
     Threads,
     Forks,
     Partitions,
+    Tests,
     /// How a one-sided window is made and how its operations complete, with the defaults.
     RmaWindow(WindowKind, Synchronization),
 }

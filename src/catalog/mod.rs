@@ -15,6 +15,10 @@ pub fn core() -> &'static [Benchmark] {
     &ALL[..3]
 }
 
+pub fn of_osu() -> impl Iterator<Item = &'static Benchmark> {
+    ALL.iter().filter(|benchmark| !benchmark.directory.is_empty())
+}
+
 pub fn find(name: &str) -> Option<&'static Benchmark> {
     ALL.iter().find(|benchmark| benchmark.name == name)
 }
@@ -252,5 +256,19 @@ pub static ALL: &[Benchmark] = &[
         one_element: true,
         pattern: PatternKind::OneSided(RmaOperation::CompareAndSwap, RmaTest::Latency),
         ..PUT_LATENCY
+    },
+    Benchmark {
+        name: "overlap",
+        summary: "Share of a transfer that passes while the ranks compute",
+        title: "OSU MPI{} Overlap Test",
+        label: "Both(%)",
+        osu7_label: "Both(%)",
+        unit: Unit::Percent,
+        small_counts: Counts { timed: 400, warmup: 20 },
+        large_counts: Counts { timed: 40, warmup: 2 },
+        parameters: &[ElementType, DerivedType, Staging, Reverse, Tests],
+        directory: "",
+        pattern: PatternKind::Overlap,
+        ..LATENCY
     },
 ];

@@ -14,6 +14,7 @@ pub enum PatternKind {
     PersistentTwoWayStream,
     PairStreams,
     PairPingPongs,
+    Overlap,
     FanIn,
     FanOut,
     OneSided(RmaOperation, RmaTest),

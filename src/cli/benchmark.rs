@@ -10,7 +10,7 @@ use crate::import::index_file;
 use crate::message::Message;
 use crate::plan::{DataCheck, MemoryPlan, Parameters, Plan, Sampling, Stop};
 use crate::render::Format;
-use crate::results::{Derived, Element, keyword};
+use crate::results::{Derived, Element, Unit, keyword};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 use itertools::Itertools;
@@ -32,6 +32,8 @@ fn foreign_flags(benchmark: &Benchmark) -> impl Iterator<Item = &'static str> {
         (has(Parameter::Pairs), &["num_pairs", "print_rate", "vary_window"]),
         (benchmark.is_one_sided(), &["win_options", "sync_option"]),
         (has(Parameter::Partitions), &["partitions"]),
+        (has(Parameter::Tests), &["tests"]),
+        (benchmark.unit != Unit::Percent, &["quick", "precision", "tail_lat"]),
         (has(Parameter::Reverse), &["reverse"]),
         (has(Parameter::SendsFirst), &["sends_first", "split"]),
     ];
@@ -115,6 +117,7 @@ fn parameters(benchmark: &Benchmark, flags: &Flags) -> Parameters {
         reverse: flags.reverse,
         sends_first: flags.sends_first || flags.split,
         pairs: flags.num_pairs,
+        tests: flags.tests,
         rma_creation: flags.win_options.unwrap_or(defaults.rma_creation),
         synchronization: flags.sync_option.unwrap_or(defaults.synchronization),
         ..defaults

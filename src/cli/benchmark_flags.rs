@@ -4,7 +4,8 @@ use super::job::{JobFlags, MemoryFlags};
 use super::sizes::Sizes;
 use super::values;
 use crate::results::{
-    Buffers, DEFAULT_PARTITIONS, DEFAULT_WINDOW, Derived, Synchronization, WindowKind,
+    Buffers, DEFAULT_PARTITIONS, DEFAULT_TESTS, DEFAULT_WINDOW, Derived, Synchronization,
+    WindowKind,
 };
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, ValueEnum, value_parser};
@@ -80,6 +81,10 @@ pub struct Flags {
     /// Parts of each message
     #[arg(short = 'q', long, value_name = "N", default_value_t = DEFAULT_PARTITIONS, value_parser = count_parser())]
     pub partitions: usize,
+
+    /// The calls of MPI_Test in one computation, for the column that shows their effect
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TESTS, value_parser = count_parser())]
+    pub tests: usize,
 
     /// Start MPI through a session; needs MPI 4
     #[arg(short = 'I', long)]

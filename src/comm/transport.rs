@@ -16,6 +16,8 @@ pub trait Transport {
     fn receive(&mut self, from: Rank, tag: Tag);
     fn post_sends(&mut self, count: usize, to: Rank, tag: Tag);
     fn post_receives(&mut self, count: usize, from: Rank, tag: Tag);
+    /// Lets what is posted advance, without waiting for it.
+    fn test(&mut self);
     fn wait_sends(&mut self);
     fn wait_receives(&mut self);
     /// One byte, whatever the message size.
@@ -48,6 +50,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn post_receives(&mut self, count: usize, from: Rank, tag: Tag) {
         T::post_receives(self, count, from, tag);
+    }
+
+    fn test(&mut self) {
+        T::test(self);
     }
 
     fn wait_sends(&mut self) {

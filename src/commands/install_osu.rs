@@ -32,7 +32,7 @@ pub fn run(flags: &InstallFlags) -> Result<()> {
     let copy = if flags.host_only { HOST_ONLY_COPY } else { "linkgauge" };
     let place = |directory: &str, name: &str| directory_in(flags, directory).join(name);
     let benchmarks =
-        catalog::ALL.iter().map(|known| (directory_of(known, flags.build_tree), known.name));
+        catalog::of_osu().map(|known| (directory_of(known, flags.build_tree), known.name));
     let programs = benchmarks.chain([("startup", "hello")]);
     // Each link's path in the tree, and its target's name among our own files.
     let mut links: Vec<_> = programs
@@ -80,7 +80,7 @@ pub fn run(flags: &InstallFlags) -> Result<()> {
         let up: PathBuf = link.iter().skip(1).map(|_| "..").collect();
         relink(&up.join(OWN).join(target), &top.join(link)).map_err(unwritable)?;
     }
-    let (ours, theirs) = (catalog::ALL.len() + 1, collectives.len());
+    let (ours, theirs) = (catalog::of_osu().count() + 1, collectives.len());
     files::print(&format!(
         "Installed {ours} programs and linked {theirs} collectives in {}\n",
         top.display()

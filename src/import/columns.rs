@@ -36,6 +36,20 @@ const LABELS: &[(&str, Column)] = &[
     ("overall(us)", Column::Figure(|row, n| row.overlap.get_or_insert_default().overall_us = n)),
     ("compute(us)", Column::Figure(|row, n| row.overlap.get_or_insert_default().compute_us = n)),
     ("overlap(%)", Column::Figure(|row, n| row.overlap.get_or_insert_default().percent = n)),
+    ("both(%)", Column::Value(Unit::Percent)),
+    ("%", Column::Value(Unit::Percent)),
+    ("sender(%)", Column::Figure(|row, n| row.hidden.get_or_insert_default().sender.percent = n)),
+    (
+        "receiver(%)",
+        Column::Figure(|row, n| row.hidden.get_or_insert_default().receiver.percent = n),
+    ),
+    (
+        "tests(%)",
+        Column::Figure(|row, n| row.hidden.get_or_insert_default().with_tests.percent = n),
+    ),
+    ("transfer(us)", Column::Figure(|row, n| row.hidden.get_or_insert_default().transfer_us = n)),
+    ("sendcalls(us)", Column::Figure(|row, n| row.hidden.get_or_insert_default().calls_us[0] = n)),
+    ("recvcalls(us)", Column::Figure(|row, n| row.hidden.get_or_insert_default().calls_us[1] = n)),
     ("95%-low", Column::Figure(|row, n| row.ci_low = Some(n))),
     ("95%-high", Column::Figure(|row, n| row.ci_high = Some(n))),
     ("min", Column::Figure(|row, n| row.min = Some(n))),
@@ -89,10 +103,17 @@ pub fn unit(columns: &[Column]) -> Option<Unit> {
 #[derive(Default)]
 pub struct Figures {
     pub decimals: Option<usize>,
+    /// Only a share can be negative.
+    has_sign: bool,
 }
 
 impl Figures {
     pub fn read(&mut self, cell: &str) -> Option<f64> {
+        if let Some(digits) =
+            cell.strip_prefix('-').filter(|rest| self.has_sign && !rest.starts_with('-'))
+        {
+            return self.read(digits).map(|value| -value);
+        }
         // A message may follow without a blank, once all the decimals are there.
         let end = cell.find(|c: char| c.is_ascii_alphabetic() || c == '[');
         let cell = &cell[..end
@@ -119,6 +140,7 @@ pub fn row<'a>(
     figures: &mut Figures,
 ) -> Option<Row> {
     let mut row = Row { size, ..Row::default() };
+    figures.has_sign = unit(columns) == Some(Unit::Percent);
     for (index, column) in columns.iter().enumerate() {
         match (cells.next(), column) {
             // osu_multi_lat prints the heads of its percentile columns and no values.

@@ -147,6 +147,7 @@ impl Plan {
             threads: benchmark.has(Parameter::Threads).then_some(parameters.threads),
             forks: benchmark.has(Parameter::Forks).then_some(parameters.forks),
             partitions: benchmark.has(Parameter::Partitions).then_some(parameters.partitions),
+            tests: benchmark.has(Parameter::Tests).then_some(parameters.tests),
             window_kind: one_sided.then_some(parameters.rma_creation),
             synchronization: one_sided.then_some(parameters.synchronization),
             reverse: parameters.reverse,

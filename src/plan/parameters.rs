@@ -2,8 +2,8 @@
 
 use crate::catalog::{Benchmark, Parameter};
 use crate::results::{
-    Buffers, DEFAULT_PARTITIONS, DEFAULT_WINDOW, DataLayout, Derived, Element, Packing,
-    Synchronization, WindowKind,
+    Buffers, DEFAULT_PARTITIONS, DEFAULT_TESTS, DEFAULT_WINDOW, DataLayout, Derived, Element,
+    Packing, Synchronization, WindowKind,
 };
 
 /// A benchmark reads those that the catalog gives it. The others have values without effect.
@@ -25,6 +25,8 @@ pub struct Parameters {
     pub threads: [usize; 2],
     pub forks: [usize; 2],
     pub partitions: usize,
+    /// The calls of MPI_Test in one computation.
+    pub tests: usize,
     /// How memory is opened to one-sided operations.
     pub rma_creation: WindowKind,
     pub synchronization: Synchronization,
@@ -48,6 +50,7 @@ impl Parameters {
             threads: if benchmark.has(Parameter::Threads) { [1, 2] } else { [1, 1] },
             forks: if benchmark.has(Parameter::Forks) { [2, 2] } else { [0, 0] },
             partitions: if benchmark.has(Parameter::Partitions) { DEFAULT_PARTITIONS } else { 1 },
+            tests: DEFAULT_TESTS,
             rma_creation,
             synchronization,
         }

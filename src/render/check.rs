@@ -57,7 +57,7 @@ pub fn plateau(check: &Check) -> Option<String> {
 /// The way that the first stream took.
 pub fn path(record: &Record) -> Option<String> {
     let transport: &TransportEvidence =
-        record.runs.iter().find(|run| run.unit.more_is_better())?.transport.as_ref()?;
+        record.runs.iter().find(|run| run.unit.is_rate())?.transport.as_ref()?;
     let moved = |port: &Carrier| match port.packets {
         Some([sent, received]) => format!("{} moved {} packets", port.name, sent.max(received)),
         None => format!("{} moved {}", port.name, amount(port.sent.max(port.received))),

@@ -62,7 +62,7 @@ impl Canvas {
     fn chart(&mut self, runs: &[Run]) {
         let rows = || runs.iter().flat_map(drawable);
         let sizes = Scale::over(rows().map(|row| row.size as f64), 1.15);
-        let values = Scale::over(rows().map(|row| row.value), 1.4);
+        let values = Scale::of_figures(runs[0].unit, rows().map(|row| row.value), 1.4);
         let (span, ink) = (BOTTOM_RIGHT - TOP_LEFT, Rgb888::BLACK);
         let x = |size: f64| TOP_LEFT.x + (sizes.place(size) * f64::from(span.x)) as i32;
         let y = |value: f64| BOTTOM_RIGHT.y - (values.place(value) * f64::from(span.y)) as i32;

@@ -2,7 +2,7 @@
 
 use super::scale::{Scale, drawable};
 use super::text::figure;
-use crate::results::Run;
+use crate::results::{Run, Unit};
 
 const WIDTH: usize = 67;
 const HEIGHT: usize = 16;
@@ -13,14 +13,15 @@ pub fn curve(run: &Run) -> String {
         return String::new();
     }
     let sizes = Scale::over(points.iter().map(|point| point.0), 1.0);
-    let values = Scale::over(points.iter().map(|point| point.1), 1.0);
+    let values = Scale::of_figures(run.unit, points.iter().map(|point| point.1), 1.0);
     let column = |size| (sizes.place(size) * (WIDTH - 1) as f64).round() as usize;
     let mut grid = [[' '; WIDTH]; HEIGHT];
     for &(size, value) in &points {
         grid[(values.place(value) * (HEIGHT - 1) as f64).round() as usize][column(size)] = '*';
     }
+    let axes = if run.unit == Unit::Percent { "which is" } else { "both" };
     let mut text =
-        format!("\n{} in {} by message size, both logarithmic\n", run.name(), run.unit.symbol());
+        format!("\n{} in {} by message size, {axes} logarithmic\n", run.name(), run.unit.symbol());
     for (level, cells) in grid.iter().enumerate().rev() {
         let value = values.value_at(level as f64 / (HEIGHT - 1) as f64);
         let label = if level % 3 == 0 { figure(value) } else { String::new() };

@@ -3,7 +3,7 @@
 use super::text::printable;
 use super::{Format, Style};
 use crate::catalog::{self, Benchmark, Heading, Parameter};
-use crate::results::{Element, Environment, MemoryKind, Row, Run, Settings, Unit, keyword};
+use crate::results::{Element, Environment, Hidden, MemoryKind, Row, Run, Settings, Unit, keyword};
 
 const SIZE_WIDTH: usize = 10;
 
@@ -130,6 +130,19 @@ impl<'a> Table<'a> {
             ];
             columns = vec![overall, compute, columns.remove(0), overlap];
         }
+        if benchmark.unit == Unit::Percent {
+            columns.extend([
+                self.figure("95%-low".into(), |row| row.ci_low),
+                self.figure("95%-high".into(), |row| row.ci_high),
+            ]);
+            for (index, label) in Hidden::LABELS.into_iter().enumerate() {
+                columns.push(
+                    self.figure(label.into(), move |row| {
+                        Some(row.hidden.as_ref()?.figures()[index])
+                    }),
+                );
+            }
+        }
         if benchmark.has(Parameter::Pairs) && !self.style.hide_rate {
             columns.push(self.figure("Messages/s".into(), |row| row.message_rate));
         }
@@ -151,7 +164,7 @@ impl<'a> Table<'a> {
             let (osu7, unit) = (self.osu7, benchmark.unit);
             let label = match unit {
                 _ if !osu7 => format!("P{percent} Slow ({})", unit.symbol()),
-                Unit::Microseconds => format!("P{percent} Tail Lat(us)"),
+                Unit::Microseconds | Unit::Percent => format!("P{percent} Tail Lat(us)"),
                 Unit::MegabytesPerSecond => format!("P{percent} Tail BW(MB/s)"),
             };
             columns.push(self.figure(label, move |row| {

@@ -3,7 +3,7 @@
 use super::text::{decimal, printable};
 use super::{Style, ports};
 use crate::analysis::ceiling;
-use crate::results::{Environment, Level, Record, Row, Run};
+use crate::results::{Environment, Hidden, Level, Record, Row, Run, Unit};
 
 const MOST_RANKS_LISTED: usize = 8;
 
@@ -95,6 +95,12 @@ fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> 
     }
     if settings.partitions.is_some() {
         columns.push(figure("overlap(%)", row.overlap.as_ref().map(|overlap| overlap.percent)));
+    }
+    if run.unit == Unit::Percent {
+        for (index, label) in Hidden::LABELS.into_iter().enumerate() {
+            let cell = decimal(row.hidden.as_ref().map(|own| own.figures()[index]), style.decimals);
+            columns.push((label.into(), width.max(label.len()), cell));
+        }
     }
     if settings.sends_first {
         columns.extend(

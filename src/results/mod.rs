@@ -159,17 +159,30 @@ pub enum Unit {
     /// Microseconds.
     #[serde(rename = "us")]
     Microseconds,
+    /// Of a transfer, the share that computation hid. It can be below 0 or above 100.
+    #[serde(rename = "%")]
+    Percent,
 }
 
 impl Unit {
     pub fn more_is_better(self) -> bool {
+        self != Self::Microseconds
+    }
+
+    pub fn is_rate(self) -> bool {
         self == Self::MegabytesPerSecond
+    }
+
+    /// That of `Row::comparable`.
+    pub fn comparable(self) -> Self {
+        if self == Self::Percent { Self::Microseconds } else { self }
     }
 
     pub fn symbol(self) -> &'static str {
         match self {
             Self::MegabytesPerSecond => "MB/s",
             Self::Microseconds => "us",
+            Self::Percent => "%",
         }
     }
 }

@@ -1,6 +1,9 @@
 //! A run's name: its benchmark and the flags that shape its traffic, written and read back.
 
-use super::{Accelerator, Buffers, Cache, DEFAULT_WINDOW, Element, Pages, Run, Settings, keyword};
+use super::{
+    Accelerator, Buffers, Cache, DEFAULT_TESTS, DEFAULT_WINDOW, Element, Pages, Run, Settings,
+    keyword,
+};
 use std::str::FromStr;
 
 /// A flag with a value, and the setting behind it.
@@ -36,6 +39,7 @@ const FLAGS: &[Flag] = &[
     flag!("-p", value pairs),
     Flag { name: "-t", show: show_helpers, read: read_helpers },
     flag!("-q", value partitions),
+    flag!("--tests", value tests, DEFAULT_TESTS),
     flag!("--pages", choice pages, Pages::Default),
     flag!("--offset", value offset, 0),
     flag!("--cache", choice cache, Cache::Hot),

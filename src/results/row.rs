@@ -52,6 +52,8 @@ pub struct Row {
     /// How many links of the run's rate carried this row at once, if more than one.
     pub links: Option<usize>,
     pub overlap: Option<Box<Overlap>>,
+    /// Of `overlap`, whose value is the median share while both ranks compute.
+    pub hidden: Option<Box<Hidden>>,
 }
 
 /// What the slow samples took beyond the median's time.
@@ -71,7 +73,22 @@ impl Row {
     /// The rate at which this row moved its bytes.
     pub fn megabytes_per_second(&self, unit: Unit) -> f64 {
         let bytes = self.transmit_size.unwrap_or(self.size) as f64;
-        if unit.more_is_better() { self.value } else { bytes / self.value }
+        match unit {
+            Unit::MegabytesPerSecond => self.value,
+            Unit::Microseconds => bytes / self.value,
+            Unit::Percent => self.hidden.as_ref().map_or(0.0, |own| bytes / own.transfer_us),
+        }
+    }
+
+    /// A figure of which ratios mean something. For a share that is the time of the transfer with as
+    /// much computation beside it.
+    pub fn comparable(&self, unit: Unit) -> f64 {
+        let with_work = |own: &Hidden| own.transfer_us * (2.0 - self.value / 100.0);
+        if unit == Unit::Percent {
+            self.hidden.as_deref().map_or(0.0, with_work)
+        } else {
+            self.value
+        }
     }
 
     /// The longer side of the interval, as a fraction of the value.
@@ -101,4 +118,46 @@ pub struct Overlap {
     pub compute_us: f64,
     /// The share of the transfer that the computation hid.
     pub percent: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Hidden {
+    /// While only that rank computes.
+    pub sender: Share,
+    pub receiver: Share,
+    /// While both compute, and call MPI_Test now and then.
+    pub with_tests: Share,
+    /// With no computation.
+    pub transfer_us: f64,
+    /// Inside the post and the wait while both compute, for the sender and for the receiver.
+    pub calls_us: [f64; 2],
+}
+
+/// The median of the rounds, and its 95% interval.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Share {
+    pub percent: f64,
+    pub ci_low: Option<f64>,
+    pub ci_high: Option<f64>,
+}
+
+impl Hidden {
+    /// As the tables call them.
+    pub const LABELS: [&str; 6] =
+        ["Sender(%)", "Receiver(%)", "Tests(%)", "Transfer(us)", "SendCalls(us)", "RecvCalls(us)"];
+
+    pub fn figures(&self) -> [f64; 6] {
+        let Self { sender, receiver, with_tests, transfer_us, calls_us } = *self;
+        [
+            sender.percent,
+            receiver.percent,
+            with_tests.percent,
+            transfer_us,
+            calls_us[0],
+            calls_us[1],
+        ]
+    }
 }

@@ -47,6 +47,8 @@ pub struct Settings {
     /// Processes forked by the sender and by the receiver.
     pub forks: Option<[usize; 2]>,
     pub partitions: Option<usize>,
+    /// The calls of MPI_Test in one computation.
+    pub tests: Option<usize>,
     pub window_kind: Option<WindowKind>,
     pub synchronization: Option<Synchronization>,
     /// Rank 1 is the sending side.
@@ -83,6 +85,7 @@ pub struct Settings {
 }
 
 pub const DEFAULT_WINDOW: usize = 64;
+pub const DEFAULT_TESTS: usize = 8;
 pub const DEFAULT_PARTITIONS: usize = 8;
 
 impl Settings {

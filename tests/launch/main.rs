@@ -22,6 +22,7 @@ mod noncontiguous;
 mod other_launcher;
 mod outcome;
 mod output;
+mod overlap;
 mod rocm;
 mod sampling;
 mod saving;

@@ -64,7 +64,12 @@ pub fn pair(sides: [&Experiment; 2], survey: &mut Survey) {
         let range = size_range(sizes[0], sizes[sizes.len() - 1]);
         let name = if index == 0 { name.clone() } else { format!("{name}, {range}") };
         let places = sizes.into_iter().map(Place::Size).collect();
-        survey.pairings.push(Pairing::new(name, new.launches[0].run.unit, places, figures));
+        survey.pairings.push(Pairing::new(
+            name,
+            new.launches[0].run.unit.comparable(),
+            places,
+            figures,
+        ));
     }
 }
 

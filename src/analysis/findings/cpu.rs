@@ -64,9 +64,8 @@ pub fn lost_time(facts: RunFacts) -> Vec<Finding> {
 fn unexplained(facts: RunFacts, counters: &RankCounters, loss: CpuLoss) -> CpuLoss {
     let own = &facts.job.ranks[counters.rank];
     // Containers that pass a CPU among themselves within microseconds keep their sockets full.
-    let keeps_up =
-        facts.run.unit.more_is_better() && has_brief_waits(&loss) && own.machine.is_some();
-    let is_packet_work = facts.run.unit.more_is_better()
+    let keeps_up = facts.run.unit.is_rate() && has_brief_waits(&loss) && own.machine.is_some();
+    let is_packet_work = facts.run.unit.is_rate()
         && carries_payload(
             counters.sockets.iter().map(|own| own.moved()).sum(),
             counters.payload_bytes,

@@ -53,7 +53,7 @@ pub fn rdma_idle(facts: RunFacts) -> Option<Finding> {
 
 pub fn above_ceiling(run: &Run) -> Option<Finding> {
     let streams = run.rows.iter().filter(|row| {
-        run.unit.more_is_better() && row.value * 1e6 * row.seconds.unwrap_or(0.0) >= SHORTEST_STREAM
+        run.unit.is_rate() && row.value * 1e6 * row.seconds.unwrap_or(0.0) >= SHORTEST_STREAM
     });
     let shares = streams.filter_map(|row| Some((row, ceiling::share_of_links(run, row)?)));
     let (row, share) = shares.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|found| found.1 > 1.05)?;

@@ -81,7 +81,7 @@ pub fn other_traffic(facts: RunFacts) -> Option<Finding> {
                 // The narrowest place of a stream's path may be far below the link's rate.
                 Some(rate) => {
                     mb_s / rate >= HARMFUL_OTHER_SHARE
-                        || (facts.run.unit.more_is_better() && of_bytes >= RIVAL_SHARE)
+                        || (facts.run.unit.is_rate() && of_bytes >= RIVAL_SHARE)
                 }
                 None => of_bytes >= HARMFUL_OTHER_SHARE,
             };

@@ -174,14 +174,19 @@ fn bisection_name(scan: &Scan, others_follow_switches: bool) -> String {
 }
 
 fn of_experiment<'a>(name: String, launches: &[(Date, &Launch<'a>)]) -> Option<Series<'a>> {
-    let rows = launches.iter().flat_map(|(_, own)| &own.run.rows).filter(|row| row.value > 0.0);
+    let rows = launches
+        .iter()
+        .flat_map(|(_, own)| own.run.rows.iter().filter(|row| row.comparable(own.run.unit) > 0.0));
     let sizes = rows.map(|row| row.size).sorted().dedup().collect_vec();
     sizes.first()?;
     let reading = |&(date, own): &(Date, &Launch<'a>)| {
         (date, own.job, sizes.iter().map(|&size| figure(own.run, size)).collect())
     };
-    let series =
-        from_readings(name, launches[0].1.run.unit, launches.iter().map(reading).collect());
+    let series = from_readings(
+        name,
+        launches[0].1.run.unit.comparable(),
+        launches.iter().map(reading).collect(),
+    );
     let rounding = launches.iter().map(|(_, own)| rounding(own.run)).fold(0.0, f64::max);
     Some(Series { sizes, rounding, ..series })
 }

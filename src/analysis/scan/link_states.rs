@@ -75,7 +75,7 @@ impl<'a> LinkStates<'a> {
             Unit::MegabytesPerSecond => {
                 self.scan.min_bandwidth_mb_s.is_some_and(|mark| link.figure(unit) < mark)
             }
-            Unit::Microseconds => {
+            Unit::Microseconds | Unit::Percent => {
                 self.scan.max_latency_us.is_some_and(|mark| link.figure(unit) > mark)
             }
         }

@@ -2,6 +2,7 @@
 
 mod many_ranks;
 mod one_sided;
+mod overlap;
 mod packing;
 mod partitioned;
 mod persistent;
@@ -26,6 +27,7 @@ pub fn pattern(kind: PatternKind) -> Box<dyn Pattern> {
         PatternKind::PersistentTwoWayStream => Box::new(persistent::BothWays),
         PatternKind::PairStreams => Box::new(many_ranks::PairStreams),
         PatternKind::PairPingPongs => Box::new(many_ranks::PairLatency),
+        PatternKind::Overlap => Box::new(overlap::Overlap::default()),
         PatternKind::FanIn => Box::new(many_ranks::Fan { outward: false }),
         PatternKind::FanOut => Box::new(many_ranks::Fan { outward: true }),
         PatternKind::OneSided(operation, test) => Box::new(one_sided::OneSided { operation, test }),

@@ -121,6 +121,14 @@ impl Transport for Direct<'_> {
         self.receives.post(self.comm, Direction::Receive, count, from, tag);
     }
 
+    fn test(&mut self) {
+        for requests in [&mut self.sends, &mut self.receives] {
+            if requests.cursor.pending() > 0 {
+                requests.test();
+            }
+        }
+    }
+
     #[inline]
     fn wait_sends(&mut self) {
         self.sends.wait();

@@ -79,6 +79,11 @@ impl Transport for Polled<'_> {
         self.post(Direction::Receive, count, from);
     }
 
+    fn test(&mut self) {
+        self.sends.test();
+        self.receives.test();
+    }
+
     fn wait_sends(&mut self) {
         self.group.wait_until(|| self.sends.test());
     }

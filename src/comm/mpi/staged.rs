@@ -276,6 +276,10 @@ impl Transport for Staged<'_> {
         self.receives.post(count, from, tag);
     }
 
+    fn test(&mut self) {
+        self.advance();
+    }
+
     fn wait_sends(&mut self) {
         while !self.sends.test() {
             self.advance();

@@ -59,9 +59,7 @@ impl<'a> GroupedCalls<'a> {
             deadline.give_up(failure);
         }
         if self.deadline.is_some_and(Deadline::has_passed) {
-            if std::mem::take(&mut self.is_group_open) {
-                let _ = self.link.end_group();
-            }
+            let _ = self.close_group();
             Link::abort_all([&*self.link]);
         }
     }
@@ -81,10 +79,12 @@ impl<'a> GroupedCalls<'a> {
         });
     }
 
+    fn close_group(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.is_group_open) { self.link.end_group() } else { Ok(()) }
+    }
+
     fn finish(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.is_group_open) {
-            self.link.end_group()?;
-        }
+        self.close_group()?;
         if self.ways.iter().all(|way| way.cursor.pending() == 0) {
             return Ok(());
         }
@@ -128,6 +128,11 @@ impl Transport for GroupedCalls<'_> {
 
     fn post_receives(&mut self, count: usize, _: Rank, _: Tag) {
         self.post_in_group(Direction::Receive, count);
+    }
+
+    fn test(&mut self) {
+        // The GPU needs no help, but a group starts only once it is closed.
+        self.unless_given_up(Self::close_group);
     }
 
     fn wait_sends(&mut self) {

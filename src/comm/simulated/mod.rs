@@ -53,6 +53,10 @@ impl Clock for ThreadClock {
         NOW.get()
     }
 
+    fn work(&self, steps: u64) {
+        Self::pass(steps);
+    }
+
     fn compute(&self, nanoseconds: u64) -> u64 {
         Self::pass(nanoseconds);
         nanoseconds

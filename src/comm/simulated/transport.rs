@@ -82,6 +82,8 @@ impl Transport for Links<'_> {
         self.pending_receives.extend(vec![(from, tag); count]);
     }
 
+    fn test(&mut self) {}
+
     fn wait_sends(&mut self) {
         self.pending_sends = 0;
         self.busy_until.values().for_each(|&time| ThreadClock::wait_until(time));

@@ -94,7 +94,9 @@ impl Rows for Columns {
         let figure = |label| cell(&self.labels, cells, label);
         cells.get(self.labels.len().checked_sub(1)?)?;
         let (value, message_rate) = match self.unit {
-            Unit::Microseconds => (figure("t[usec]").or(figure("t_avg[usec]"))?, None),
+            Unit::Microseconds | Unit::Percent => {
+                (figure("t[usec]").or(figure("t_avg[usec]"))?, None)
+            }
             Unit::MegabytesPerSecond => (figure("Mbytes/sec")?, figure("Msg/sec")),
         };
         let (iterations, valid) =

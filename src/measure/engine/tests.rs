@@ -138,6 +138,8 @@ const FIGURES: &[(usize, &str, f64)] = &[
     // These two move a single byte.
     (2, "fop_latency", 1.001),
     (2, "cas_latency -s fence", 1.001),
+    // This network needs no help from its ranks.
+    (2, "overlap", 100.0),
 ];
 
 #[test]

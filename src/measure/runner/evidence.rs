@@ -64,7 +64,7 @@ impl<'a> Evidence<'a> {
             host_buffers(job, plan),
         ];
         // A latency is that of one pair, however many there are.
-        let adds_up = plan.benchmark.unit.more_is_better();
+        let adds_up = plan.benchmark.unit.is_rate();
         let hosts_at_once =
             ceiling::hosts_at_once(ranks, &pairs).map(|hosts| if adds_up { hosts } else { 1 });
         let first_here = job.members()?.iter().position(|member| member.host == job.host);

@@ -13,6 +13,8 @@ const WARNING: Gauge = Gauge("warning", "1 for each code of which the job warned
 const BANDWIDTH: Gauge =
     Gauge("bandwidth_bytes_per_second", "A benchmark's bandwidth at one size.");
 const LATENCY: Gauge = Gauge("latency_seconds", "A benchmark's time at one size.");
+const OVERLAP: Gauge =
+    Gauge("overlap_ratio", "The share of a transfer that computation on both ranks hid.");
 const MESSAGE_RATE: Gauge = Gauge("messages_per_second", "A benchmark's message rate at one size.");
 const CHECK_BANDWIDTH: Gauge =
     Gauge("check_bandwidth_bytes_per_second", "A pair's bandwidth at its plateau.");
@@ -114,7 +116,12 @@ fn where_and_why(job: &Environment) -> Labels {
 }
 
 pub(super) fn in_base_unit(value: f64, unit: Unit) -> f64 {
-    if unit.more_is_better() { (value * 1e6).round() } else { (value * 1e6).round() / 1e12 }
+    let millionths = (value * 1e6).round();
+    match unit {
+        Unit::MegabytesPerSecond => millionths,
+        Unit::Microseconds => millionths / 1e12,
+        Unit::Percent => millionths / 1e8,
+    }
 }
 
 fn of_outcome(samples: &mut Samples, subject: &Labels, record: &Record) {
@@ -131,7 +138,11 @@ fn of_outcome(samples: &mut Samples, subject: &Labels, record: &Record) {
 }
 
 fn of_run(samples: &mut Samples, subject: &Labels, run: &Run) {
-    let gauge = if run.unit.more_is_better() { BANDWIDTH } else { LATENCY };
+    let gauge = match run.unit {
+        Unit::MegabytesPerSecond => BANDWIDTH,
+        Unit::Microseconds => LATENCY,
+        Unit::Percent => OVERLAP,
+    };
     for row in run.rows.iter().filter(|row| row.valid != Some(false)) {
         let labels = subject.with("size", row.size);
         samples.add(gauge, &labels, in_base_unit(row.value, run.unit));

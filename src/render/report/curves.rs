@@ -56,8 +56,12 @@ impl Section<'_> {
             self.series.iter().filter(|own| own.is_band()).flat_map(|own| drawable(&own.run));
         let ranges = bands.flat_map(|row| [row.ci_low, row.ci_high]).flatten();
         let sizes = Scale::over(rows().map(|row| row.size as f64), 1.15);
-        let values = Scale::over(rows().map(|row| row.value).chain(ranges), 1.4);
-        let up = |value: f64| values.place(value.max(f64::MIN_POSITIVE));
+        let values = Scale::of_figures(
+            self.first_run().unit,
+            rows().map(|row| row.value).chain(ranges),
+            1.4,
+        );
+        let up = |value: f64| values.place(value);
         let unit = self.first_run().unit.symbol().replace("us", "µs");
         let point = |row: &Row| Point {
             across: sizes.place(row.size as f64),

@@ -5,7 +5,7 @@ use super::headlines::best;
 use super::series::{Series, Source};
 use crate::analysis::{ceiling, fit};
 use crate::render::text::{cells, figure};
-use crate::results::Row;
+use crate::results::{Row, Share};
 use crate::units;
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -13,7 +13,7 @@ use maud::{Markup, html};
 const MOST_FITS_IN_VIEW: usize = 8;
 
 pub fn fits(all: &[Series]) -> Markup {
-    let is_stream = all[0].run.unit.more_is_better();
+    let is_stream = all[0].run.unit.is_rate();
     let start = if is_stream { "start-up per message" } else { "start-up latency" };
     let head = cells![
         "fitted model",
@@ -73,10 +73,23 @@ pub fn of_every_run(sources: &[Source]) -> Markup {
     )
 }
 
+fn share(own: &Share) -> String {
+    let interval =
+        own.ci_low.zip(own.ci_high).map(|(low, high)| format!(" ({low:.0} to {high:.0})"));
+    format!("{:.0}{}", own.percent, interval.unwrap_or_default())
+}
+
 pub fn of_every_size(series: &Series) -> Markup {
     let run = &*series.run;
     type Column = (&'static str, fn(&Row) -> Option<String>);
-    let all: [Column; 10] = [
+    let all: [Column; _] = [
+        ("only the sender computes", |row| Some(share(&row.hidden.as_ref()?.sender))),
+        ("only the receiver", |row| Some(share(&row.hidden.as_ref()?.receiver))),
+        ("both, with tests", |row| Some(share(&row.hidden.as_ref()?.with_tests))),
+        ("transfer, µs", |row| Some(figure(row.hidden.as_ref()?.transfer_us))),
+        ("in the sender's and receiver's calls, µs", |row| {
+            Some(row.hidden.as_ref()?.calls_us.map(figure).join(", "))
+        }),
         ("messages/s", |row| row.message_rate.map(figure)),
         ("plain copy, MB/s", |row| row.copy_mb_s.map(figure)),
         (if series.is_band() { "range" } else { "95% interval" }, |row| {

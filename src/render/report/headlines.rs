@@ -54,7 +54,7 @@ fn headline(sources: &[Source], directory: Option<(usize, &str)>) -> Markup {
             @if sources.len() > 1 { "over " (counted(sources.len(), "run")) }
             @else {
                 "at " (size(best(run).size))
-                @if let Some(share) = ceiling::share(run, best(run)).filter(|_| run.unit.more_is_better()) {
+                @if let Some(share) = ceiling::share(run, best(run)).filter(|_| run.unit.is_rate()) {
                     (format!(", {:.0}% of ", 100.0 * share))
                     (if run.link_rate_mb_s.is_some() { "the link rate" } else { "a plain copy" })
                 }

@@ -140,7 +140,7 @@ fn band(alike: &[Source]) -> Run {
     let rows = alike
         .iter()
         .flat_map(|own| &own.run.rows)
-        .filter(|row| row.value > 0.0)
+        .filter(|row| row.comparable(alike[0].run.unit) > 0.0)
         .into_group_map_by(|row| row.size);
     let row = |(size, rows): (u64, Vec<&Row>)| {
         let values = rows.iter().map(|row| row.value).collect_vec();

@@ -42,7 +42,7 @@ impl<'a> Epochs<'a, '_> {
                 Box::new(PassiveTarget { traffic, group, window: self.window, is_origin, lock });
             // It runs no timed loop, but its ports and its CPU serve the origin.
             if is_idle {
-                traffic = Box::new(Tallied { measurement: self.measurement, traffic });
+                traffic = Box::new(Tallied { windows: 1, measurement: self.measurement, traffic });
             }
         }
         if self.measurement.validating {

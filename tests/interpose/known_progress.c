@@ -1,0 +1,27 @@
+/* A transport of known behaviour: every transfer needs 2 ms, of which the share PROGRESS of the time
+ * outside MPI counts. A test takes no time, and makes all time so far count. */
+#include <mpi.h>
+#include <stdlib.h>
+
+static double posted, done;
+
+int MPI_Isend(const void *at, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
+    posted = PMPI_Wtime(), done = 0;
+    return PMPI_Isend(at, count, type, peer, tag, comm, request);
+}
+
+int MPI_Irecv(void *at, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
+    posted = PMPI_Wtime(), done = 0;
+    return PMPI_Irecv(at, count, type, peer, tag, comm, request);
+}
+
+int MPI_Testall(int count, MPI_Request *requests, int *has_ended, MPI_Status *statuses) {
+    done = PMPI_Wtime() - posted;
+    return *has_ended = 0;
+}
+
+int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
+    double now = PMPI_Wtime(), left = 2e-3 - done - atof(getenv("PROGRESS")) * (now - posted - done);
+    while (PMPI_Wtime() < now + left) {}
+    return PMPI_Waitall(count, requests, statuses);
+}

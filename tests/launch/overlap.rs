@@ -1,0 +1,52 @@
+//! `linkgauge overlap`.
+
+use crate::support::*;
+
+#[test]
+fn transports_of_known_behaviour_read_within_five_points() {
+    let dir = Workdir::new().interpose("known_progress");
+    for percent in [0.0, 50.0, 100.0] {
+        let job = "linkgauge overlap -m 8:8 -i 41 --tests 9 --format json";
+        let outcome =
+            dir.pair(&format!("env PROGRESS={} known_progress {job}", percent / 100.0)).ok();
+        let run = &outcome.json()["runs"][0];
+        let (row, hidden) = (&run["rows"][0], &run["rows"][0]["hidden"]);
+        assert_eq!(run["unit"], "%");
+        let tested = 90.0 + percent / 10.0;
+        let found = [
+            &row["value"],
+            &hidden["sender"]["percent"],
+            &hidden["receiver"]["percent"],
+            &hidden["with_tests"]["percent"],
+        ];
+        // Ranks that lose their cores do not have the times that the transport was made for.
+        let is_near = |(found, truth): (f64, f64)| (found - truth).abs() < 5.0;
+        let is_disturbed = outcome.had_steal || outcome.stderr.contains("warning[busy-cpu]");
+        assert!(
+            found.map(number).into_iter().zip([percent, percent, percent, tested]).all(is_near)
+                || is_disturbed,
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn its_tables_are_read_back_compared_and_drawn_also_with_device_buffers() {
+    let dir = Workdir::new().fake_gpu();
+    let job = "env FAKE_GPU_PROTECT=1 fake-gpu linkgauge overlap -m 8,64K -i 12 -c --staged D H";
+    for format in ["classic", "wide"] {
+        dir.pair(&format!("{job} --format {format} --output r.json >{format}.log")).ok();
+        let saved = &dir.json("r.json")["runs"][0]["rows"][0];
+        let read = &dir.run(&format!("linkgauge convert {format}.log")).healthy().json()["runs"][0]
+            ["rows"][0];
+        for figure in ["/value", "/ci_low", "/hidden/receiver/percent", "/hidden/calls_us/1"] {
+            let [saved, read] = [saved, read].map(|row| number(row.pointer(figure).unwrap()));
+            assert!((saved - read).abs() < 0.006, "{figure}: {saved} and {read}");
+        }
+    }
+    dir.run("linkgauge compare r.json r.json; linkgauge convert r.json --format prometheus; linkgauge report r.json")
+        .healthy()
+        .prints(&["Verdict: unchanged", "linkgauge_overlap_ratio{"]);
+    assert!(dir.read("report.html").contains("with tests"));
+    dir.run("linkgauge overlap --quick").refused(&["--quick does not apply to overlap"]);
+}
