@@ -1,6 +1,7 @@
 //! Fixes in the words of the launcher and the library in use.
 
 use crate::results::Via;
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LauncherKind {
@@ -57,7 +58,7 @@ impl LauncherKind {
 }
 
 /// What moves the messages between hosts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Layer {
     /// Open MPI's own transports, the `btl` components.
     Ob1,
@@ -69,7 +70,7 @@ pub enum Layer {
 }
 
 /// The library that is loaded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Library {
     /// Its major version, if it is Open MPI.
     pub open_mpi: Option<u32>,

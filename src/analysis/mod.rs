@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod batch;
+pub mod breaks;
 pub mod ceiling;
 pub mod compare;
 pub mod diagnosis;
@@ -25,6 +26,7 @@ pub mod setup;
 pub mod statistics;
 #[cfg(test)]
 pub mod synthetic;
+pub mod tune;
 pub mod verdict;
 pub mod watch;
 pub mod winners;

@@ -16,6 +16,7 @@ mod scan;
 mod sizes;
 mod spelling;
 mod sweep;
+mod tune;
 mod usage;
 mod values;
 mod watch;
@@ -24,11 +25,12 @@ pub use identity::HOST_ONLY_COPY;
 pub use job::{Options, OutputOptions};
 pub use node::{NodeFlags, NodeFormat};
 pub use offline::*;
+pub use tune::{TuneFlags, TuneFormat};
 
 use crate::analysis::pass_marks::PassMarks;
 use crate::catalog;
 use crate::failure::{Failure, Result};
-use crate::plan::{LoadPlan, MemoryPlan, Plan, ScanPlan, VerifyPlan, WatchPlan};
+use crate::plan::{LoadPlan, MemoryPlan, Plan, ScanPlan, TrialPlan, VerifyPlan, WatchPlan};
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use identity::{Identity, OsuMode};
 use std::ffi::OsString;
@@ -41,6 +43,7 @@ pub enum Request {
     /// The version, after this text.
     Version(String),
     Offline(Offline),
+    Tune(TuneFlags),
     Measure(Task, Options),
 }
 
@@ -57,6 +60,7 @@ pub enum Task {
     Load(LoadPlan),
     Layouts(Vec<Plan>),
     Verify(VerifyPlan),
+    Trial(TrialPlan),
     Sweep { plans: Vec<Plan>, seed: Option<u64> },
 }
 
@@ -70,6 +74,7 @@ impl Task {
             | Self::Scan(ScanPlan { memory, .. })
             | Self::Watch(WatchPlan { memory, .. })
             | Self::Load(LoadPlan { memory, .. })
+            | Self::Trial(TrialPlan { memory, .. })
             | Self::Verify(VerifyPlan { memory, .. }) => vec![memory],
             Self::Hello { .. } => Vec::new(),
         }
@@ -90,6 +95,11 @@ enum Verb {
     Load(load::LoadFlags),
     /// Try many settings in one launch, and name the fastest
     Sweep(sweep::SweepFlags),
+    /// Try the MPI library's settings through your launcher, and name those that gain
+    Tune(TuneFlags),
+    /// One launch of tune
+    #[command(hide = true)]
+    TuneTrial(tune::TrialFlags),
     /// Time the ways to send non-contiguous data, and name the fastest
     Layouts(noncontiguous::LayoutsFlags),
     /// Test with random cases that MPI moves non-contiguous data correctly
@@ -212,6 +222,8 @@ fn request(identity: Identity, matches: &ArgMatches) -> Result<Request> {
         Verb::Layouts(flags) => flags.request(),
         Verb::Verify(flags) => flags.request(),
         Verb::Sweep(flags) => flags.request(),
+        Verb::Tune(flags) => Ok(Request::Tune(flags)),
+        Verb::TuneTrial(flags) => flags.request(),
         Verb::Offline(command) => Ok(Request::Offline(command)),
         Verb::Hello => hello(false),
     }

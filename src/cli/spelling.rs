@@ -6,9 +6,14 @@ use std::ffi::OsString;
 
 pub fn for_clap(command: &Command, arguments: Vec<OsString>) -> Vec<OsString> {
     let respell = |word: &str| attached_value(word).or_else(|| osu_prefix(command, word));
+    // What follows is another program's.
+    let ours = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
     arguments
         .into_iter()
-        .map(|word| word.to_str().and_then(respell).map_or(word, Into::into))
+        .enumerate()
+        .map(|(place, word)| {
+            word.to_str().filter(|_| place < ours).and_then(respell).map_or(word, Into::into)
+        })
         .collect()
 }
 

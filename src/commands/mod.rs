@@ -8,6 +8,8 @@ mod node;
 #[cfg(feature = "mpi")]
 mod output;
 mod saved;
+#[cfg(feature = "mpi")]
+mod tune;
 
 use crate::cli::{Offline, Request};
 use crate::failure::{Failure, Result, Status};
@@ -47,6 +49,8 @@ fn alone(request: Request) -> Result<Status> {
         Request::Version(title) => files::print(&(title + &version()))?,
         Request::Offline(Offline::List) => files::print(&list())?,
         Request::Offline(Offline::Node(flags)) => return node::run(&flags),
+        #[cfg(feature = "mpi")]
+        Request::Tune(flags) => return tune::run(&flags),
         Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
         Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
         Request::Offline(Offline::History(flags)) => return saved::history(&flags),

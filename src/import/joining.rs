@@ -37,6 +37,7 @@ fn append(joined: &mut Record, saved: Saved) -> Result<()> {
         | clashes(&mut joined.node, record.node)
         | clashes(&mut joined.watch, record.watch)
         | clashes(&mut joined.load, record.load)
+        | clashes(&mut joined.tune, record.tune)
     {
         fail!(
             "{} has a verdict like an earlier file, and a record holds one of each kind; convert it alone, or as CSV",

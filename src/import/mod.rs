@@ -14,6 +14,9 @@ mod other_tools;
 #[cfg(test)]
 mod tests;
 pub mod topology;
+mod tunables;
+
+pub use tunables::tunables;
 
 pub use joining::Joined;
 

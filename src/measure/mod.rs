@@ -1,5 +1,6 @@
 //! Measuring. It prints and saves nothing: all that it has to say is an event.
 
+pub mod breaks;
 pub mod check;
 mod counters;
 pub mod engine;

@@ -9,7 +9,7 @@ mod parameters;
 mod sampling;
 
 pub use fabric::{FabricPlan, LoadPlan, WatchPlan};
-pub use job::{Choice, JobOptions, Locality, ScanPlan, VerifyPlan};
+pub use job::{Choice, JobOptions, Locality, ScanPlan, TrialPlan, VerifyPlan};
 pub use memory::MemoryPlan;
 pub use pair::PairPlans;
 pub use parameters::Parameters;

@@ -20,6 +20,9 @@ pub fn screen(record: &Record, check: &Check) -> String {
     facts.extend(ports::used(record).map(|ports| cells!["ports", ports]));
     facts.extend(ports::risen(record).map(|ports| cells!["counted", ports]));
     facts.extend(plateau(check).map(|place| cells!["plateau", place]));
+    facts.extend(
+        super::tune::switches(&check.breaks).into_iter().map(|line| cells!["switch", line]),
+    );
     if !environment.unread_variables.is_empty() {
         let names = some_of(&environment.unread_variables);
         facts.push(cells!["unread", format!("set, but without effect on this path: {names}")]);

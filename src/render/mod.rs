@@ -21,6 +21,7 @@ mod style;
 mod sweep;
 pub mod table;
 pub mod text;
+pub mod tune;
 pub mod watch;
 mod wide;
 

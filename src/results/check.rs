@@ -1,6 +1,6 @@
 //! The outcome of `linkgauge check`.
 
-use super::{RateUnit, Verdict};
+use super::{Break, RateUnit, Verdict};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -29,6 +29,9 @@ pub struct Check {
     /// That of `--min-bandwidth`, or else of `--link-rate`. The figures here stay in MB/s.
     pub rate_unit: Option<RateUnit>,
     pub plateau: Option<Plateau>,
+    /// The protocol switches that it found in the time that was left.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<Break>,
     /// A plain copy between the same kinds of memory, each way. A reference, not a bound.
     pub copy_mb_s: Option<[f64; 2]>,
     /// The pass marks that were missed.

@@ -21,6 +21,7 @@ mod scan;
 mod settings;
 mod sweep;
 mod transport;
+mod tune;
 mod watch;
 
 pub use check::*;
@@ -42,6 +43,7 @@ pub use scan::*;
 pub use settings::*;
 pub use sweep::*;
 pub use transport::*;
+pub use tune::*;
 pub use watch::*;
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +83,7 @@ pub struct Record {
     pub node: Option<Node>,
     pub watch: Option<Watch>,
     pub load: Option<Load>,
+    pub tune: Option<Tune>,
 }
 
 impl Record {
@@ -92,6 +95,7 @@ impl Record {
         self.verify.is_some()
             || self.watch.is_some()
             || self.load.is_some()
+            || self.tune.is_some()
             || self.runs.iter().any(|run| !run.rows.is_empty())
             || self.scan.iter().any(|scan| scan.all().next().is_some())
     }
@@ -121,6 +125,9 @@ pub struct Run {
     /// Of every rank, in rank order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<RankCounters>,
+    /// The steps in its curve, where the job could ask the library what sits there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<Break>,
     pub rows: Vec<Row>,
     #[serde(skip)]
     pub packed_rows: Option<packed_rows::PackedRows>,
@@ -138,6 +145,7 @@ impl Run {
             transport: None,
             link_rate_mb_s: None,
             counters: Vec::new(),
+            breaks: Vec::new(),
             rows: Vec::new(),
             packed_rows: None,
         }

@@ -1,8 +1,9 @@
 //! What a finished table says about itself.
 
 use crate::analysis::statistics::{median, quantile};
-use crate::results::{Code, Finding, Row, Run};
-use crate::units::some_sizes;
+use crate::results::{Break, Code, Finding, Run};
+use crate::units::{size, some_of, some_sizes};
+use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Instability {
@@ -12,7 +13,7 @@ pub enum Instability {
 
 /// `unstable` has the sizes at which `instability` saw something.
 pub fn about(run: &Run, unstable: &[(u64, Instability)]) -> Vec<Finding> {
-    [imprecise(run), unsteady(run, unstable), dip(run)].into_iter().flatten().collect()
+    [imprecise(run), unsteady(run, unstable)].into_iter().flatten().collect()
 }
 
 fn imprecise(run: &Run) -> Option<Finding> {
@@ -71,29 +72,26 @@ fn unsteady(run: &Run, unstable: &[(u64, Instability)]) -> Option<Finding> {
     })
 }
 
-/// Sizes that move clearly fewer bytes per second than the one before and than some later one.
-fn dip(run: &Run) -> Option<Finding> {
-    let rate = |row: &Row, figure: f64| {
-        if run.unit.more_is_better() { figure } else { row.size as f64 / figure }
+/// The run's breaks at which it gets slower.
+pub fn dip(run: &Run) -> Option<Finding> {
+    let rate = |size| {
+        run.rows.iter().find(|row| row.size == size).map(|row| row.megabytes_per_second(run.unit))
     };
-    let rates = |row: &Row| {
-        let (low, high) = row.interval().unwrap_or((row.value, row.value));
-        let (a, b) = (rate(row, low), rate(row, high));
-        (a.min(b), a.max(b))
+    let place = |own: &Break| {
+        let recovers =
+            run.rows.iter().any(|row| row.size > own.from && rate(row.size) >= rate(own.below));
+        let remarks = [own.setting.clone(), (!recovers).then(|| "it does not recover".into())];
+        let remarks =
+            Some(remarks.into_iter().flatten().join(", and ")).filter(|own| !own.is_empty());
+        size(own.from) + &remarks.map(|own| format!(" ({own})")).unwrap_or_default()
     };
-    let dipping = |index: &usize| {
-        let (best_case, before) = (rates(&run.rows[*index]).1, rates(&run.rows[index - 1]).0);
-        best_case < 0.8 * before
-            && run.rows[index + 1..].iter().any(|later| best_case < 0.8 * rates(later).0)
-    };
-    let sizes: Vec<_> =
-        (1..run.rows.len()).filter(dipping).map(|index| run.rows[index].size).collect();
-    (!sizes.is_empty()).then(|| {
+    let places = run.breaks.iter().filter(|own| own.factor > 1.0).map(place).collect_vec();
+    (!places.is_empty()).then(|| {
         Code::Dip.note(format!(
-            "{} is clearly slower at {} than at the sizes around; MPI usually switches protocol there, \
-             which its eager limit moves (btl_vader_eager_limit, btl_tcp_eager_limit, UCX_RNDV_THRESH)",
+            "{} is clearly slower at {} than at the size before; MPI may switch protocol there, or the \
+             buffers outgrow a cache, and `linkgauge tune` tries the library's settings",
             run.name(),
-            some_sizes(&sizes)
+            some_of(&places)
         ))
     })
 }
@@ -102,7 +100,7 @@ fn dip(run: &Run) -> Option<Finding> {
 mod tests {
     use super::*;
     use crate::analysis::synthetic::normal;
-    use crate::results::Unit;
+    use crate::results::{Row, Unit};
 
     fn judge(level: impl Fn(usize) -> f64) -> Option<Instability> {
         let mut rng = fastrand::Rng::with_seed(5);
@@ -116,22 +114,15 @@ mod tests {
         assert_eq!([judge(|_| 1.0), judge(|n| if n % 25 == 0 { 9.0 } else { 1.0 })], [None, None]);
     }
 
-    fn dip_in(unit: Unit, values: &[f64]) -> Option<String> {
-        let row =
-            |(power, &value): (usize, &f64)| Row { size: 1024 << power, value, ..Row::default() };
-        let rows = values.iter().enumerate().map(row).collect();
-        dip(&Run { rows, ..Run::new("x", unit, Default::default()) }).map(|finding| finding.message)
-    }
-
     #[test]
-    fn a_dip_recovers_and_a_falling_tail_does_not() {
-        let bandwidth = Unit::MegabytesPerSecond;
-        assert!(
-            dip_in(bandwidth, &[200., 407., 81., 150., 500.]).unwrap().contains("at 4 KiB than")
-        );
-        assert!(
-            dip_in(Unit::Microseconds, &[1.0, 5.0, 3.0, 4.0]).unwrap().contains("at 2 KiB than")
-        );
-        assert_eq!(dip_in(bandwidth, &[200., 400., 900., 600., 500.]), None);
+    fn a_dip_names_its_setting_and_says_if_it_does_not_recover() {
+        let row =
+            |(power, value): (usize, f64)| Row { size: 1024 << power, value, ..Row::default() };
+        let rows = [200., 407., 281., 500., 900., 600.].into_iter().enumerate().map(row).collect();
+        let mut run = Run { rows, ..Run::new("x", Unit::MegabytesPerSecond, Default::default()) };
+        run.breaks = crate::analysis::breaks::in_table(&run);
+        run.breaks[0].setting = Some("LIMIT=4096".into());
+        let message = dip(&run).unwrap().message;
+        assert!(message.contains("4 KiB (LIMIT=4096), 32 KiB (it does not recover)"), "{message}");
     }
 }

@@ -24,6 +24,7 @@ mod pack;
 mod persistent;
 mod polled;
 mod request;
+pub mod settings;
 mod shim;
 mod staged;
 mod streams;

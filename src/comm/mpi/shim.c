@@ -1,5 +1,6 @@
 /* What mpi.h gives only as macros, or only in newer libraries. */
 #include <mpi.h>
+#include <stdio.h>
 
 const MPI_Datatype linkgauge_char = MPI_CHAR;
 const MPI_Datatype linkgauge_int = MPI_INT;
@@ -27,6 +28,44 @@ int linkgauge_take_error(void) {
     int code = last_error;
     last_error = MPI_SUCCESS;
     return code;
+}
+
+enum { TEXT_ROOM = 8192 };
+
+static int name_of_choice(MPI_T_enum choices, int value, char *text) {
+    int count = 0, own, length = 0;
+    if (choices != MPI_T_ENUM_NULL) MPI_T_enum_get_info(choices, &count, NULL, &length);
+    for (int index = 0; index < count; index++) {
+        length = TEXT_ROOM;
+        if (!MPI_T_enum_get_item(choices, index, &own, text, &length) && own == value) return 1;
+    }
+    return 0;
+}
+
+/* The tool interface stays open: closing it would unload components that some libraries still use. */
+int linkgauge_control_variable(const char *name, char *text) {
+    static int is_open;
+    union { int small; unsigned positive; unsigned long large; _Bool flag; char text[TEXT_ROOM]; } value = {.text = ""};
+    int index, level, binding, count, no_name = 0, no_description = 0, unused;
+    MPI_Datatype type;
+    MPI_T_enum choices;
+    MPI_T_cvar_handle handle;
+    if (!is_open && (MPI_Query_thread(&level) || MPI_T_init_thread(level, &unused))) return 1;
+    is_open = 1;
+    if (MPI_T_cvar_get_index(name, &index) ||
+        MPI_T_cvar_get_info(index, NULL, &no_name, &level, &type, &choices, NULL, &no_description, &binding, &unused) ||
+        binding != MPI_T_BIND_NO_OBJECT || MPI_T_cvar_handle_alloc(index, NULL, &handle, &count))
+        return 1;
+    int failed = count > (type == MPI_CHAR ? TEXT_ROOM : 1) || MPI_T_cvar_read(handle, &value);
+    MPI_T_cvar_handle_free(&handle);
+    if (failed) return 1;
+    if (type == MPI_CHAR) snprintf(text, TEXT_ROOM, "%s", value.text);
+    else if (type == MPI_C_BOOL) sprintf(text, "%d", value.flag);
+    else if (type == MPI_UNSIGNED) sprintf(text, "%u", value.positive);
+    else if (type == MPI_UNSIGNED_LONG || type == MPI_UNSIGNED_LONG_LONG) sprintf(text, "%lu", value.large);
+    else if (type != MPI_INT) return 1;
+    else if (!name_of_choice(choices, value.small, text)) sprintf(text, "%d", value.small);
+    return 0;
 }
 
 #define PARTITIONED \

@@ -17,6 +17,9 @@ unsafe extern "C" {
     pub fn MPI_Comm_set_errhandler(comm: MPI_Comm) -> c_int;
     pub safe fn linkgauge_take_error() -> c_int;
 
+    /// Writes up to 8,192 bytes of text, and gives 0 if the library has that variable.
+    pub fn linkgauge_control_variable(name: *const c_char, text: *mut c_char) -> c_int;
+
     #[link_name = "linkgauge_psend_init"]
     pub fn MPI_Psend_init(
         at: *mut c_void,

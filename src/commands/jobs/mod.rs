@@ -7,6 +7,7 @@ mod fabric;
 mod load;
 mod scan;
 mod sweep;
+mod trial;
 mod watch;
 
 use super::output::Output;
@@ -72,7 +73,7 @@ fn start_for(task: &mut Task, options: JobOptions) -> Start {
         Task::Load(plan) => {
             start.rail.clone_from(&plan.fabric.rail);
         }
-        Task::Check { .. } | Task::Verify(_) | Task::Hello { .. } => {}
+        Task::Check { .. } | Task::Verify(_) | Task::Trial(_) | Task::Hello { .. } => {}
     }
     start
 }
@@ -87,6 +88,7 @@ fn run(job: &Job, task: &Task, options: &OutputOptions, output: &mut Output) -> 
         Task::Watch(plan) => watch::run(job, plan, options, output),
         Task::Load(plan) => load::run(job, plan, output),
         Task::Verify(plan) => verify(job, plan, output),
+        Task::Trial(plan) => trial::run(job, plan, output),
         Task::Hello { osu } => benchmark::hello(job, *osu),
     }
 }

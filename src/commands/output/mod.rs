@@ -4,6 +4,8 @@ mod progress;
 mod recorder;
 mod result_file;
 
+pub use progress::Progress;
+
 use crate::cli::OutputOptions;
 use crate::failure::Result;
 use crate::files;

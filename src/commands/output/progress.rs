@@ -47,6 +47,12 @@ impl Progress {
         }
     }
 
+    pub fn show_if_visible(&mut self, line: &str) {
+        if self.visible {
+            self.show(line);
+        }
+    }
+
     pub fn show(&mut self, line: &str) {
         draw(line);
         self.drawn = true;

@@ -2,9 +2,9 @@
 
 mod trials;
 
-use super::Sink;
 use super::job::Job;
 use super::runner::Runner;
+use super::{Sink, breaks};
 use crate::analysis::ceiling;
 use crate::analysis::findings::stalls;
 use crate::analysis::pass_marks::PassMarks;
@@ -22,6 +22,9 @@ const STEADY: f64 = 0.9;
 const SECOND_LOOK_SECONDS: f64 = 0.7;
 /// A later one would take the check past five seconds.
 const LATEST_SECOND_LOOK_NS: u64 = 3_400_000_000;
+/// The same for the search for protocol switches, and the time that it may take.
+const LATEST_PROBE_NS: u64 = 3_200_000_000;
+const PROBING_NS: u64 = 600_000_000;
 
 /// Each way, both ways, and both ways as OSU does it.
 struct Streams([Run; 4]);
@@ -111,6 +114,11 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, sink: &mut dyn Sink
         rows.push(second);
     }
     sink.findings(Vec::from_iter(stalls::in_short_streams(job.facts(), &rows)))?;
+    if !memory.uses_nccl() && job.group.max(job.clock.now() - started)? < LATEST_PROBE_NS {
+        let (sizes, end_ns) =
+            (Vec::from_iter((4..=20).map(|power| 1 << power)), job.clock.now() + PROBING_NS);
+        check.breaks = breaks::probe(job, memory, &first.0[sender], &sizes, end_ns)?;
+    }
     check.missed = marks.missed(judged[0].min(judged[1]), latency_us);
     Ok(check)
 }

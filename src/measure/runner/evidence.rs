@@ -1,8 +1,8 @@
 //! Gathers every rank's facts around a run, outside its timing, and reports what they show.
 
-use crate::analysis::ceiling;
 use crate::analysis::findings::cores::{self, Demand};
 use crate::analysis::findings::{self, RunFacts, carriers, devices, locality};
+use crate::analysis::{breaks, ceiling};
 use crate::failure::Result;
 use crate::measure::counters::Baseline;
 use crate::measure::engine::Engine;
@@ -138,6 +138,15 @@ impl<'a> Evidence<'a> {
             findings::about_carriers(job.facts(), &facts.carriers(), |rank| on_gpu[rank]);
         found.extend(findings::about_counters(facts));
         run.counters = counters;
+        // Asking the library takes a while, and a plain table would not show the answer.
+        if job.options.time_copies {
+            run.breaks = breaks::in_table(run);
+        }
+        if !run.breaks.is_empty() {
+            let (tunables, present) = crate::measure::breaks::settings_behind(job, run);
+            breaks::name_settings(&mut run.breaks, &tunables, &present);
+            found.extend(findings::table::dip(run));
+        }
         sink.emit(Event::RunFinished(run))?;
         sink.findings(found)
     }

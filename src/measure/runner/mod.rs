@@ -13,7 +13,7 @@ use super::{Event, Sink};
 use crate::failure::Result;
 use crate::memory::BufferPool;
 use crate::plan::Plan;
-use crate::results::{Level, Run};
+use crate::results::{Level, Row, Run};
 use evidence::Evidence;
 use plain_copy::CopyRates;
 
@@ -88,6 +88,11 @@ impl<'a> Runner<'a> {
             Event::Finding(_) | Event::Samples(_) | Event::Failure(_) => sink.emit(event),
             _ => Ok(()),
         })
+    }
+
+    /// Collective. The same with no facts read around it, for any size up to the plan's largest.
+    pub fn time_only(&self, index: usize, size: u64) -> Result<Row> {
+        Ok(self.engines[index].measure(size, &self.pool, &mut |_: Event| Ok(()))?.row)
     }
 
     /// Collective. Only on rank 0 does the run have its counters and its link's rate.

@@ -1,12 +1,13 @@
 //! The part of the report that shows each benchmark's runs.
 
-use super::chart::{Axis, Chart, Curve, Point};
+use super::chart::{Axis, Chart, Curve, Mark, Point};
 use super::series::{self, MOST_CURVES, Series, Source};
 use super::{Inputs, figures};
+use crate::analysis::breaks;
 use crate::catalog;
 use crate::render::scale::{Scale, drawable};
-use crate::render::text::figure;
-use crate::results::{Row, Run, keyword};
+use crate::render::text::{figure, printable};
+use crate::results::{Break, Row, Run, keyword};
 use crate::units;
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -88,8 +89,29 @@ impl Section<'_> {
             up: axis(&unit, values, values.decimal_ticks(9)),
             curves: self.series.iter().map(curve).collect(),
             groups: groups.map(|own| (own, self.directories[own].clone())).collect(),
-            marks: Vec::new(),
+            marks: self.breaks().iter().map(|own| mark(own, sizes)).collect(),
         })
+    }
+
+    /// Those that most curves have, since noise makes some of its own.
+    fn breaks(&self) -> Vec<Break> {
+        let of_run = |run: &Run| {
+            if run.breaks.is_empty() { breaks::in_table(run) } else { run.breaks.clone() }
+        };
+        let all = self
+            .series
+            .iter()
+            .flat_map(|own| of_run(&own.run))
+            .filter(|own| own.factor > 1.0 || own.setting.is_some());
+        let by_size = all
+            .into_group_map_by(|own| own.from)
+            .into_values()
+            .filter(|alike| 2 * alike.len() >= self.series.len());
+        let common = by_size.map(|alike| {
+            let setting = alike.iter().filter_map(|own| own.setting.clone()).all_equal_value().ok();
+            Break { setting, ..alike[0].clone() }
+        });
+        common.sorted_by_key(|own| own.from).collect()
     }
 
     pub fn html(&self) -> Markup {
@@ -114,6 +136,12 @@ impl Section<'_> {
             }
         }
     }
+}
+
+fn mark(own: &Break, sizes: Scale) -> Mark {
+    let [from, to] = [own.below, own.from].map(|size| sizes.place(size as f64));
+    let setting = own.setting.as_ref().map(|own| printable(own.trim_start_matches("OMPI_MCA_")));
+    Mark { from, to, label: setting.unwrap_or("break".into()), tone: "unplaced" }
 }
 
 fn reading(row: &Row, unit: &str) -> String {

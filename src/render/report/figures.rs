@@ -17,31 +17,33 @@ pub fn fits(all: &[Series]) -> Markup {
     let start = if is_stream { "start-up per message" } else { "start-up latency" };
     let head = cells![
         "fitted model",
+        "sizes",
         start,
         "peak bandwidth",
         "highest measured",
         "half-bandwidth size",
-        "typical misfit"
+        "largest misfit"
     ];
     let (mut lines, mut is_extrapolated) = (vec![head], false);
-    for (series, fit) in all.iter().filter_map(|series| Some((series, fit::of(&series.run)?))) {
-        let rates = series
-            .run
-            .rows
-            .iter()
-            .filter(|row| row.value > 0.0)
-            .map(|row| row.megabytes_per_second(series.run.unit));
-        let highest = rates.fold(0.0, f64::max);
-        let is_above = fit.peak_mb_s > 1.01 * highest;
-        is_extrapolated |= is_above;
-        lines.push(cells![
-            series.name,
-            format!("{} µs", figure(fit.startup_us)),
-            format!("{} MB/s{}", figure(fit.peak_mb_s), if is_above { " *" } else { "" }),
-            format!("{} MB/s", figure(highest)),
-            units::amount(fit.half_bandwidth_bytes() as u64),
-            format!("{:.0}%", 100.0 * fit.typical_error),
-        ]);
+    for series in all {
+        for (index, fit) in fit::of(&series.run).into_iter().enumerate() {
+            let is_above = fit.peak_mb_s > Some(1.01 * fit.highest_mb_s);
+            is_extrapolated |= is_above;
+            let known = |cell: Option<String>| cell.unwrap_or("–".into());
+            lines.push(cells![
+                if index == 0 { &series.name } else { "" },
+                units::size_range(fit.sizes[0], fit.sizes[1]),
+                known(fit.startup_us.map(|us| format!("{} µs", figure(us)))),
+                known(fit.peak_mb_s.map(|peak| format!(
+                    "{} MB/s{}",
+                    figure(peak),
+                    if is_above { " *" } else { "" }
+                ))),
+                format!("{} MB/s", figure(fit.highest_mb_s)),
+                known(fit.half_bandwidth_bytes().map(|bytes| units::amount(bytes as u64))),
+                format!("{:.0}%", 100.0 * fit.misfit),
+            ]);
+        }
     }
     let fits = html! {
         (table(&lines))

@@ -4,7 +4,7 @@ use super::document::table;
 use super::inputs::Job;
 use super::scan_map;
 use crate::render::text::cells;
-use crate::render::{check, load, node, noncontiguous, ports, scan, sweep, watch};
+use crate::render::{check, load, node, noncontiguous, ports, scan, sweep, tune, watch};
 use crate::results::{Record, Verdict};
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -34,6 +34,7 @@ pub fn html(job: &Job) -> Markup {
                 @if let Some(used) = ports::used(record) { p.quiet { "Ports: " (used) } }
                 @if let Some(risen) = ports::risen(record) { p.quiet { "Counters that rose: " (risen) } }
                 @if let Some(place) = check::plateau(outcome) { p.quiet { "Plateau: " (place) } }
+                @for line in tune::switches(&outcome.breaks) { p.quiet { "Protocol switch: " (line) } }
             }
         }
         @if let Some(outcome) = &record.scan {
@@ -80,6 +81,19 @@ pub fn html(job: &Job) -> Markup {
         }
         @if !record.layouts.is_empty() {
             section.answer.words { h2 { "Fastest way to send each layout, in µs" } (table(&noncontiguous::layouts(record))) }
+        }
+        @if let Some(outcome) = &record.tune {
+            section.answer.words {
+                h2 { "Tuning" }
+                p.quiet { (name) ": " (tune::extent(record, outcome)) }
+                @for line in tune::switches(&outcome.breaks) { p { "By default, " (line) "." } }
+                @for line in tune::conclusion(outcome) { p { (line) } }
+                @if let Some(found) = outcome.confirmation.as_ref().filter(|_| !outcome.settings.is_empty()) {
+                    pre { (tune::to_paste(record, outcome)) }
+                    (table(&tune::gains(found)))
+                }
+                details { summary { "Every trial" } (table(&tune::trials(outcome))) }
+            }
         }
         @if let Some(outcome) = &record.sweep {
             section.answer.words {

@@ -1,0 +1,79 @@
+//! Fresh launches of the best candidate against the default, judged as `compare` judges them.
+
+use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speeds};
+use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
+use crate::analysis::statistics::{mean, scatter, student};
+use crate::failure::Result;
+use crate::results::{Confirmation, Loss, Record, TunedRow, Variables};
+use itertools::Itertools;
+
+/// On each side. The count follows the time alone, and never the figures so far.
+const FEWEST_LAUNCHES: usize = 3;
+const MOST_LAUNCHES: usize = 12;
+
+/// None if the time was too short.
+pub fn run(
+    launcher: &mut dyn Launcher,
+    settings: &Variables,
+    end_s: f64,
+) -> Result<std::result::Result<Option<Confirmation>, Loss>> {
+    if launcher.seconds() > end_s {
+        return Ok(Ok(None));
+    }
+    if let Err(loss) = launcher.launch(settings, Purpose::CheckingData)? {
+        return Ok(Err(loss));
+    }
+    let (mut sides, start_s): ([Vec<Record>; 2], _) = (Default::default(), launcher.seconds());
+    for turn in 0..MOST_LAUNCHES {
+        let each_s = (launcher.seconds() - start_s) / turn.max(1) as f64;
+        if launcher.seconds() + each_s > end_s {
+            break;
+        }
+        // Each side goes first in every second turn, so that a drift favours neither.
+        for side in [turn % 2, 1 - turn % 2] {
+            let launched = match side {
+                0 => Ok(launch_default(launcher, Purpose::Confirming)?),
+                _ => launcher.launch(settings, Purpose::Confirming)?,
+            };
+            match launched {
+                Ok(record) => sides[side].push(record),
+                Err(loss) => return Ok(Err(loss)),
+            }
+        }
+    }
+    Ok(Ok((sides[0].len() >= FEWEST_LAUNCHES).then(|| judge(settings, &sides)).transpose()?))
+}
+
+fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation> {
+    let [base, new] = sides.each_ref().map(|side| side.iter().collect_vec());
+    let mut rows = Vec::new();
+    for table in Comparison::new([&base, &new], USUAL_THRESHOLD, None)?.tables {
+        rows.extend(table.rows.iter().map(|row| TunedRow {
+            size: row.size.unwrap_or(0),
+            unit: table.unit,
+            default: row.base,
+            tuned: row.new,
+            is_proven: matches!(row.verdict, Verdict::Improvement | Verdict::Regression),
+        }));
+    }
+    let [base, new] =
+        sides.each_ref().map(|side| side.iter().map(|own| mean(&speeds(own))).collect_vec());
+    let (launches, gain) = (base.len(), mean(&new) - mean(&base));
+    let freedom = 2 * launches - 2;
+    let error = ((scatter(&base) + scatter(&new)) / freedom as f64 * 2.0 / launches as f64).sqrt();
+    let margin = student(0.025, freedom) * error;
+    let speedup_range = [gain - margin, gain + margin].map(f64::exp);
+    Ok(Confirmation {
+        settings: settings.clone(),
+        launches,
+        speedup: gain.exp(),
+        speedup_range,
+        rows,
+    })
+}
+
+/// What is proven must itself be a gain on the whole, and so must all sizes together.
+pub fn shows_gain(found: &Confirmation) -> bool {
+    let proven = found.rows.iter().filter(|row| row.is_proven).map(|row| row.speedup().ln());
+    proven.sum::<f64>() > 0.0 && found.speedup >= LEAST_SPEEDUP
+}

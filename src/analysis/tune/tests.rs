@@ -1,0 +1,109 @@
+//! The search on made-up launches of one second each.
+
+use super::*;
+use crate::analysis::synthetic::normal;
+use crate::results::{LossKind, Row, Run, Unit};
+
+/// `GAIN=N` makes a quarter of the sizes N times faster, and `MORE=N` all.
+struct MadeUp {
+    rng: fastrand::Rng,
+    /// Of a launch, and as much again of each of its rows.
+    noise: f64,
+    seconds: f64,
+}
+
+impl Launcher for MadeUp {
+    fn launch(
+        &mut self,
+        settings: &Variables,
+        purpose: Purpose,
+    ) -> Result<std::result::Result<Record, Loss>> {
+        self.seconds += 1.0;
+        let loss = |kind| Ok(Err(Loss { kind, message: String::new() }));
+        if settings.contains_key("HANG") {
+            return loss(LossKind::Hung);
+        }
+        if settings.contains_key("RARELY_WRONG") && purpose == Purpose::CheckingData {
+            return loss(LossKind::WrongData);
+        }
+        let factor = |name: &str| settings.get(name).map_or(1.0, |own| own.parse().unwrap());
+        let common = self.noise * normal(&mut self.rng);
+        let run = |(name, unit): (&str, Unit)| {
+            let row = |power: u64| {
+                let speed = factor("MORE")
+                    * factor("RARELY_WRONG")
+                    * if power < 3 { factor("GAIN") } else { 1.0 };
+                let speed = speed * (common + self.noise * normal(&mut self.rng)).exp();
+                Row {
+                    size: 1024 << power,
+                    value: if unit.is_rate() { speed } else { 1.0 / speed },
+                    ..Row::default()
+                }
+            };
+            Run { rows: (0..12).map(row).collect(), ..Run::new(name, unit, Default::default()) }
+        };
+        let runs =
+            [("bw", Unit::MegabytesPerSecond), ("latency", Unit::Microseconds)].map(run).into();
+        Ok(Ok(Record { runs, ..Record::default() }))
+    }
+
+    fn seconds(&self) -> f64 {
+        self.seconds
+    }
+}
+
+/// Beside eight candidates that do nothing.
+fn searched(seed: u64, noise: f64, settings: &[(&str, &str)], budget_s: f64) -> (Outcome, f64) {
+    let mut launcher = MadeUp { rng: fastrand::Rng::with_seed(seed), noise, seconds: 0.0 };
+    let first = launch_default(&mut launcher, Purpose::Racing).unwrap();
+    let idle = (0..8).map(|number| (format!("IDLE{number}"), "1".to_owned()));
+    let all = idle.chain(settings.iter().map(|&(name, value)| (name.into(), value.into())));
+    (
+        search(&mut launcher, &first, all.map(|own| [own].into()).collect(), budget_s).unwrap(),
+        launcher.seconds,
+    )
+}
+
+fn winner(outcome: Outcome) -> Variables {
+    outcome.confirmation.filter(|_| outcome.has_winner).map(|own| own.settings).unwrap_or_default()
+}
+
+#[test]
+fn luck_is_seldom_recommended_and_a_real_gain_nearly_always() {
+    for noise in [0.02, 0.15] {
+        let lucky = (0..60).filter(|&seed| searched(seed, noise, &[], 180.0).0.has_winner).count();
+        let finds = |&seed: &u64| {
+            winner(searched(seed, noise, &[("GAIN", "4")], 180.0).0).contains_key("GAIN")
+        };
+        let found = (0..30).filter(finds).count();
+        println!("{noise}: {lucky} of 60 lucky, {found} of 30 found");
+        assert!(lucky <= 4 && found >= 29);
+    }
+}
+
+#[test]
+fn gains_are_combined_and_a_candidate_that_breaks_down_is_a_recorded_loser() {
+    let settings =
+        [("GAIN", "2"), ("GAIN", "4"), ("MORE", "1.2"), ("HANG", "1"), ("RARELY_WRONG", "1.01")];
+    let (outcome, _) = searched(1, 0.01, &settings, 180.0);
+    assert!(
+        outcome
+            .trials
+            .iter()
+            .any(|own| own.loss.as_ref().is_some_and(|loss| loss.kind == LossKind::Hung))
+    );
+    assert_eq!(
+        winner(outcome),
+        [("GAIN".into(), "4".into()), ("MORE".into(), "1.2".into())].into()
+    );
+    let (outcome, _) = searched(1, 0.01, &[("RARELY_WRONG", "3"), ("MORE", "1.2")], 180.0);
+    assert_eq!(winner(outcome), [("MORE".into(), "1.2".into())].into());
+}
+
+#[test]
+fn the_budget_holds_and_one_that_is_too_short_says_so() {
+    for (budget_s, is_short) in [(8.0, true), (60.0, false)] {
+        let (outcome, seconds) = searched(1, 0.3, &[("GAIN", "9")], budget_s);
+        assert!(seconds <= budget_s + 2.0 && outcome.is_cut_short == is_short, "{seconds}");
+    }
+}

@@ -1,0 +1,64 @@
+//! One launch of `linkgauge tune`: short tables, and what each rank's library says of its settings.
+
+use crate::analysis::tune::candidates::{self, Route};
+use crate::catalog;
+use crate::comm::mpi::settings;
+use crate::commands::output::Output;
+use crate::commands::tune::report::{RankSettings, TrialReport};
+use crate::failure::Result;
+use crate::files;
+use crate::measure::breaks;
+use crate::measure::job::Job;
+use crate::measure::runner::Runner;
+use crate::plan::{DataCheck, Plan, Sampling, TrialPlan};
+use crate::probe::network;
+use std::path::Path;
+
+const SECONDS_FOR_EACH_SIZE: f64 = 0.012;
+const NANOSECONDS_FOR_BREAKS: u64 = 4_000_000_000;
+const SHORTEST_WINDOW: usize = 2;
+
+fn plan(name: &str, trial: &TrialPlan) -> Plan {
+    let mut plan = Plan::new(catalog::find(name).expect("a core benchmark"), trial.sizes.clone());
+    plan.memory = trial.memory;
+    plan.sampling =
+        Sampling { warmup_is_free: true, ..Sampling::for_seconds(SECONDS_FOR_EACH_SIZE) };
+    if trial.checks_data {
+        plan.data_check = DataCheck::EveryMessage { extra: None };
+        plan.sampling.iterations = Some(4);
+    }
+    // A whole window of large messages takes seconds on a slow link.
+    plan.sampling.shortest_window = (name == "bw").then_some(SHORTEST_WINDOW);
+    plan
+}
+
+pub fn run(job: &Job, trial: &TrialPlan, output: &mut Output) -> Result<()> {
+    let plans = ["bw", "latency"].map(|name| plan(name, trial));
+    let runs = Runner::new(job, &plans, output)?.run_all(output)?;
+    let route = Route::of(job.facts().library, &runs[0], job.environment.hosts().len() > 1);
+    let (route, mut names, mut found) =
+        (job.group.broadcast(0, &route)?, trial.read.clone(), Vec::new());
+    if trial.is_first {
+        let tunables = candidates::built_in().into_iter().filter(|own| own.applies_to(&route));
+        names.extend(tunables.map(|own| own.variable));
+        let end_ns = job.clock.now() + NANOSECONDS_FOR_BREAKS;
+        found = breaks::probe(job, trial.memory, &runs[0], &trial.sizes, end_ns)?;
+    }
+    let in_environment = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
+    let ranks = job.group.gather_in_pieces(&RankSettings {
+        of_library: settings::read(&names),
+        of_environment: names
+            .iter()
+            .filter(|name| !settings::would_tell(name))
+            .filter_map(in_environment)
+            .collect(),
+        nics: network::rails(Path::new("/")),
+    })?;
+    let mut printed = Ok(());
+    output.update(|record| {
+        printed = files::print(
+            &TrialReport { record: record.clone(), route, breaks: found, ranks }.lines(),
+        );
+    });
+    job.group.agree(printed)
+}

@@ -1,0 +1,124 @@
+//! `linkgauge tune`. It is no MPI job itself, and launches many short ones.
+
+mod launches;
+pub mod report;
+
+use crate::analysis::tune::candidates::{self, Tunable, as_bytes};
+use crate::analysis::tune::{self, Launcher as _};
+use crate::cli::{TuneFlags, TuneFormat};
+use crate::failure::{Result, Status};
+use crate::files::{self, OutputFile};
+use crate::probe::launcher::Launcher;
+use crate::results::{Code, Environment, Level, Record, Tune, Variables};
+use crate::units::{amount, long_duration};
+use crate::{import, render};
+use itertools::Itertools;
+use launches::{Launches, figures_of};
+use report::TrialReport;
+use std::time::SystemTime;
+
+pub fn run(flags: &TuneFlags) -> Result<Status> {
+    if Launcher::detect().is_some_and(|launcher| launcher.started_several()) {
+        fail!("tune starts the launcher itself; run `linkgauge tune -- mpirun -np 2`");
+    }
+    flags.check()?;
+    let output = flags.output.as_deref().map(OutputFile::check).transpose()?;
+    let mut tunables = flags.tries.clone();
+    for path in &flags.candidates {
+        tunables.extend(import::tunables(path)?);
+    }
+    let started = Environment::of_this_process(SystemTime::now());
+    let mut launches = Launches::new(flags);
+    let read = tunables.iter().map(|own| own.variable.clone()).collect_vec();
+    let first = launches.first(&read)?.map_err(|loss| tune::default_failed(&loss))?;
+    tunables.extend(candidates::built_in().into_iter().filter(|_| !flags.only_mine));
+    tunables.retain(|own| own.applies_to(&first.route));
+    let present = first.ranks[0].of_library.clone();
+    let outcome = tune::search(
+        &mut launches,
+        &figures_of(&first.record),
+        to_try(&tunables, &first)?,
+        flags.time,
+    )?;
+
+    let winner = outcome.confirmation.as_ref().filter(|_| outcome.has_winner);
+    let settings = winner.map(|own| own.settings.clone()).unwrap_or_default();
+    let TrialReport { record, route, breaks, .. } = first;
+    let mut findings = record.findings;
+    findings.retain(|finding| finding.level == Level::Warning);
+    findings.extend(outcome.is_cut_short.then(|| {
+        Code::CutShort.warning(format!(
+            "{} was too short to try every setting and to confirm the best; raise --time, or give fewer --sizes",
+            long_duration(flags.time)
+        ))
+    }));
+    let tune = Tune {
+        memory: memory_taken(&tunables, &present, &settings),
+        unconfirmed: settings
+            .keys()
+            .filter(|name| !crate::comm::mpi::settings::would_tell(name))
+            .cloned()
+            .collect(),
+        settings,
+        path: route.in_words().into(),
+        present,
+        breaks,
+        trials: outcome.trials,
+        confirmation: outcome.confirmation,
+        launches: launches.count,
+        seconds: launches.seconds(),
+    };
+    drop(launches);
+    let environment = Environment { command: started.command, ..record.environment };
+    let record = Record { tune: Some(tune), findings, ..Record::new(environment) };
+    let json = render::record_json(&record);
+    files::print(&match flags.format {
+        TuneFormat::Summary => render::tune::summary(&record),
+        TuneFormat::Json => json.clone(),
+    })?;
+    output.map_or(Ok(()), |file| file.replace(json.as_bytes()))?;
+    Ok(Status::Measured)
+}
+
+/// Each variable's first value comes before any second one, in case the time runs out.
+fn to_try(tunables: &[Tunable], first: &TrialReport) -> Result<Vec<Variables>> {
+    let mut nics = first.ranks[0].nics.clone();
+    nics.retain(|nic| first.ranks.iter().all(|rank| rank.nics.contains(nic)));
+    let of_tunable = |own: &Tunable| {
+        let present = first.ranks[0].of_library.get(&own.variable).map(String::as_str);
+        own.candidates(present, &nics)
+            .into_iter()
+            .enumerate()
+            .map(|(place, values)| (place * usize::from(!own.each_nic), values))
+            .collect_vec()
+    };
+    let all = tunables
+        .iter()
+        .flat_map(of_tunable)
+        .sorted_by_key(|own| own.0)
+        .map(|own| own.1)
+        .unique()
+        .collect_vec();
+    if all.is_empty() {
+        fail!(
+            "tune knows no other setting for this library over {}; name some with --try VARIABLE=VALUE",
+            first.route.in_words()
+        );
+    }
+    Ok(all)
+}
+
+fn memory_taken(tunables: &[Tunable], present: &Variables, settings: &Variables) -> Vec<String> {
+    let of_tunable = |own: &Tunable| {
+        let bytes = |values: &Variables| Some(amount(as_bytes(values.get(&own.variable)?)?));
+        let before =
+            bytes(present).map(|before| format!(" in place of {before}")).unwrap_or_default();
+        Some(format!(
+            "{} takes {}{before} for {}",
+            own.variable,
+            bytes(settings)?,
+            own.memory_for.as_ref()?
+        ))
+    };
+    tunables.iter().filter_map(of_tunable).unique().collect()
+}

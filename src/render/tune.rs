@@ -1,0 +1,201 @@
+//! What `linkgauge tune` found, and the breaks of a curve.
+
+use super::text::{cells, columns, figure, printable};
+use crate::results::{
+    Break, Confirmation, Record, Tune, TuneTrial, TunedRow, Unit, Variables, keyword,
+};
+use crate::units::{long_duration, size, some_sizes};
+use itertools::Itertools;
+
+/// One for each size, with what it does to each benchmark.
+pub fn switches(breaks: &[Break]) -> Vec<String> {
+    let effect = |own: &Break| match own.factor > 1.0 {
+        true => format!("{} is {:.1} times slower", own.benchmark, own.factor),
+        false => format!("{} is {:.1} times faster", own.benchmark, 1.0 / own.factor),
+    };
+    let line = |alike: &[Break]| {
+        let setting = alike[0]
+            .setting
+            .as_ref()
+            .map(|own| format!(" ({})", printable(own)))
+            .unwrap_or_default();
+        format!(
+            "from {} bytes on, {}{setting}",
+            alike[0].from,
+            alike.iter().map(effect).join(" and ")
+        )
+    };
+    breaks.chunk_by(|a, b| a.from == b.from).map(line).collect()
+}
+
+fn assignments(settings: &Variables) -> Vec<String> {
+    settings
+        .iter()
+        .map(|(name, value)| printable(&format!("{name}={}", shell_words::quote(value))))
+        .collect()
+}
+
+pub fn trials(tune: &Tune) -> Vec<Vec<String>> {
+    let line = |trial: &TuneTrial| {
+        let result = match (&trial.loss, trial.speedup) {
+            (Some(loss), _) => keyword(loss.kind),
+            (_, Some(speedup)) => format!("{speedup:.2}x"),
+            _ => "not tried".into(),
+        };
+        cells![result, trial.launches.to_string(), assignments(&trial.settings).join(" ")]
+    };
+    [cells!["speed", "launches", "setting"]]
+        .into_iter()
+        .chain(tune.trials.iter().map(line))
+        .collect()
+}
+
+pub fn gains(found: &Confirmation) -> Vec<Vec<String>> {
+    let figures = |row: &TunedRow| {
+        cells![
+            figure(row.default),
+            figure(row.tuned),
+            format!("{:.2}x{}", row.speedup(), if row.is_proven { "*" } else { " " })
+        ]
+    };
+    let line = |bytes: u64| {
+        let own = found
+            .rows
+            .iter()
+            .filter(|row| row.size == bytes)
+            .sorted_by_key(|row| !row.unit.is_rate());
+        [size(bytes)].into_iter().chain(own.flat_map(figures)).collect()
+    };
+    let head = cells!["size", "MB/s", "tuned", "speed ", "latency us", "tuned", "speed "];
+    [head].into_iter().chain(found.rows.iter().map(|row| row.size).unique().map(line)).collect()
+}
+
+/// The sentences that end with the answer.
+pub fn conclusion(tune: &Tune) -> Vec<String> {
+    let losses = tune.trials.iter().filter_map(|trial| {
+        Some(format!(
+            "{} is out: {}",
+            assignments(&trial.settings).join(" "),
+            printable(&trial.loss.as_ref()?.message)
+        ))
+    });
+    let mut lines = losses.collect_vec();
+    let is_complete = tune.trials.iter().all(|own| own.launches > 0 || own.loss.is_some());
+    let nothing =
+        if is_complete { "There is nothing to gain" } else { "Nothing that was tried gains" };
+    let Some(found) = &tune.confirmation else {
+        let has_hope =
+            tune.trials.iter().any(|own| own.speedup >= Some(crate::analysis::tune::LEAST_SPEEDUP));
+        lines.push(match has_hope {
+            true => "No setting is recommended, since the time ran out before the best could be confirmed.".into(),
+            false => format!("{nothing}: no setting was 2% faster than the default."),
+        });
+        return lines;
+    };
+    let ([low, high], launches) = (found.speedup_range, found.launches);
+    let speed = format!(
+        "{:.2} times the default's speed over all sizes ({low:.2} to {high:.2}) in {launches} fresh launches of each",
+        found.speedup
+    );
+    if tune.settings.is_empty() {
+        let beyond = if high > 1.1 { " beyond this machine's noise" } else { "" };
+        lines.push(format!(
+            "{nothing}{beyond}: the best, {}, had {speed}.",
+            assignments(&found.settings).join(" ")
+        ));
+        return lines;
+    }
+    lines.push(format!("The best setting had {speed}. A * marks a change beyond noise."));
+    lines.push(price(found));
+    lines.extend(tune.memory.iter().map(|own| printable(own) + "."));
+    lines.extend(tune.unconfirmed.iter().map(|name| {
+        format!(
+            "{} reached the ranks, but the library does not tell whether it reads it.",
+            printable(name)
+        )
+    }));
+    lines
+}
+
+fn price(found: &Confirmation) -> String {
+    let worse = |(unit, name): (Unit, &str)| {
+        let rows = found
+            .rows
+            .iter()
+            .filter(|row| row.unit == unit && row.is_proven && row.speedup() < 1.0)
+            .collect_vec();
+        let worst = rows.iter().map(|row| row.speedup()).reduce(f64::min)?;
+        Some(format!(
+            "{name} is up to {:.1} times worse at {}",
+            1.0 / worst,
+            some_sizes(&rows.iter().map(|row| row.size).collect_vec())
+        ))
+    };
+    match [(Unit::MegabytesPerSecond, "bandwidth"), (Unit::Microseconds, "latency")]
+        .into_iter()
+        .filter_map(worse)
+        .join(", and ")
+    {
+        none if none.is_empty() => "No size got worse beyond noise.".into(),
+        worse => format!("The price: {worse}."),
+    }
+}
+
+/// For a shell.
+pub fn to_paste(record: &Record, tune: &Tune) -> String {
+    let mut text: String =
+        assignments(&tune.settings).iter().map(|own| format!("export {own}\n")).collect();
+    let job = &record.environment;
+    let needs_flag =
+        job.hosts().len() > 1 && job.launcher.as_ref().is_some_and(|own| own.contains("Open MPI"));
+    let unforwarded = tune
+        .settings
+        .keys()
+        .filter(|name| needs_flag && !name.starts_with("OMPI_"))
+        .map(|name| format!("-x {}", printable(name)))
+        .join(" ");
+    if !unforwarded.is_empty() {
+        text += &format!("# and give mpirun {unforwarded}\n");
+    }
+    let launcher = job.command.iter().skip_while(|word| *word != "--").collect_vec();
+    for name in tune.settings.keys().map(|name| name.trim_start_matches("OMPI_MCA_")) {
+        if launcher.iter().any(|word| word.contains(name)) {
+            text += &format!(
+                "# and take {} out of the launcher's line, where it would overrule this\n",
+                printable(name)
+            );
+        }
+    }
+    text
+}
+
+pub fn extent(record: &Record, tune: &Tune) -> String {
+    let library = record
+        .environment
+        .mpi_library
+        .as_deref()
+        .unwrap_or("MPI")
+        .split(", package")
+        .next()
+        .unwrap_or_default();
+    printable(&format!(
+        "Tuned {library} over {} on {}, in {} launches and {}.",
+        tune.path,
+        record.environment.hosts().join(" and "),
+        tune.launches,
+        long_duration(tune.seconds.round())
+    ))
+}
+
+pub fn summary(record: &Record) -> String {
+    let Some(tune) = &record.tune else { return String::new() };
+    let mut text = extent(record, tune) + "\n";
+    text.extend(switches(&tune.breaks).iter().map(|line| format!("By default, {line}.\n")));
+    text += &format!("\n{}\n", columns(&trials(tune), 0..2));
+    if let Some(found) = tune.confirmation.as_ref().filter(|_| !tune.settings.is_empty()) {
+        text += &format!("{}\n", columns(&gains(found), 0..7));
+    }
+    text.extend(record.findings.iter().map(|finding| format!("{finding}\n")));
+    text.extend(conclusion(tune).into_iter().map(|line| line + "\n"));
+    if tune.settings.is_empty() { text } else { text + "\n" + &to_paste(record, tune) }
+}
