@@ -31,7 +31,7 @@ pub fn keep_to(port: &str, kind: CarrierKind) {
     }
 }
 
-/// The same for NCCL. MPI's control traffic may then go any way.
+/// The same for NCCL.
 pub fn keep_nccl_to(port: &str, kind: CarrierKind) {
     // Without the sign, a name also stands for all that begin with it.
     let exactly = format!("={port}");

@@ -47,8 +47,17 @@ impl Slot {
 }
 
 impl Surroundings {
-    /// `numa_nodes` are those of the rank's cores. `named` is a library's list of NICs.
-    pub fn read(root: &Path, numa_nodes: Option<&str>, named: &[String]) -> Self {
+    /// `numa_nodes` are those of the rank's cores. `lists` are of NICs, as a library's variable has
+    /// them: one that starts with ^ names those to avoid.
+    pub fn read(root: &Path, numa_nodes: Option<&str>, lists: &[String]) -> Self {
+        let names = |to_avoid: bool| {
+            let own = lists.iter().filter(|list| list.starts_with('^') == to_avoid);
+            let names = own.flat_map(|list| list.trim_start_matches(['^', '=']).split(','));
+            Vec::from_iter(names.filter(|name| !name.is_empty()).map(String::from))
+        };
+        let (named, avoided) = (names(false), names(true));
+        let is_allowed =
+            |rail: &&String| avoided.iter().all(|own| device_of(own) != device_of(rail));
         let find = |name: &String| {
             let directory = |class| root.join("sys/class").join(class).join(device_of(name));
             let slot = |class| Slot::of(&directory(class).join("device"));
@@ -57,7 +66,7 @@ impl Surroundings {
         let mut nics = Vec::from_iter(named.iter().filter_map(find));
         let nics_are_named = !nics.is_empty();
         if !nics_are_named {
-            nics.extend(network::rails(root).iter().filter_map(find));
+            nics.extend(network::rails(root).iter().filter(is_allowed).filter_map(find));
         }
         let numa_nodes = numa_nodes.map(cpu_set).unwrap_or_default();
         Self { root: root.into(), numa_nodes, nics, nics_are_named }
@@ -75,14 +84,6 @@ impl Surroundings {
         let (to_nic, nic) = paths.min().unzip();
         Some(GpuDistance { to_cores: from_gpu.and_then(to_cores), nic, to_nic })
     }
-}
-
-/// The NICs that a library's variable keeps a rank to.
-pub fn named_nics(variable: &str) -> Vec<String> {
-    let list = std::env::var(variable).unwrap_or_default();
-    let names = list.trim_start_matches('=').split(',');
-    // A list that starts with ^ names those to avoid.
-    names.filter(|name| !name.is_empty() && !list.starts_with('^')).map(Into::into).collect()
 }
 
 #[cfg(test)]

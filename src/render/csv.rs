@@ -1,7 +1,7 @@
 //! Tidy CSV: one line for each size. New columns are only ever added at the end.
 
 use super::{load, noncontiguous, scan, watch};
-use crate::results::{Dating, Environment, Record, Row, Run, Side, keyword};
+use crate::results::{Dating, Environment, Record, Row, Run, Side, Via, keyword};
 use std::fmt::{Display, Write};
 use std::io;
 
@@ -53,8 +53,8 @@ impl Lines {
     pub fn header(self) -> String {
         match self {
             Self::Sizes => format!("{SIZE_COLUMNS}\n"),
-            Self::Links => format!("{},{ORIGIN_COLUMNS}\n", scan::csv::COLUMNS),
-            Self::Events => format!("{},{ORIGIN_COLUMNS}\n", watch::series::EVENT_COLUMNS),
+            Self::Links => format!("{},{ORIGIN_COLUMNS},via\n", scan::csv::COLUMNS),
+            Self::Events => format!("{},{ORIGIN_COLUMNS},via\n", watch::series::EVENT_COLUMNS),
             Self::Phases => format!("{},{ORIGIN_COLUMNS}\n", load::COLUMNS),
             Self::Families => {
                 format!("{},{ORIGIN_COLUMNS}\n", noncontiguous::TALLY_COLUMNS.join(","))
@@ -68,7 +68,13 @@ impl Lines {
         origin: Origin,
         out: &mut impl io::Write,
     ) -> io::Result<()> {
-        let ending = || origin.cells(&record.environment);
+        let via = match self {
+            Self::Links => record.scan.as_ref().map(|own| own.via),
+            Self::Events => record.watch.as_ref().map(|own| own.via),
+            _ => None,
+        };
+        let via = Vec::from_iter(via.map(|own| keyword(own.unwrap_or(Via::Mpi))));
+        let ending = || [origin.cells(&record.environment), via.clone()].concat();
         let add = |cells: Vec<String>, out: &mut dyn io::Write| {
             out.write_all(line([cells, ending()].concat()).as_bytes())
         };

@@ -33,6 +33,7 @@ fn every_output_names_nccl_and_never_pools_with_mpi() {
     dir.pair(&format!("{bw} --via mpi --output mpi.json D D")).healthy();
     let both = "mkdir both; cp *.json both; cp -r both again; linkgauge compare both again";
     dir.run(both).ok().prints(&["bw --via nccl D D: ", "bw D D: "]);
+    dir.run("linkgauge compare mpi.json nccl.json").refused(&["bw --via nccl D D"]);
 }
 
 #[test]
@@ -55,6 +56,8 @@ fn what_nccl_cannot_do_is_refused_with_the_way_out() {
     ] {
         dir.pair(&format!("env {variable} {GPU} bw --via nccl")).refused(&words);
     }
+    dir.run("mpirun -np 1 fake-gpu bw --via nccl : -np 1 env FAKE_NCCL_VERSION=21903 fake-gpu bw --via nccl")
+        .refused(&["NCCL 2.28.9 and NCCL 2.19.3; load the same on every host"]);
     dir.run("rm fake-gpu/libnccl.so.2; mpirun -np 2 fake-gpu bw --via nccl")
         .refused(&["cannot load NCCL (libnccl.so.2", "LD_LIBRARY_PATH"]);
 }
@@ -117,7 +120,8 @@ mod testbed {
     fn a_scan_names_a_dead_pair_and_goes_on_to_the_slow_host() {
         let dir = Workdir::new().fake_nccl();
         let job = format!(
-            "mpirun -np 4 {JOB} scan {FLAGS} --rail eth1 --deadline 3 --time-per-link 50ms -m 128K"
+            "mpirun -np 4 {} scan {FLAGS} --deadline 3 --time-per-link 50ms -m 128K",
+            JOB.replace("eth0", "eth1")
         );
         dir.on_hosts(
             "4 --nics 2 --slow h4.1=50mbit --slow h2:h3.1=cut",
@@ -130,5 +134,17 @@ mod testbed {
             (&scan["via"], &scan["suspect_hosts"]),
             (&"nccl".into(), &serde_json::json!(["h4"]))
         );
+        dir.run("linkgauge convert r.json --format csv").prints(&["labels,via\n", ",nccl\n"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_rail_is_not_blamed_for_a_cut_in_another() {
+        let dir = Workdir::new().fake_nccl();
+        let job = format!(
+            "mpirun -np 3 {JOB} scan {FLAGS} --rail eth1 --deadline 3 --time-per-link 20ms -m 64K"
+        );
+        dir.on_hosts("3 --nics 2 --slow h2:h3.0=cut", &job).ok();
+        assert!(list(&dir.json("r.json")["scan"]["dead_links"]).is_empty());
     }
 }

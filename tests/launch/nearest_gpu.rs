@@ -77,4 +77,20 @@ mod testbed {
             ["2 21 mlx5_1 PIX", "6 10 mlx5_3:1 PIX", "7 21 mlx5_3:1 PIX", "0 10 mlx5_1 NODE"];
         assert_eq!(chosen(&host_with(8), &ranks), expected);
     }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_nic_that_is_ruled_out_draws_no_gpu() {
+        let found = chosen(
+            &host_with(8),
+            &[
+                (0, "OMPI_MCA_btl_openib_if_include=^mlx5_0,mlx5_2"),
+                (1, "OMPI_MCA_btl_openib_if_include=^mlx5_0,mlx5_2"),
+            ],
+        );
+        assert!(
+            found.iter().all(|own| own.ends_with("mlx5_1:1 PIX") || own.ends_with("mlx5_3:1 PIX")),
+            "{found:?}"
+        );
+    }
 }

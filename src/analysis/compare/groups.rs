@@ -62,6 +62,7 @@ pub fn partner<'a, 'b>(
         (a == b || fans)
             && run.unit == theirs.unit
             && run.settings.variant == theirs.settings.variant
+            && run.settings.via == theirs.settings.via
     };
     let alike = || others.iter().filter(|other| is_alike(other));
     let is_only = !group.is_qualified && own.iter().filter(|other| is_alike(other)).count() == 1;

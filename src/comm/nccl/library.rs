@@ -10,6 +10,7 @@ use crate::results::Accelerator;
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// The first with send and receive.
 const OLDEST: [c_int; 2] = [2, 7];
@@ -51,7 +52,7 @@ pub struct Nccl {
 pub(super) struct NcclError {
     code: ncclResult_t,
     /// The call, and NCCL's own words.
-    text: String,
+    pub text: String,
 }
 
 pub(super) type NcclResult<T> = std::result::Result<T, NcclError>;
@@ -147,10 +148,23 @@ impl Nccl {
 
     /// Has NCCL read its files of settings into the environment, find its NICs and load its kernels.
     /// That takes seconds, which must not count against a pair.
+    /// The first call must come before MPI starts. Another is needed after a move to another GPU.
     pub fn warm_up(&self) -> Result<()> {
-        let alone = self.new_id().and_then(|id| self.join(id, 0, 1));
         // It stays, since ending a communicator takes half a second.
-        alone.map(drop).map_err(|error| error.at(&format!("to start on {}", abort::who())))
+        static ALONE: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+        let join = || self.new_id().and_then(|id| self.join(id, 0, 1));
+        let alone = match ALONE.swap(null_mut(), Ordering::Relaxed) {
+            // Up to version 2.21, NCCL prints its version with plain printf.
+            none if none.is_null() => with_stdout_on_stderr(join),
+            earlier => {
+                // SAFETY: it is live, and nothing else has it.
+                unsafe { self.abort(earlier) };
+                join()
+            }
+        };
+        let alone = alone.map_err(|error| error.at(&format!("to start on {}", abort::who())))?;
+        ALONE.store(alone, Ordering::Relaxed);
+        Ok(())
     }
 
     fn checked(&self, call: &str, code: Option<ncclResult_t>) -> NcclResult<()> {

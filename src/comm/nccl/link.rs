@@ -48,9 +48,10 @@ impl Link {
         let (nccl, stream, greetings) = (Nccl::get()?, Stream::new()?, greetings()?);
         let refusal = |error: NcclError| match shares_gpu && error.is_misuse() {
             true => failure!(
-                "NCCL refuses to connect {}, which have the same GPU; give each rank a GPU of its \
+                "NCCL refuses to connect {}, which have the same GPU ({}); give each rank a GPU of its \
                  own, or, to send through the network for a test, an NCCL_HOSTID of its own",
-                place.trim_start_matches("between ")
+                place.trim_start_matches("between "),
+                error.text
             ),
             false => error.at(&place),
         };

@@ -7,6 +7,7 @@ use crate::comm::mpi::Channel;
 use crate::comm::{abort, activity};
 use crate::failure::{Failure, Result};
 use crate::memory::Gpu;
+use crate::probe;
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -98,15 +99,26 @@ impl Peer<'_> {
             true => channel.send(own).and_then(|()| channel.receive()),
             false => channel.receive().and_then(|theirs| channel.send(own).map(|()| theirs)),
         };
-        theirs.map_err(|_| self.unanswered())
+        theirs.map_err(|_| {
+            failure!(
+                NoProgress,
+                "MPI got no answer {}, so NCCL was not tried; check the path that MPI takes",
+                self.place()
+            )
+        })
     }
 
     fn new_link(&self) -> Result<(Vec<u8>, Arc<Link>)> {
         let (is_first, place) = (self.is_first(), self.place());
         let nccl = Nccl::get()?;
         let new_id = || nccl.new_id().map(|id| id.0.to_vec()).map_err(|error| error.at(&place));
-        let own = (is_first.then(new_id), Gpu::needed()?.identity.pci_address.clone());
+        let gpu = Gpu::needed()?.identity.key(&probe::host_name());
+        let own = (is_first.then(new_id), gpu, nccl.version.clone());
         let theirs = self.exchange(&own)?;
+        if own.2 != theirs.2 {
+            let [first, second] = if is_first { [own.2, theirs.2] } else { [theirs.2, own.2] };
+            fail!("the versions differ {place}: {first} and {second}; load the same on every host");
+        }
         let shares_gpu = own.1 == theirs.1;
         let bytes = own.0.or(theirs.0).expect("one end is the first")?;
         let id = ncclUniqueId(bytes[..].try_into().expect("an id has one length"));

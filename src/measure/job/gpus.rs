@@ -1,11 +1,12 @@
 //! Which GPU each rank takes.
 
+use super::Start;
 use crate::analysis::nearest_gpus::{self, Candidate};
 use crate::comm::Group;
 use crate::failure::Result;
 use crate::memory::{Gpu, Runtime};
 use crate::plan::JobOptions;
-use crate::probe::pcie_tree::{Surroundings, named_nics};
+use crate::probe::pcie_tree::Surroundings;
 use crate::probe::{cpus, launcher};
 use crate::results::{Accelerator, GpuIdentity};
 use itertools::Itertools;
@@ -21,12 +22,13 @@ pub struct GpuChoice {
 impl GpuChoice {
     /// Opens the first of the accelerators that has a device. Call before MPI starts, which looks
     /// for a context.
-    pub fn open(accelerators: &[Accelerator], options: &JobOptions, for_nccl: bool) -> Self {
-        let variables = match for_nccl {
+    pub fn open(Start { accelerators, options, only_nccl, rail, .. }: &Start) -> Self {
+        let variables = match only_nccl {
             true => ["NCCL_IB_HCA", "FI_CXI_DEVICE_NAME"].as_slice(),
             false => &["UCX_NET_DEVICES", "FI_CXI_DEVICE_NAME", "OMPI_MCA_btl_openib_if_include"],
         };
-        let nics = variables.iter().flat_map(|name| named_nics(name)).collect_vec();
+        let lists = variables.iter().filter_map(|name| std::env::var(name).ok());
+        let nics = rail.clone().map_or_else(|| lists.collect(), |rail| vec![rail]);
         let numa_nodes = cpus::allowed().as_deref().and_then(cpus::numa_nodes);
         let surroundings = Surroundings::read(Path::new("/"), numa_nodes.as_deref(), &nics);
         let mut choice = Self { surroundings, candidates: Vec::new() };

@@ -95,8 +95,10 @@ pub fn run(
     }
     let port = start.rail.as_ref().map(|name| (name, network::find_port(Path::new("/"), name)));
     if let Some((_, Some(port))) = &port {
-        let keep_to = if start.only_nccl { rail::keep_nccl_to } else { rail::keep_to };
-        keep_to(&port.name, port.kind);
+        rail::keep_to(&port.name, port.kind);
+        if start.nccl {
+            rail::keep_nccl_to(&port.name, port.kind);
+        }
     }
     let last_sink = sink.clone();
     // The job is already ending with a message of its own.
@@ -156,7 +158,7 @@ impl Devices {
     fn open(start: &Start) -> Self {
         let gpu = (!start.accelerators.is_empty()).then(|| {
             activity::begin("opening the GPU");
-            GpuChoice::open(&start.accelerators, &start.options, start.only_nccl)
+            GpuChoice::open(start)
         });
         Self { gpu, nccl: NcclUse::start(start.nccl) }
     }
@@ -188,6 +190,7 @@ impl<'a> Job<'a> {
         Devices { gpu, nccl }: Devices,
     ) -> Result<Self> {
         let accelerator = gpu.as_ref().map_or(Ok(None), |own| own.settle(group, &world.host))?;
+        let nccl = nccl.on_present_gpu();
         let mut placement = cpus::placement(group.rank(), world.host.clone());
         placement.gpu = gpu.and_then(|own| own.identity());
         placement.cpu_quota = clock.limits.quota();

@@ -4,8 +4,9 @@ use super::Job;
 use crate::comm::mpi::{Channel, Wait};
 use crate::comm::nccl::{Link, Links, Nccl, Peer};
 use crate::comm::{Rank, Tag, activity};
-use crate::failure::Result;
-use std::cell::RefCell;
+use crate::failure::{Failure, Result};
+use crate::memory::Gpu;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,15 @@ const SECONDS_TO_CONNECT: f64 = 30.0;
 pub struct NcclUse {
     /// None unless the job asks for it.
     library: Option<Result<&'static Nccl>>,
+    /// The index of the GPU on which it was started.
+    gpu: Option<usize>,
     pub links: RefCell<Links>,
+    /// Why a benchmark's pair did not connect.
+    refusal: OnceCell<Failure>,
+}
+
+fn present_gpu() -> Option<usize> {
+    Some(Gpu::get().ok()?.identity.index)
 }
 
 impl NcclUse {
@@ -27,7 +36,13 @@ impl NcclUse {
             activity::begin("starting NCCL");
             Nccl::get().and_then(|nccl| nccl.warm_up().map(|()| nccl))
         };
-        Self { library: is_wanted.then(start), ..Self::default() }
+        Self { library: is_wanted.then(start), gpu: present_gpu(), ..Self::default() }
+    }
+
+    /// Starts again if the rank has moved to another GPU.
+    pub(super) fn on_present_gpu(self) -> Self {
+        let has_moved = matches!(self.library, Some(Ok(_))) && self.gpu != present_gpu();
+        if has_moved { Self::start(true) } else { self }
     }
 
     pub(super) fn version(&self) -> Option<String> {
@@ -50,8 +65,13 @@ impl Job<'_> {
         Ok(Peer { channel, host, deadline: Instant::now() + patience })
     }
 
-    /// The peer must call it too.
-    pub fn nccl_link(&self, peer: &Peer) -> Result<Arc<Link>> {
-        self.nccl.links.borrow_mut().connect(peer)
+    /// Collective. After one failure, a sweep does not wait again for each of its plans.
+    pub fn nccl_link(&self, peer: Option<Rank>) -> Result<Option<Arc<Link>>> {
+        if let Some(failure) = self.nccl.refusal.get() {
+            return Err(failure.clone());
+        }
+        let connect = |peer| self.nccl.links.borrow_mut().connect(&self.nccl_peer(peer)?);
+        let link = self.group.agree(peer.map(connect).transpose());
+        link.map_err(|failure| self.nccl.refusal.get_or_init(|| failure).clone())
     }
 }

@@ -125,8 +125,7 @@ fn engine_for<'a>(job: &'a Job, plan: &'a Plan, needs: &mut Needs) -> Result<Eng
     needs.add_engine(&engine);
     if plan.memory.uses_nccl() {
         admission::check(job, needs)?;
-        let link = |&peer: &usize| job.nccl_link(&job.nccl_peer(peer)?);
-        engine.nccl = job.group.agree(engine.role.peers().first().map(link).transpose())?;
+        engine.nccl = job.nccl_link(engine.role.peers().first().copied())?;
     }
     Ok(engine)
 }

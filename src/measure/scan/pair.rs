@@ -187,7 +187,11 @@ impl PairMeter<'_> {
         let wait = Wait { deadline: Some(deadline), idle: false };
         let channel =
             Channel { communicator: self.job.world, peer: pairing.peer, tag: pairing.tag, wait };
-        self.job.nccl_link(&Peer { channel, host: &pairing.peer_host, deadline })
+        self.job.nccl.links.borrow_mut().connect(&Peer {
+            channel,
+            host: &pairing.peer_host,
+            deadline,
+        })
     }
 
     /// A late message may still land in the old one, which then stays allocated.

@@ -29,7 +29,7 @@ pub fn line(watch: &Watch, layout: &Layout, report: &Report, labels: &str) -> St
         ports.other_bytes,
         text(&ports.errors.iter().map(|(name, rise)| format!("{name} +{rise}")).join("; ")),
         time(watch, start_s),
-        "watch",
+        watch.via.map_or("watch".into(), |via| format!("watch via {}", keyword(via))),
         text(labels),
     ])
 }
