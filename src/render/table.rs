@@ -191,7 +191,11 @@ impl<'a> Table<'a> {
         cells: impl Iterator<Item = String>,
         mut first_width: Option<usize>,
     ) -> String {
-        let usual = if self.osu7 { 18 } else { 20 };
+        let usual = match self.benchmark.unit {
+            Unit::Percent => 15,
+            _ if self.osu7 => 18,
+            _ => 20,
+        };
         let mut line = format!("{first:<SIZE_WIDTH$}");
         for cell in cells {
             let width = self.style.field_width.or(first_width.take()).unwrap_or(usual);

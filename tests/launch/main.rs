@@ -31,5 +31,6 @@ mod simulated_gpu;
 mod slurm;
 mod testbed;
 mod traffic;
+mod tune;
 mod watch;
 mod watch_on_testbed;

@@ -100,6 +100,11 @@ pub fn is_variable_name(name: &str) -> bool {
         && name.chars().all(|own| own.is_ascii_alphanumeric() || own == '_')
 }
 
+/// Whether a library would tell the value of a variable of this name, if it had one.
+pub fn can_be_read_back(name: &str) -> bool {
+    ["OMPI_MCA_", "MPIR_CVAR_", "UCX_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
 /// A library may print a size in another form, or once for each of its uses, as in `intra:8K,inter:8K`.
 pub fn as_bytes(value: &str) -> Option<u64> {
     let parts = value.split(',').map(|part| parse_bytes(part.rsplit(':').next()?).ok());

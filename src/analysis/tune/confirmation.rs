@@ -1,6 +1,6 @@
 //! Fresh launches of the best candidate against the default, judged as `compare` judges them.
 
-use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speeds};
+use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speed};
 use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
 use crate::analysis::statistics::{mean, scatter, student};
 use crate::failure::Result;
@@ -56,12 +56,10 @@ fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation>
             is_proven: matches!(row.verdict, Verdict::Improvement | Verdict::Regression),
         }));
     }
-    let [base, new] =
-        sides.each_ref().map(|side| side.iter().map(|own| mean(&speeds(own))).collect_vec());
-    let (launches, gain) = (base.len(), mean(&new) - mean(&base));
-    let freedom = 2 * launches - 2;
-    let error = ((scatter(&base) + scatter(&new)) / freedom as f64 * 2.0 / launches as f64).sqrt();
-    let margin = student(0.025, freedom) * error;
+    let gains = base.iter().zip(new).map(|(base, new)| speed(new) - speed(base)).collect_vec();
+    let (launches, gain) = (gains.len(), mean(&gains));
+    let error = (scatter(&gains) / ((launches - 1) * launches) as f64).sqrt();
+    let margin = student(0.025, launches - 1) * error;
     let speedup_range = [gain - margin, gain + margin].map(f64::exp);
     Ok(Confirmation {
         settings: settings.clone(),
@@ -72,8 +70,9 @@ fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation>
     })
 }
 
-/// What is proven must itself be a gain on the whole, and so must all sizes together.
+/// What is proven must be a gain on the whole, and the figure for all sizes must allow for one. That figure
+/// alone proves little, since whole launches differ by more than a gain at a few sizes adds to it.
 pub fn shows_gain(found: &Confirmation) -> bool {
     let proven = found.rows.iter().filter(|row| row.is_proven).map(|row| row.speedup().ln());
-    proven.sum::<f64>() > 0.0 && found.speedup >= LEAST_SPEEDUP
+    proven.sum::<f64>() > 0.0 && found.speedup_range[1] >= LEAST_SPEEDUP
 }

@@ -9,6 +9,7 @@ mod race;
 #[cfg(test)]
 mod tests;
 
+use super::statistics::mean;
 use crate::failure::Result;
 use crate::results::{Confirmation, Loss, Record, TuneTrial, Variables};
 use itertools::Itertools;
@@ -103,11 +104,11 @@ pub fn default_failed(loss: &Loss) -> crate::failure::Failure {
     )
 }
 
-/// The logarithm of each row's speed.
-fn speeds(record: &Record) -> Vec<f64> {
+/// The mean logarithm of the rows' speeds.
+fn speed(record: &Record) -> f64 {
     let of_run = |run: &crate::results::Run| {
         let sign = if run.unit.more_is_better() { 1.0 } else { -1.0 };
         run.rows.iter().map(|row| sign * row.value.ln()).collect_vec()
     };
-    record.runs.iter().flat_map(of_run).collect()
+    mean(&record.runs.iter().flat_map(of_run).collect_vec())
 }

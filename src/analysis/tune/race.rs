@@ -1,13 +1,13 @@
 //! Rounds in which every candidate that may still win gets one more launch.
 
-use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speeds};
-use crate::analysis::statistics::{mean, median, scatter};
+use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speed};
+use crate::analysis::statistics::{median, scatter};
 use crate::failure::Result;
 use crate::results::{Loss, Record, TuneTrial, Variables};
 use itertools::Itertools;
 
 const MOST_ROUNDS: usize = 8;
-const CANDIDATES_BETWEEN_DEFAULTS: usize = 3;
+const CANDIDATES_BETWEEN_DEFAULTS: usize = 2;
 /// A candidate leaves the race when it is so many standard errors short.
 const MARGIN: f64 = 2.0;
 /// A further setting must add so much.
@@ -17,65 +17,73 @@ pub struct Entry {
     pub settings: Variables,
     /// It is no combination of others.
     pub is_alone: bool,
-    /// For each launch, the logarithm of each row's speed.
-    launches: Vec<Vec<f64>>,
+    /// For each launch, the logarithm of its speed-up over the defaults before and after it.
+    gains: Vec<f64>,
     pub loss: Option<Loss>,
 }
 
 impl Entry {
     pub fn is_untried(&self) -> bool {
-        self.launches.is_empty() && self.loss.is_none()
+        self.gains.is_empty() && self.loss.is_none()
     }
 }
 
 pub struct Race {
-    defaults: Vec<Vec<f64>>,
+    /// The speed of the latest launch of the default.
+    default: f64,
     pub entries: Vec<Entry>,
     rng: fastrand::Rng,
 }
 
-/// Over the rows, of each row's median launch.
-fn level(launches: &[Vec<f64>]) -> f64 {
-    let of_row = |row: usize| median(&launches.iter().map(|own| own[row]).collect_vec());
-    mean(&(0..launches[0].len()).map(of_row).collect_vec())
-}
-
 impl Race {
     pub fn new(first: &Record, candidates: Vec<Variables>) -> Self {
-        let entry = |settings| Entry { settings, is_alone: true, launches: Vec::new(), loss: None };
+        let entry = |settings| Entry { settings, is_alone: true, gains: Vec::new(), loss: None };
         let entries = candidates.into_iter().map(entry).collect();
-        Self { defaults: vec![speeds(first)], entries, rng: fastrand::Rng::with_seed(1) }
+        Self { default: speed(first), entries, rng: fastrand::Rng::with_seed(1) }
     }
 
     /// Adds a combination.
     pub fn enter(&mut self, settings: Variables) -> usize {
-        self.entries.push(Entry { settings, is_alone: false, launches: Vec::new(), loss: None });
+        self.entries.push(Entry { settings, is_alone: false, gains: Vec::new(), loss: None });
         self.entries.len() - 1
     }
 
     /// The logarithm of its speed-up, unless it is out or untried.
     fn gain(&self, index: usize) -> Option<f64> {
-        let Entry { launches, loss, .. } = &self.entries[index];
-        (loss.is_none() && !launches.is_empty()).then(|| level(launches) - level(&self.defaults))
+        let Entry { gains, loss, .. } = &self.entries[index];
+        (loss.is_none() && !gains.is_empty()).then(|| median(gains))
     }
 
-    /// Between launches of one setting.
+    /// Between the gains of one setting.
     fn noise(&self) -> f64 {
-        let all = self
-            .entries
-            .iter()
-            .map(|own| &own.launches)
-            .chain([&self.defaults])
-            .filter(|own| own.len() > 1);
-        let spread = |launches: &Vec<Vec<f64>>| {
-            (scatter(&launches.iter().map(|own| mean(own)).collect_vec()), launches.len() - 1)
-        };
+        let repeated = self.entries.iter().map(|own| &own.gains).filter(|own| own.len() > 1);
         let (squares, freedom) =
-            all.map(spread).fold((0.0, 0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+            repeated.fold((0.0, 0), |sum, own| (sum.0 + scatter(own), sum.1 + own.len() - 1));
         if freedom < 2 { f64::INFINITY } else { (squares / freedom as f64).sqrt() }
     }
 
-    /// No launch begins after `end_s`. The first round is in the order given, which has the likeliest first.
+    /// A machine's speed comes and goes, so a launch is held against the defaults next to it.
+    fn launch_between_defaults(
+        &mut self,
+        launcher: &mut dyn Launcher,
+        some: &[usize],
+    ) -> Result<()> {
+        let mut found = Vec::new();
+        for &index in some {
+            match launcher.launch(&self.entries[index].settings, Purpose::Racing)? {
+                Ok(record) => found.push((index, speed(&record))),
+                Err(loss) => self.entries[index].loss = Some(loss),
+            }
+        }
+        let before = self.default;
+        self.default = speed(&launch_default(launcher, Purpose::Racing)?);
+        for (index, own) in found {
+            self.entries[index].gains.push(own - (before + self.default) / 2.0);
+        }
+        Ok(())
+    }
+
+    /// It ends soon after `end_s`. The first round is in the order given, which has the likeliest first.
     pub fn run(
         &mut self,
         launcher: &mut dyn Launcher,
@@ -83,18 +91,11 @@ impl Race {
         end_s: f64,
     ) -> Result<()> {
         for round in 0..MOST_ROUNDS {
-            for (place, &index) in running.iter().enumerate() {
+            for some in running.chunks(CANDIDATES_BETWEEN_DEFAULTS) {
                 if launcher.seconds() > end_s {
                     return Ok(());
                 }
-                let entry = &mut self.entries[index];
-                match launcher.launch(&entry.settings, Purpose::Racing)? {
-                    Ok(record) => entry.launches.push(speeds(&record)),
-                    Err(loss) => entry.loss = Some(loss),
-                }
-                if (place + 1) % CANDIDATES_BETWEEN_DEFAULTS == 0 || place + 1 == running.len() {
-                    self.defaults.push(speeds(&launch_default(launcher, Purpose::Racing)?));
-                }
+                self.launch_between_defaults(launcher, some)?;
             }
             let best =
                 running.iter().filter_map(|&own| self.gain(own)).fold(LEAST_SPEEDUP.ln(), f64::max);
@@ -118,7 +119,7 @@ impl Race {
     }
 
     fn cautious_gain(&self, index: usize) -> f64 {
-        let error = self.noise().min(1.0) / (self.entries[index].launches.len() as f64).sqrt();
+        let error = self.noise().min(1.0) / (self.entries[index].gains.len() as f64).sqrt();
         self.gain(index).unwrap_or(0.0) - error
     }
 
@@ -135,7 +136,7 @@ impl Race {
     pub fn trials(&self) -> Vec<TuneTrial> {
         let trial = |(index, entry): (usize, &Entry)| TuneTrial {
             settings: entry.settings.clone(),
-            launches: entry.launches.len(),
+            launches: entry.gains.len(),
             speedup: self.gain(index).map(f64::exp),
             loss: entry.loss.clone(),
         };

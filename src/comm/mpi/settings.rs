@@ -17,11 +17,6 @@ pub fn read<'a>(names: impl IntoIterator<Item = &'a String>) -> Variables {
     values
 }
 
-/// Whether the library would tell of a variable of this name, if it had one.
-pub fn would_tell(name: &str) -> bool {
-    ["OMPI_MCA_", "MPIR_CVAR_", "UCX_"].iter().any(|prefix| name.starts_with(prefix))
-}
-
 /// Through MPI's tool interface.
 fn control_variable(name: &str) -> Option<String> {
     let name = CString::new(name.strip_prefix("OMPI_MCA_").unwrap_or(name)).ok()?;

@@ -38,18 +38,20 @@ pub fn run(job: &Job, trial: &TrialPlan, output: &mut Output) -> Result<()> {
     let route = Route::of(job.facts().library, &runs[0], job.environment.hosts().len() > 1);
     let (route, mut names, mut found) =
         (job.group.broadcast(0, &route)?, trial.read.clone(), Vec::new());
+    let start_ns = job.clock.now();
     if trial.is_first {
         let tunables = candidates::built_in().into_iter().filter(|own| own.applies_to(&route));
         names.extend(tunables.map(|own| own.variable));
-        let end_ns = job.clock.now() + NANOSECONDS_FOR_BREAKS;
+        let end_ns = start_ns + NANOSECONDS_FOR_BREAKS;
         found = breaks::probe(job, trial.memory, &runs[0], &trial.sizes, end_ns)?;
     }
+    let probing_s = (job.clock.now() - start_ns) as f64 / 1e9;
     let in_environment = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
     let ranks = job.group.gather_in_pieces(&RankSettings {
         of_library: settings::read(&names),
         of_environment: names
             .iter()
-            .filter(|name| !settings::would_tell(name))
+            .filter(|name| !candidates::can_be_read_back(name))
             .filter_map(in_environment)
             .collect(),
         nics: network::rails(Path::new("/")),
@@ -57,7 +59,7 @@ pub fn run(job: &Job, trial: &TrialPlan, output: &mut Output) -> Result<()> {
     let mut printed = Ok(());
     output.update(|record| {
         printed = files::print(
-            &TrialReport { record: record.clone(), route, breaks: found, ranks }.lines(),
+            &TrialReport { record: record.clone(), route, breaks: found, probing_s, ranks }.lines(),
         );
     });
     job.group.agree(printed)

@@ -43,7 +43,8 @@ impl<'a> Launches<'a> {
     pub fn first(&mut self, read: &[String]) -> Result<std::result::Result<TrialReport, Loss>> {
         self.tell("measuring the default");
         let report = self.run(&Variables::new(), read, &["--first"])?;
-        self.limit_s = Some(LEAST_PATIENCE_S.max(PATIENCE * self.seconds()));
+        let usual_s = self.seconds() - report.as_ref().map_or(0.0, |own| own.probing_s);
+        self.limit_s = Some(LEAST_PATIENCE_S.max(PATIENCE * usual_s));
         Ok(report)
     }
 

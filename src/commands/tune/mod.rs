@@ -56,7 +56,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
         memory: memory_taken(&tunables, &present, &settings),
         unconfirmed: settings
             .keys()
-            .filter(|name| !crate::comm::mpi::settings::would_tell(name))
+            .filter(|name| !candidates::can_be_read_back(name))
             .cloned()
             .collect(),
         settings,

@@ -15,6 +15,8 @@ pub struct TrialReport {
     pub record: Record,
     pub route: Route,
     pub breaks: Vec<Break>,
+    /// Spent on the search for them.
+    pub probing_s: f64,
     pub ranks: Vec<RankSettings>,
 }
 
