@@ -227,8 +227,9 @@ impl Reader<'_> {
         let last = table.sizes.last().map(|&(size, _)| size);
         let size = cells.next().and_then(|word| word.parse::<u64>().ok());
         // "2 more processes have sent help message" is no row.
-        let numeric =
-            cells.clone().next().is_none_or(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+        let is_figure =
+            |word: &str| word.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+        let numeric = cells.clone().next().is_none_or(is_figure);
         let Some(size) = size.filter(|_| numeric) else {
             let remnant = is_remnant(body, last);
             if remnant {

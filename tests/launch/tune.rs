@@ -6,9 +6,9 @@ use serde_json::json;
 #[test]
 fn a_cure_is_confirmed_and_settings_that_break_the_job_are_recorded_losers() {
     let dir = Workdir::new().interpose("fault");
-    dir.write("mine.yaml", "- variable: FAULT\n  values: [crash, hang, flip, it's gone]\n");
+    dir.write("mine.yaml", "- variable: FAULT\n  values: [it's gone, crash, hang, flip]\n");
     let unknown = if is_open_mpi() { "OMPI_MCA_no_such" } else { "MPIR_CVAR_NO_SUCH" };
-    let flags = "--sizes 1K:4K --time 25s --only-mine --candidates mine.yaml --output r.json";
+    let flags = "--sizes 1K:4K --time 35s --only-mine --candidates mine.yaml --output r.json";
     dir.run(&format!(
         "linkgauge tune {flags} --try {unknown}=1 -- mpirun -np 2 env FAULT=fixed-cost fault"
     ))

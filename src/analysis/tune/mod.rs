@@ -17,6 +17,8 @@ use race::Race;
 
 /// Of the time, for the race and for the combinations. The rest is the confirmation's.
 const SHARE_OF_RACE: f64 = 0.5;
+/// A candidate's only launch may come later than others' repeats.
+const SHARE_OF_FIRST_ROUND: f64 = 0.7;
 const SHARE_WITH_COMBINATIONS: f64 = 0.65;
 /// A smaller gain over all sizes is not worth a setting.
 pub const LEAST_SPEEDUP: f64 = 1.02;
@@ -59,7 +61,7 @@ pub fn search(
 ) -> Result<Outcome> {
     let mut race = Race::new(first, candidates);
     let all = (0..race.entries.len()).collect_vec();
-    race.run(launcher, all, SHARE_OF_RACE * budget_s)?;
+    race.run(launcher, all, [SHARE_OF_FIRST_ROUND, SHARE_OF_RACE].map(|share| share * budget_s))?;
     if let Some(&best) = race.gainers().first() {
         let mut finalists = vec![best];
         let mut joined = race.entries[best].settings.clone();
@@ -72,7 +74,7 @@ pub fn search(
             }
         }
         if finalists.len() > 1 {
-            race.run(launcher, finalists, SHARE_WITH_COMBINATIONS * budget_s)?;
+            race.run(launcher, finalists, [SHARE_WITH_COMBINATIONS * budget_s; 2])?;
         }
     }
     let mut is_cut_short = race.entries.iter().any(|own| own.is_alone && own.is_untried());

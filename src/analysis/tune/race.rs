@@ -83,16 +83,16 @@ impl Race {
         Ok(())
     }
 
-    /// It ends soon after `end_s`. The first round is in the order given, which has the likeliest first.
+    /// The first round ends soon after `ends_s[0]`, and the others after `ends_s[1]`. The first is in the order given, which has the likeliest first.
     pub fn run(
         &mut self,
         launcher: &mut dyn Launcher,
         mut running: Vec<usize>,
-        end_s: f64,
+        ends_s: [f64; 2],
     ) -> Result<()> {
         for round in 0..MOST_ROUNDS {
             for some in running.chunks(CANDIDATES_BETWEEN_DEFAULTS) {
-                if launcher.seconds() > end_s {
+                if launcher.seconds() > ends_s[round.min(1)] {
                     return Ok(());
                 }
                 self.launch_between_defaults(launcher, some)?;
