@@ -69,6 +69,15 @@ impl Failure {
     }
 }
 
+/// The system's words for an error, without its number.
+pub fn cause(error: &std::io::Error) -> String {
+    match error.kind() {
+        std::io::ErrorKind::NotFound => "no such file or directory".into(),
+        kind if error.raw_os_error().is_none() => kind.to_string(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase(),
+    }
+}
+
 /// Writes a line to stderr in one piece, so that a launcher cannot interleave it with another.
 pub fn tell(line: &str) {
     // With stderr gone there is nowhere left to report to.

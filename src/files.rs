@@ -1,6 +1,6 @@
 //! Writing to stdout, and replacing files without ever leaving half of one.
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, cause};
 use std::fs::{self, OpenOptions, Permissions};
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -118,6 +118,6 @@ fn unwritable(path: &Path, error: &io::Error) -> Failure {
     failure!(
         "cannot write {}: {}; name a file in a directory that you can write to",
         path.display(),
-        error.kind()
+        cause(error)
     )
 }

@@ -20,6 +20,9 @@ mod clock;
 mod comm;
 mod commands;
 mod files;
+#[cfg_attr(feature = "mpi", allow(dead_code, reason = "only a build without MPI loads another"))]
+#[allow(unsafe_code)]
+mod front;
 mod import;
 #[cfg(feature = "mpi")]
 mod measure;
@@ -35,8 +38,11 @@ mod units;
 
 /// Runs this process's command line, as the named benchmark or else as `linkgauge`.
 pub fn run(benchmark: Option<&str>) -> std::process::ExitCode {
-    let status = commands::run(cli::parse(benchmark, std::env::args_os().collect()));
-    std::process::ExitCode::from(status as u8)
+    status_of(benchmark).into()
+}
+
+fn status_of(benchmark: Option<&str>) -> u8 {
+    commands::run(cli::parse(benchmark, std::env::args_os().collect())) as u8
 }
 
 #[cfg(all(test, feature = "mpi"))]

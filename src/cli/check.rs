@@ -10,7 +10,7 @@ use clap::Args;
 #[derive(Args)]
 #[command(after_help = "Examples:
   mpirun -np 2 linkgauge check
-  srun -N 2 linkgauge check --require inter-node --min-bandwidth 180gbit --max-latency 2us
+  srun --mpi=pmix -N 2 linkgauge check --min-bandwidth 180gbit --max-latency 2us
   mpirun -np 2 linkgauge check D D")]
 #[command(mut_args = help::without(&[help::TABLES]))]
 // Scripts may hold these prefixes, which --strict shares.

@@ -1,6 +1,7 @@
-//! What --help shows, and in which order.
+//! What -h and --help show, and in which order.
 
 use clap::{Arg, Command};
+use itertools::Itertools;
 
 /// What most users need, wherever it is declared.
 const COMMON: [&str; 10] = [
@@ -15,6 +16,78 @@ const COMMON: [&str; 10] = [
     "format",
     "output",
 ];
+
+/// The flags of `-h`, for each command whose whole help is longer than a screen.
+const BRIEF: [(&str, &str); 9] = [
+    ("check", "min-bandwidth max-latency strict link-rate require output"),
+    ("scan", "min-bandwidth fast topology rail via strict output"),
+    ("watch", "duration duty topology rail series metrics output"),
+    ("load", "max-impact loads pairs time topology output"),
+    ("node", "expect-ports expect-rate expect-gpus state sysroot format"),
+    ("sweep", "benchmarks placements message-size validation format output"),
+    ("layouts", "layouts message-size validation format output"),
+    ("verify", "cases seed transfers output"),
+    ("tune", "sizes time try candidates output"),
+];
+const BRIEF_OF_BENCHMARKS: &str =
+    "message-size iterations window-size validation quick format output";
+
+/// The commands by the question that they answer, and those of them that `-h` leaves out.
+const QUESTIONS: [(&str, &str, &str); 6] = [
+    ("How fast is it?", "latency bw bibw overlap", "list"),
+    ("Which part is bad?", "check scan node watch load", ""),
+    ("How can it be faster?", "tune sweep", "layouts"),
+    ("Did it get worse?", "compare history report", "convert"),
+    ("Does the data arrive intact?", "", "verify"),
+    ("How do I set it up for a site?", "", "install-osu install-docs"),
+];
+
+/// For `linkgauge` itself.
+pub fn by_question(command: Command, is_brief: bool) -> Command {
+    let line = |name: &str| {
+        let about = command.find_subcommand(name).and_then(Command::get_about);
+        format!("  {name:<14}{}\n", about.expect("a command with a summary"))
+    };
+    let group = |(question, always, more): (&str, &str, &str)| {
+        let names = always.split_whitespace().chain(more.split_whitespace().filter(|_| !is_brief));
+        Some(names.map(line).join(""))
+            .filter(|lines| !lines.is_empty())
+            .map(|lines| format!("{question}\n{lines}"))
+    };
+    let commands = QUESTIONS.into_iter().filter_map(group).join(if is_brief { "" } else { "\n" });
+    let more = match is_brief {
+        true => "--help has the other commands, and `linkgauge COMMAND -h` a command's flags.",
+        false => {
+            "Every benchmark that `linkgauge list` names is a command too.\n\nOptions:\n{options}"
+        }
+    };
+    command
+        .help_template(format!("{{about}}\n\nUsage: {{usage}}\n\n{commands}\n{more}{{after-help}}"))
+}
+
+/// What `-h` shows: at most 30 lines.
+pub fn brief(command: Command) -> Command {
+    let name = command.get_name();
+    if command.has_subcommands() {
+        return by_question(command, true).mut_subcommands(brief);
+    }
+    let of_benchmark = crate::catalog::find(name).map(|_| BRIEF_OF_BENCHMARKS);
+    let Some(shown) = BRIEF.iter().find(|own| own.0 == name).map(|own| own.1).or(of_benchmark)
+    else {
+        return command;
+    };
+    let keep = |arg: Arg| match arg.get_long() {
+        Some(long) if shown.split(' ').all(|own| own != long) => arg.hide(true),
+        _ => arg.help_heading(None),
+    };
+    let template = "{about}\n\nUsage: {usage}\n\n{positionals}\n{options}\n\n--help has all flags.{after-help}";
+    let has_operands = command.get_positionals().next().is_some();
+    command.mut_args(keep).help_template(if has_operands {
+        template.into()
+    } else {
+        template.replace("{positionals}\n", "")
+    })
+}
 
 /// Takes the common flags out of their groups, which puts them at the top.
 pub fn common_first(command: Command) -> Command {

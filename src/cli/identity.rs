@@ -28,7 +28,9 @@ impl Identity {
     pub fn new(benchmark: Option<&str>, arguments: &[OsString]) -> Result<Self> {
         let called = arguments.first().and_then(|path| Path::new(path).file_name()?.to_str());
         let osu_name = called.and_then(|name| name.strip_prefix("osu_"));
-        let Some(name) = benchmark.or(osu_name) else { return Ok(Self::Linkgauge) };
+        // In the archive, these are links to the one program.
+        let linked = called.filter(|name| catalog::core().iter().any(|own| own.name == *name));
+        let Some(name) = benchmark.or(osu_name).or(linked) else { return Ok(Self::Linkgauge) };
         if name == "hello" {
             return Ok(Self::OsuHello);
         }

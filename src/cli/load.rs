@@ -12,9 +12,9 @@ use itertools::Itertools;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  srun -N 64 linkgauge load --max-impact 2
-  mpirun -np 4 --map-by node linkgauge load --pairs n1:n3 --loads streams
-  srun -N 16 --gpus-per-node 1 linkgauge load D D")]
+  srun --mpi=pmix -N 8 linkgauge load --max-impact 2
+  srun --mpi=pmix -N 4 linkgauge load --pairs h1:h3 --loads streams
+  srun --mpi=pmix -N 8 --gpus-per-node 1 linkgauge load D D")]
 #[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS, help::NCCL]))]
 #[command(mut_arg("min_bandwidth", |flag| flag.help("Exit with status 3 if a load leaves the pairs less, from first host to second")))]
 pub struct LoadFlags {

@@ -111,12 +111,10 @@ enum Verb {
     Hello,
 }
 
-const EXAMPLES: &str = "Every benchmark that `linkgauge list` names is a command too.
-
-Examples:
+const EXAMPLES: &str = "Examples:
   mpirun -np 2 linkgauge bw --quick --format wide
   mpirun -np 2 linkgauge check
-  srun -N 8 linkgauge scan
+  srun --mpi=pmix -N 8 linkgauge scan
   linkgauge compare before/ after/";
 
 pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Request> {
@@ -131,7 +129,13 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
     match command.clone().try_get_matches_from(&arguments) {
         Ok(matches) => request(identity, &matches),
         Err(error) => match error.kind() {
-            ErrorKind::DisplayHelp => Ok(Request::Print(error.to_string())),
+            ErrorKind::DisplayHelp => {
+                // Under OSU's names, -h has every flag, as OSU's does.
+                let is_brief =
+                    arguments.iter().any(|word| word == "-h") && !name.starts_with("osu_");
+                let brief = || help::brief(command.clone()).try_get_matches_from(&arguments).err();
+                Ok(Request::Print(is_brief.then(brief).flatten().unwrap_or(error).to_string()))
+            }
             ErrorKind::DisplayVersion => Ok(version(identity, &arguments)),
             _ => Err(Failure::new(usage::one_line(&error, &help))),
         },
@@ -162,10 +166,13 @@ fn command_for(identity: Identity) -> Command {
                 benchmark::command(benchmark, &format!("linkgauge {}", benchmark.name))
                     .hide(index >= catalog::core().len())
             });
-            Verb::augment_subcommands(Command::new("linkgauge").subcommands(benchmarks))
-                .about(env!("CARGO_PKG_DESCRIPTION"))
-                .after_help(EXAMPLES)
-                .subcommand_required(true)
+            help::by_question(
+                Verb::augment_subcommands(Command::new("linkgauge").subcommands(benchmarks)),
+                false,
+            )
+            .about(env!("CARGO_PKG_DESCRIPTION"))
+            .after_help(EXAMPLES)
+            .subcommand_required(true)
         }
     };
     let about = |name: &'static str, letter, action, help: &'static str| {
@@ -182,7 +189,12 @@ fn command_for(identity: Identity) -> Command {
         .propagate_version(true)
         .disable_version_flag(true)
         .disable_help_flag(true)
-        .arg(about("help", 'h', ArgAction::HelpShort, "Print this help"))
+        .arg(about(
+            "help",
+            'h',
+            ArgAction::HelpShort,
+            "Print the common flags with -h, and all with --help",
+        ))
         .arg(about("version", 'v', ArgAction::Version, "Print the version and the MPI library"))
         .args_override_self(true)
         .infer_long_args(true)

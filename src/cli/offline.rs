@@ -30,7 +30,7 @@ pub enum Offline {
     #[command(after_help = "Example:\n  linkgauge convert slurm-*.out --format csv")]
     Convert(ConvertFlags),
     /// Lay out OSU's tree of osu_* programs
-    #[command(after_help = "Example:\n  linkgauge install-osu ~/osu --collectives-from /opt/osu")]
+    #[command(after_help = "Example:\n  linkgauge install-osu ~/osu --collectives-from ~/old-osu")]
     InstallOsu(InstallFlags),
     /// Write man pages and shell completions below PREFIX/share
     #[command(after_help = "Example:\n  linkgauge install-docs ~/.local")]

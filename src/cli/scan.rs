@@ -13,10 +13,10 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  srun -N 8 --ntasks-per-node 1 linkgauge scan --output scan.json
-  srun -N 2000 linkgauge scan --fast --min-bandwidth 180gbit
-  mpirun -np 64 linkgauge scan --topology topology.conf --rail mlx5_1
-  mpirun -np 8 linkgauge scan --every-rank D D")]
+  srun --mpi=pmix -N 8 linkgauge scan --output scan.json
+  srun --mpi=pmix -N 8 linkgauge scan --fast --min-bandwidth 180gbit
+  srun --mpi=pmix -N 8 linkgauge scan --topology topology.conf --rail eth1
+  mpirun -np 4 linkgauge scan --every-rank D D")]
 #[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
 pub struct ScanFlags {
     #[command(flatten)]

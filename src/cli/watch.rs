@@ -16,8 +16,8 @@ const SHORTEST_STREAM_S: f64 = 0.02;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  srun -N 16 linkgauge watch --duration 8h --output night.json
-  mpirun -np 4 --map-by node linkgauge watch --duty 5% --metrics /var/lib/node_exporter/watch.prom")]
+  srun --mpi=pmix -N 8 linkgauge watch --duration 8h --output night.json
+  srun --mpi=pmix -N 8 linkgauge watch --duty 5% --metrics watch.prom")]
 #[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
 pub struct WatchFlags {
     /// How long to watch, as in 8h [default: until Ctrl-C or the job's time limit]

@@ -2,7 +2,7 @@
 
 use crate::catalog::{self, Benchmark};
 use crate::cli::{HOST_ONLY_COPY, InstallFlags};
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, cause};
 use crate::files::{self, OutputFile};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,8 @@ exec "$@"
 "#;
 
 pub fn run(flags: &InstallFlags) -> Result<()> {
-    if !cfg!(feature = "mpi") {
+    let back_ends = crate::front::back_end_files();
+    if !cfg!(feature = "mpi") && back_ends.is_empty() {
         fail!("this build has no MPI, so its tree could measure nothing; use a build with MPI");
     }
     let top = if flags.flat || flags.build_tree {
@@ -67,7 +68,7 @@ pub fn run(flags: &InstallFlags) -> Result<()> {
         failure!(
             "cannot install into {}: {}; choose a prefix that you can write to",
             top.display(),
-            error.kind()
+            cause(&error)
         )
     };
     let program = write().map_err(unwritable)?;
@@ -75,6 +76,10 @@ pub fn run(flags: &InstallFlags) -> Result<()> {
         OutputFile::unchecked(own.join(name)).replace(contents)?;
         fs::set_permissions(own.join(name), fs::Permissions::from_mode(0o755))
             .map_err(unwritable)?;
+    }
+    for file in &back_ends {
+        let name = file.file_name().expect("a back end is a file");
+        OutputFile::unchecked(own.join(name)).replace(&fs::read(file).map_err(unwritable)?)?;
     }
     for (link, target) in &links {
         let up: PathBuf = link.iter().skip(1).map(|_| "..").collect();

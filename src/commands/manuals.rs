@@ -1,7 +1,7 @@
 //! `linkgauge install-docs`: man pages and shell completions, generated from the flags.
 
 use crate::cli;
-use crate::failure::Result;
+use crate::failure::{Result, cause};
 use crate::files;
 use clap_complete::Shell;
 use std::path::Path;
@@ -18,7 +18,7 @@ pub fn install(prefix: &Path) -> Result<()> {
         failure!(
             "cannot write below {}: {}; choose a prefix that you can write to",
             prefix.display(),
-            error.kind()
+            cause(&error)
         )
     })?;
     files::print(&format!(

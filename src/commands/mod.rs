@@ -1,5 +1,7 @@
 //! What each command does, from its request to its exit status.
 
+#[cfg(not(feature = "mpi"))]
+mod hand_over;
 mod install_osu;
 #[cfg(feature = "mpi")]
 mod jobs;
@@ -7,20 +9,30 @@ mod manuals;
 mod node;
 #[cfg(feature = "mpi")]
 mod output;
+mod progress;
 mod saved;
-#[cfg(feature = "mpi")]
 mod tune;
 
 use crate::cli::{Offline, Request};
 use crate::failure::{Failure, Result, Status};
 use crate::probe::launcher::is_first_process;
-use crate::probe::network;
-use crate::{catalog, files};
+use crate::probe::{network, terminal};
+use crate::{catalog, files, render};
 use std::path::Path;
 
 pub fn run(request: Result<Request>) -> Status {
     // Work on files is no part of an MPI job: each task of one may have files of its own.
-    if matches!(&request, Ok(Request::Offline(command)) if !matches!(command, Offline::List)) {
+    let is_on_files =
+        |command: &Offline| !matches!(command, Offline::List | Offline::SlurmFunctions);
+    if matches!(&request, Ok(Request::Offline(command)) if is_on_files(command)) {
+        return reported(request.and_then(alone));
+    }
+    #[cfg(not(feature = "mpi"))]
+    let request = match hand_over::unless_it_fails(request) {
+        std::ops::ControlFlow::Continue(request) => request,
+        std::ops::ControlFlow::Break(status) => return status,
+    };
+    if matches!(request, Ok(Request::Offline(Offline::SlurmFunctions))) {
         return reported(request.and_then(alone));
     }
     #[cfg(feature = "mpi")]
@@ -45,11 +57,10 @@ fn reported(outcome: Result<Status>) -> Status {
 /// Commands that need no MPI.
 fn alone(request: Request) -> Result<Status> {
     match request {
-        Request::Print(text) => files::print(&text)?,
+        Request::Print(text) => files::print(&with_srun_plugin(text))?,
         Request::Version(title) => files::print(&(title + &version()))?,
         Request::Offline(Offline::List) => files::print(&list())?,
         Request::Offline(Offline::Node(flags)) => return node::run(&flags),
-        #[cfg(feature = "mpi")]
         Request::Tune(flags) => return tune::run(&flags),
         Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
         Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
@@ -75,15 +86,33 @@ fn alone(request: Request) -> Result<Status> {
         }
         _ => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
-             --no-default-features"
+             --no-default-features, or, if it is a copy from the archive, link to it there instead"
         ),
     }
     Ok(Status::Measured)
 }
 
+/// So that the examples in the help run as they are printed.
+fn with_srun_plugin(help: String) -> String {
+    #[cfg(feature = "mpi")]
+    let help =
+        help.replace("--mpi=pmix", &format!("--mpi={}", crate::comm::mpi::library::srun_plugin()));
+    help
+}
+
+/// For text that ends in a verdict.
+fn print_in_colour(text: &str) -> Result<()> {
+    files::print(&if terminal::takes_colour() {
+        render::colour::added_to(text)
+    } else {
+        text.into()
+    })
+}
+
 fn version() -> String {
     #[cfg(feature = "mpi")]
-    let library = crate::comm::mpi::library::version();
+    let library = crate::comm::mpi::library::version()
+        + &crate::comm::mpi::picked().map(|own| format!("\nPicked: {own}")).unwrap_or_default();
     #[cfg(not(feature = "mpi"))]
     let library = "none";
     format!("linkgauge {}\nMPI library: {library}\n", env!("CARGO_PKG_VERSION"))

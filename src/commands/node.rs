@@ -55,7 +55,12 @@ pub fn run(flags: &NodeFlags) -> Result<Status> {
     record.verdict = Some(verdict::of(&record));
 
     let json = render::record_json(&record);
-    files::print(&match flags.format {
+    let print = if matches!(flags.format, NodeFormat::Summary) {
+        super::print_in_colour
+    } else {
+        files::print
+    };
+    print(&match flags.format {
         NodeFormat::Summary => render::node::screen(&record, &node),
         NodeFormat::Reason => render::node::verdict(&record, &node) + "\n",
         NodeFormat::Json => json.clone(),

@@ -32,9 +32,12 @@ impl Complaints {
             format!("{name}: {more} more places are damaged; mend the first ones and read it again")
         });
         let skipped = self.skipped.first().map(|line| {
+            let others = match self.skipped.len() - 1 {
+                0 => String::new(),
+                count => format!(", and so {}", if count == 1 { "was 1 later table".into() } else { format!("were {count} later tables") }),
+            };
             Code::SkippedTable.note(format!(
-                "{name}:{line}: passed over this table and {} more; only point-to-point and one-sided ones are read",
-                self.skipped.len() - 1
+                "{name}:{line}: this table was left out{others}; linkgauge reads only point-to-point and one-sided benchmarks"
             ))
         });
         named.chain(more).map(|message| Code::DamagedLog.warning(message)).chain(skipped).collect()

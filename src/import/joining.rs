@@ -40,7 +40,7 @@ fn append(joined: &mut Record, saved: Saved) -> Result<()> {
         | clashes(&mut joined.tune, record.tune)
     {
         fail!(
-            "{} has a verdict like an earlier file, and a record holds one of each kind; convert it alone, or as CSV",
+            "{} and an earlier file come from the same command, such as check or scan, and one JSON file has room for only one of those; convert them one at a time, or use --format csv",
             path.display()
         );
     }

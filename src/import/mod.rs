@@ -20,7 +20,7 @@ pub use tunables::tunables;
 
 pub use joining::Joined;
 
-use crate::failure::{Failure, Result};
+use crate::failure::{Failure, Result, cause};
 use crate::results::{Code, Record, Saved, Scan};
 use crate::units::{MIB, amount};
 use flate2::bufread::MultiGzDecoder;
@@ -203,7 +203,7 @@ fn opened(path: &Path) -> io::Result<Box<dyn Read>> {
 
 fn unreadable(path: &Path, error: &io::Error) -> Failure {
     match error.raw_os_error() {
-        Some(_) => failure!("cannot read {}: {}; check the path", path.display(), error.kind()),
+        Some(_) => failure!("cannot read {}: {}; check the path", path.display(), cause(error)),
         None => failure!("cannot unpack {}: {error}; get a whole copy of it", path.display()),
     }
 }

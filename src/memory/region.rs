@@ -1,7 +1,7 @@
 //! One allocation of each kind of memory.
 
 use super::{Buffer, Gpu, page_size};
-use crate::failure::Result;
+use crate::failure::{Result, cause};
 use crate::plan::MemoryPlan;
 use crate::probe::pages;
 use crate::results::{MemoryKind, Pages};
@@ -51,7 +51,7 @@ impl Region {
             failure!(
                 "cannot map {} of host memory: {}; lower -m or -W, or raise `ulimit -v`",
                 amount(length as u64),
-                error.kind()
+                cause(&error)
             )
         })?;
         let start = mapping[skip..][..length].as_mut_ptr();

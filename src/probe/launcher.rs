@@ -1,5 +1,6 @@
 //! What the launcher says about this process, before MPI starts.
 
+use super::{number_field, read};
 use crate::analysis::advice::LauncherKind;
 use crate::analysis::host_list;
 
@@ -11,8 +12,8 @@ pub struct Launcher {
 }
 
 pub const SRUN: &str = "Slurm's srun";
-const OPEN_MPI: &str = "Open MPI's mpirun";
-const HYDRA: &str = "Hydra (MPICH's or Intel's mpiexec)";
+pub const OPEN_MPI: &str = "Open MPI's mpirun";
+pub const HYDRA: &str = "Hydra (MPICH's or Intel's mpiexec)";
 
 struct Variables {
     name: &'static str,
@@ -64,7 +65,7 @@ fn from_environment(name: &str) -> Option<usize> {
 
 /// What may be each rank's host under srun: the file of an arbitrary distribution, or the step's nodes.
 pub fn host_lists() -> Vec<Vec<String>> {
-    let file = std::env::var_os("SLURM_HOSTFILE").and_then(super::read);
+    let file = std::env::var_os("SLURM_HOSTFILE").and_then(read);
     let listed = file.map(|text| text.split_whitespace().map(str::to_owned).collect());
     let nodes = std::env::var("SLURM_STEP_NODELIST").ok().filter(|_| listed.is_none());
     listed.into_iter().chain(nodes.and_then(|list| host_list::expand(&list).ok())).collect()
@@ -95,6 +96,36 @@ pub fn kind() -> LauncherKind {
         Some(SRUN) => LauncherKind::Srun,
         _ => LauncherKind::Other,
     }
+}
+
+/// How the names begin of the commands that users type, and of their agents on each host.
+const COMMANDS: [&str; 4] = ["mpirun", "mpiexec", "orterun", "prterun"];
+const AGENTS: [&str; 4] = ["orted", "prte", "hydra_pmi_proxy", "mpispawn"];
+const MOST_ANCESTORS: usize = 8;
+
+/// This process, its parent and so on.
+pub fn ancestors() -> impl Iterator<Item = u64> {
+    let parent = |process: &u64| number_field(&read(format!("/proc/{process}/status"))?, "PPid");
+    std::iter::successors(Some(std::process::id().into()), parent).take(MOST_ANCESTORS)
+}
+
+pub fn program_of(process: u64) -> Option<std::path::PathBuf> {
+    std::fs::read_link(format!("/proc/{process}/exe")).ok()
+}
+
+fn is_among(names: &[&str], process: u64) -> bool {
+    let own = read(format!("/proc/{process}/comm")).unwrap_or_default();
+    names.iter().any(|name| own.starts_with(name))
+}
+
+/// The ancestors that are the launcher's, the nearest first.
+pub fn processes() -> impl Iterator<Item = u64> {
+    ancestors().filter(|&own| is_among(&COMMANDS, own) || is_among(&AGENTS, own))
+}
+
+/// The one that has the user's streams, if it runs on this host.
+pub fn command_process() -> Option<u64> {
+    ancestors().find(|&own| is_among(&COMMANDS, own))
 }
 
 /// Whether this process speaks for the job where MPI cannot say.

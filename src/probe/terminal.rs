@@ -1,31 +1,55 @@
-//! Whether a person is watching stderr.
+//! Whether a person is watching the output.
 
-use super::{number_field, read};
+use super::launcher::{self, Launcher, SRUN};
+use itertools::Itertools;
+use std::env::var_os;
 use std::io::IsTerminal;
-
-const LAUNCHERS: [&str; 4] = ["mpirun", "mpiexec", "orterun", "prterun"];
+use std::path::PathBuf;
 
 /// A launcher gives its ranks pipes for stderr, and Open MPI a terminal for stdout even when the
 /// job goes to a log. So ask the launcher, where it runs on this host.
 pub fn is_watched() -> bool {
-    leads_to_terminal(2).unwrap_or_else(|| std::io::stderr().is_terminal())
+    match launcher::command_process() {
+        Some(launcher) => is_terminal(launcher, 2),
+        None => std::io::stderr().is_terminal() && !is_relayed(),
+    }
 }
 
 pub fn shows_both_streams() -> bool {
-    is_watched() && leads_to_terminal(1).unwrap_or_else(|| std::io::stdout().is_terminal())
+    is_watched() && shows_stdout()
 }
 
-fn leads_to_terminal(descriptor: u8) -> Option<bool> {
-    let target = std::fs::read_link(format!("/proc/{}/fd/{descriptor}", launcher_process()?));
-    Some(target.is_ok_and(|target| {
+/// By the conventions of NO_COLOR and CLICOLOR_FORCE.
+pub fn takes_colour() -> bool {
+    let is_set = |name| var_os(name).is_some_and(|value| !value.is_empty());
+    let is_forced = is_set("CLICOLOR_FORCE") && var_os("CLICOLOR_FORCE") != Some("0".into());
+    !is_set("NO_COLOR") && (is_forced || (var_os("TERM") != Some("dumb".into()) && shows_stdout()))
+}
+
+fn shows_stdout() -> bool {
+    let Some(command) = launcher::command_process() else {
+        return std::io::stdout().is_terminal() && !is_relayed();
+    };
+    // A shell between the launcher and this process may have sent the output elsewhere.
+    let nearest = launcher::processes().next();
+    let mut outputs =
+        launcher::ancestors().take_while(|&own| Some(own) != nearest).map(|own| target(own, 1));
+    is_terminal(command, 1) && outputs.all_equal()
+}
+
+/// The output goes to a launcher elsewhere, and nothing tells what that does with it.
+fn is_relayed() -> bool {
+    let is_step = var_os("SLURM_STEP_NUM_TASKS").is_some() && var_os("SLURM_PTY_PORT").is_none();
+    Launcher::detect().is_some_and(|launcher| launcher.name != SRUN || is_step)
+}
+
+fn target(process: u64, descriptor: u8) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{process}/fd/{descriptor}")).ok()
+}
+
+fn is_terminal(process: u64, descriptor: u8) -> bool {
+    let is_device = |target: PathBuf| {
         ["/dev/pts/", "/dev/tty"].iter().any(|kind| target.to_string_lossy().starts_with(kind))
-    }))
-}
-
-fn launcher_process() -> Option<u64> {
-    let parent = |process: &u64| number_field(&read(format!("/proc/{process}/status"))?, "PPid");
-    std::iter::successors(Some(std::process::id().into()), parent).take(6).find(|process| {
-        let name = read(format!("/proc/{process}/comm")).unwrap_or_default();
-        LAUNCHERS.iter().any(|launcher| name.starts_with(launcher))
-    })
+    };
+    target(process, descriptor).is_some_and(is_device)
 }

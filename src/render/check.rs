@@ -2,8 +2,8 @@
 
 use super::ports;
 use super::text::{DOUBTFUL, cells, columns, figure};
-use crate::results::{Carrier, Check, Plateau, RateUnit, Record, TransportEvidence, Verdict};
-use crate::units::{amount, size, some_of};
+use crate::results::{Check, Plateau, RateUnit, Record, TransportEvidence, Verdict};
+use crate::units::{size, some_of};
 
 const UNJUDGED: &str = "Without --min-bandwidth or --max-latency, the speed is not judged.\n";
 
@@ -61,23 +61,18 @@ pub fn plateau(check: &Check) -> Option<String> {
 pub fn path(record: &Record) -> Option<String> {
     let transport: &TransportEvidence =
         record.runs.iter().find(|run| run.unit.is_rate())?.transport.as_ref()?;
-    let moved = |port: &Carrier| match port.packets {
-        Some([sent, received]) => format!("{} moved {} packets", port.name, sent.max(received)),
-        None => format!("{} moved {}", port.name, amount(port.sent.max(port.received))),
-    };
-    let busy: Vec<_> = transport.busy().map(moved).collect();
+    let busy: Vec<_> = transport.busy().map(|port| port.name.as_str()).collect();
     let way = match (transport.used_tcp(), busy.is_empty(), record.environment.hosts().len()) {
         (true, ..) => "TCP",
         (false, false, _) => "RDMA",
         (false, true, 1) => "inside the host",
         (false, true, _) => "unknown",
     };
-    let evidence =
-        if busy.is_empty() { "no socket or port moved".into() } else { busy.join(", ") + " for" };
-    Some(format!(
-        "{way} (evidence from counters: {evidence} the {} sent)",
-        amount(transport.payload_bytes)
-    ))
+    let evidence = match &busy[..] {
+        [] => "no port carried the messages".into(),
+        ports => format!("the messages went through {}", ports.join(" and ")),
+    };
+    Some(format!("{way} (evidence from counters: {evidence})"))
 }
 
 /// A line for each measurement: its name, figure, unit, share of the reference, and remarks.

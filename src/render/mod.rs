@@ -1,6 +1,7 @@
 //! The record as text for people and programs.
 
 mod check;
+pub mod colour;
 pub mod comparison;
 pub mod csv;
 mod exporters;

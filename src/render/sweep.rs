@@ -14,7 +14,7 @@ pub fn summary(sweep: &Sweep) -> String {
         text += &format!("{}\n{}\n", ranges[0].job, columns(&lines(ranges), 1..3));
     }
     text + &format!(
-        "The winners were measured again; these are the second figures. The gain is over the\nplainest setting. Seed: {}\n",
+        "The winners were measured again; these are the second figures. The gain is over the\nsetting with the fewest flags. Seed: {}\n",
         sweep.seed
     )
 }

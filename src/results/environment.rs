@@ -20,6 +20,8 @@ pub struct Environment {
     pub started: Option<String>,
     /// The MPI library's own description of itself.
     pub mpi_library: Option<String>,
+    /// Where the archive's program picked that library: its file on rank 0, and why it was taken.
+    pub mpi_picked: Option<String>,
     /// With its version, where it was loaded to carry messages.
     pub nccl_library: Option<String>,
     pub launcher: Option<String>,

@@ -33,7 +33,7 @@ pub struct Best {
     /// At `to_size`.
     pub value: f64,
     pub unit: Unit,
-    /// How many times faster than the plainest setting, as a geometric mean over the range.
+    /// How many times faster than the setting with the fewest flags, as a geometric mean over the range.
     pub speedup: f64,
     /// Repeats the measurement, after a launcher.
     pub command: String,

@@ -10,6 +10,7 @@ mod cpu_quota;
 mod data;
 mod dead_pairs_on_testbed;
 mod drop_in;
+mod examples;
 mod fabric_on_testbed;
 mod family;
 mod findings;

@@ -82,6 +82,23 @@ fn progress_shows_on_a_terminal_and_not_in_a_log() {
 }
 
 #[test]
+fn a_verdict_has_colour_on_a_terminal_and_never_in_a_log() {
+    let dir = Workdir::new();
+    let has_colour = |job: &str| {
+        let outcome = dir
+            .run(&format!("TERM=xterm script -qec \"{job}\" /dev/null; cat log"))
+            .prints(&["Verdict: "]);
+        outcome.stdout.contains("Verdict: \x1b[")
+    };
+    dir.write("log", "");
+    let verify = "linkgauge verify --cases 3 --transfers send";
+    assert!(has_colour(&format!("mpirun -np 2 {verify}")) && has_colour("linkgauge node"));
+    assert!(!has_colour("NO_COLOR=1 linkgauge node") && !has_colour("linkgauge node | cat"));
+    assert!(!has_colour(&format!("mpirun -np 2 sh -c '{verify} | cat'")));
+    assert!(!has_colour(&format!("mpirun -np 2 {verify} >log")));
+}
+
+#[test]
 fn the_record_has_mpi_settings_and_no_secrets() {
     let outcome =
         pair("env MV2_SETTING=fast MV2_TOKEN=hunter2 OTHER=hunter2 bw -m 1 --format json");

@@ -201,3 +201,16 @@ mod slow {
             .prints(&["Verdict over all rails: FAIL: h3's eth1\n"]);
     }
 }
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn progress_passes_srun_while_the_job_runs() {
+    let plugin = if is_open_mpi() { "pmix" } else { "pmi2" };
+    let job = format!(
+        "srun --mpi={plugin} -N 2 linkgauge verify --cases 100000000 --transfers send --progress yes"
+    );
+    let script =
+        format!("{job} 2>log & until grep -q cases log; do sleep 0.1; done; scancel 1; cat log");
+    let log = Workdir::new().on_slurm("2", &script).ok().stdout;
+    assert!(log.starts_with("# [") && !log.contains('\x1b'), "{log}");
+}

@@ -26,6 +26,25 @@ fn every_command_has_help_that_ends_with_examples() {
 }
 
 #[test]
+fn short_help_fits_30_lines_and_long_help_has_every_command() {
+    let long =
+        shell("linkgauge --help").healthy().prints(&["Which part is bad?\n  check  "]).stdout;
+    let dir = Workdir::new();
+    let pages = dir.run("linkgauge install-docs . >/dev/null; ls share/man/man1").healthy().stdout;
+    let benchmarks = shell("linkgauge list").stdout;
+    let names =
+        pages.lines().filter_map(|page| page.strip_prefix("linkgauge-")?.strip_suffix(".1"));
+    for name in names.filter(|name| !name.starts_with("help")).chain([""]) {
+        let short = shell(&format!("linkgauge {name} -h")).healthy().stdout;
+        assert!(
+            short.lines().count() <= 30 && short.lines().all(|line| line.len() <= 100),
+            "{short}"
+        );
+        assert!(long.contains(&format!("  {name} ")) || benchmarks.contains(name), "{name}");
+    }
+}
+
+#[test]
 fn help_shows_the_common_flags_first() {
     let help = shell("linkgauge bw --help").healthy().stdout;
     let top = help.split_once("Traffic:").unwrap().0;

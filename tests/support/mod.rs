@@ -81,6 +81,10 @@ impl Workdir {
         Self { defaults: &[], limit_seconds: 240, ..Self::inside_of(&env::current_dir().unwrap()) }
     }
 
+    pub fn with_limit(self, limit_seconds: u32) -> Self {
+        Self { limit_seconds, ..self }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
     }

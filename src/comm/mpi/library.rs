@@ -17,6 +17,11 @@ pub fn version() -> String {
     }
 }
 
+/// `Open MPI v4.1.4`.
+pub fn name() -> String {
+    version().split(',').next().unwrap_or_default().to_owned()
+}
+
 /// Open MPI has chosen its layer only once it is running.
 pub fn loaded() -> Library {
     let description = version();
@@ -69,11 +74,8 @@ pub fn srun_plugin() -> &'static str {
 }
 
 pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
-    if super::shim::linkgauge_has_mpi4 == 0 {
-        fail!(
-            "{feature} needs MPI 4, and this program was built against an older library; build it \
-             against MPICH 4, Open MPI 5 or later"
-        );
+    if super::shim::linkgauge_has_mpi4() == 0 {
+        fail!("{feature} needs MPI 4, which {} lacks; use MPICH 4, Open MPI 5 or later", name());
     }
     Ok(())
 }

@@ -21,8 +21,8 @@ pub fn read<'a>(names: impl IntoIterator<Item = &'a String>) -> Variables {
 fn control_variable(name: &str) -> Option<String> {
     let name = CString::new(name.strip_prefix("OMPI_MCA_").unwrap_or(name)).ok()?;
     let mut is_known = false;
-    // SAFETY: the name is NUL-terminated, and the array is longer than the shim's room.
     let value = text_from(|text, _| {
+        // SAFETY: the name is NUL-terminated, and the array is longer than the shim's room.
         is_known = unsafe { shim::linkgauge_control_variable(name.as_ptr(), text) } == 0
     });
     is_known.then_some(value)

@@ -71,10 +71,33 @@ int linkgauge_control_variable(const char *name, char *text) {
 #define PARTITIONED \
     void *at, int parts, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request
 
-/* Open MPI 5 has these parts of MPI 4, and still calls itself 3.1. */
-#if MPI_VERSION >= 4 || (defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
+/* The library at run time may be later or earlier than this header. Open MPI 5 has these parts of
+ * MPI 4, and still calls itself 3.1. */
+#if MPI_VERSION < 4 && !(defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5)
+#ifdef OPEN_MPI
+typedef struct ompi_instance_t *MPI_Session;
+#else
+typedef int MPI_Session;
+#endif
+int MPI_Psend_init(const void *, int, MPI_Count, MPI_Datatype, int, int, MPI_Comm, MPI_Info, MPI_Request *);
+int MPI_Precv_init(void *, int, MPI_Count, MPI_Datatype, int, int, MPI_Comm, MPI_Info, MPI_Request *);
+int MPI_Pready(int, MPI_Request);
+int MPI_Session_init(MPI_Info, MPI_Errhandler, MPI_Session *);
+int MPI_Session_finalize(MPI_Session *);
+int MPI_Group_from_session_pset(MPI_Session, const char *, MPI_Group *);
+int MPI_Comm_create_from_group(MPI_Group, const char *, MPI_Info, MPI_Errhandler, MPI_Comm *);
+#endif
 
-const int linkgauge_has_mpi4 = 1;
+#pragma weak MPI_Psend_init
+#pragma weak MPI_Precv_init
+#pragma weak MPI_Pready
+#pragma weak MPI_Session_init
+#pragma weak MPI_Session_finalize
+#pragma weak MPI_Group_from_session_pset
+#pragma weak MPI_Comm_create_from_group
+
+/* The functions below may be called only if this holds. */
+int linkgauge_has_mpi4(void) { return MPI_Psend_init && MPI_Session_init; }
 
 int linkgauge_psend_init(PARTITIONED) {
     return MPI_Psend_init(at, parts, count, type, peer, tag, comm, MPI_INFO_NULL, request);
@@ -101,17 +124,3 @@ int linkgauge_session_start(const char *thread_level, MPI_Comm *comm) {
 }
 
 int linkgauge_session_end(void) { return MPI_Session_finalize(&session); }
-
-#else /* Callers test linkgauge_has_mpi4 first; these only satisfy the linker. */
-
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-const int linkgauge_has_mpi4 = 0;
-
-int linkgauge_psend_init(PARTITIONED) { return MPI_ERR_OTHER; }
-int linkgauge_precv_init(PARTITIONED) { return MPI_ERR_OTHER; }
-int linkgauge_pready(int part, MPI_Request request) { return MPI_ERR_OTHER; }
-int linkgauge_session_start(const char *thread_level, MPI_Comm *comm) { return MPI_ERR_OTHER; }
-int linkgauge_session_end(void) { return MPI_ERR_OTHER; }
-
-#endif

@@ -10,7 +10,8 @@ unsafe extern "C" {
     pub safe static linkgauge_packed: MPI_Datatype;
     pub safe static linkgauge_lock_shared: c_int;
     pub safe static linkgauge_lock_exclusive: c_int;
-    pub safe static linkgauge_has_mpi4: c_int;
+
+    pub safe fn linkgauge_has_mpi4() -> c_int;
 
     /// Errors return to the caller, and this thread's latest is kept for `linkgauge_take_error`.
     #[link_name = "linkgauge_keep_errors"]

@@ -3,7 +3,7 @@
 use crate::catalog::Parameter;
 use crate::cli::OutputOptions;
 use crate::commands::output::Output;
-use crate::failure::Result;
+use crate::failure::{Result, cause};
 use crate::files::{self, OutputFile};
 use crate::measure::job::Job;
 use crate::measure::runner::Runner;
@@ -50,7 +50,7 @@ fn open_log(directory: &Path) -> Result<OutputFile> {
         failure!(
             "cannot make {} for the log of -c: {}; name a new directory with -clog:DIR",
             directory.display(),
-            error.kind()
+            cause(&error)
         )
     })?;
     OutputFile::check(&directory.join("validation.log"))

@@ -1,10 +1,7 @@
 //! The sink of a job: on rank 0 it keeps the record, and prints, saves and draws it.
 
-mod progress;
 mod recorder;
 mod result_file;
-
-pub use progress::Progress;
 
 use crate::cli::OutputOptions;
 use crate::failure::Result;

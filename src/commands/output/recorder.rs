@@ -1,9 +1,10 @@
 //! The record as it grows from events, and who is told of each change.
 
-use super::progress::Progress;
 use super::result_file::{ResultFile, TimeShare};
 use crate::analysis::verdict;
 use crate::cli::OutputOptions;
+use crate::commands::print_in_colour;
+use crate::commands::progress::Progress;
 use crate::failure::{Failure, FailureCode, Result, tell};
 use crate::files::{self, OutputFile};
 use crate::measure::Event;
@@ -240,7 +241,9 @@ impl Recorder {
         self.judge();
         // Neither failure may keep the other output from being made.
         let saved = self.file.as_mut().map_or(Ok(()), |file| file.save(&self.record));
-        files::print(&self.exporter.ending(&self.record))?;
+        let is_summary = self.options.style.format == Format::Summary;
+        let print = if is_summary { print_in_colour } else { files::print };
+        print(&self.exporter.ending(&self.record))?;
         saved.and(self.draw())
     }
 

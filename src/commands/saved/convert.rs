@@ -2,7 +2,7 @@
 
 use super::read;
 use crate::cli::{ConvertFlags, DataFormat};
-use crate::failure::{Failure, Result, tell};
+use crate::failure::{Failure, Result, cause, tell};
 use crate::import::{Joined, Reading};
 use crate::render::csv::{Lines, Origin};
 use crate::render::prometheus::Metrics;
@@ -68,6 +68,6 @@ fn csv(paths: &[PathBuf]) -> Result<()> {
 fn no_room(error: io::Error) -> Failure {
     failure!(
         "cannot keep the CSV in a temporary file: {}; set TMPDIR to a directory with room",
-        error.kind()
+        cause(&error)
     )
 }

@@ -6,6 +6,7 @@ use crate::analysis::compare::{self, Comparison};
 use crate::analysis::experiments;
 use crate::analysis::history::{History, Options};
 use crate::cli::{CompareFlags, ComparisonFormat, HistoryFlags, HistoryFormat};
+use crate::commands::print_in_colour;
 use crate::failure::{Result, Status};
 use crate::files;
 use crate::import::{Reading, file_dates};
@@ -45,7 +46,9 @@ pub fn compare(flags: &CompareFlags) -> Result<Status> {
     let [base, new] =
         sides.each_ref().map(|side| side.iter().map(|saved| &saved.record).collect_vec());
     let comparison = Comparison::new([&base, &new], flags.threshold, flags.group_by.as_deref())?;
-    files::print(&match flags.format {
+    let print =
+        if matches!(flags.format, ComparisonFormat::Text) { print_in_colour } else { files::print };
+    print(&match flags.format {
         ComparisonFormat::Text => render::comparison::text(&comparison),
         ComparisonFormat::Markdown => render::comparison::markdown(&comparison),
         ComparisonFormat::Json => render::json(&comparison),
@@ -72,7 +75,9 @@ pub fn history(flags: &HistoryFlags) -> Result<Status> {
         label: flags.group_by.as_deref(),
     };
     let history = History::new(&results, options)?;
-    files::print(&match flags.format {
+    let print =
+        if matches!(flags.format, HistoryFormat::Text) { print_in_colour } else { files::print };
+    print(&match flags.format {
         HistoryFormat::Text => render::history::text(&history),
         HistoryFormat::Json => render::json(&history),
         HistoryFormat::Prometheus => prometheus::of_history(&history),

@@ -3,8 +3,8 @@
 use super::report::TrialReport;
 use crate::analysis::tune::{Launcher, Purpose};
 use crate::cli::TuneFlags;
-use crate::commands::output::Progress;
-use crate::failure::{Result, Status};
+use crate::commands::progress::Progress;
+use crate::failure::{Result, Status, cause};
 use crate::results::{Loss, LossKind, Record, Row, Run, Variables};
 use itertools::Itertools;
 use std::ffi::OsString;
@@ -62,7 +62,7 @@ impl<'a> Launches<'a> {
         more: &[&str],
     ) -> Result<Vec<OsString>> {
         let program = std::env::current_exe().map_err(|error| {
-            failure!("cannot find this program: {}; start it by its path", error.kind())
+            failure!("cannot find this program: {}; start it by its path", cause(&error))
         })?;
         // This reaches the ranks whatever the launcher forwards, and overrules its own --mca.
         let variables = settings.iter().map(|(name, value)| format!("{name}={value}"));

@@ -205,6 +205,7 @@ impl<'a> Job<'a> {
         }
         let environment = Environment {
             mpi_library: Some(library::version()),
+            mpi_picked: crate::comm::mpi::picked().map(Into::into),
             nccl_library,
             launcher: Launcher::detect().map(|launcher| launcher.name.into()),
             ranks,

@@ -5,16 +5,16 @@ use crate::comm::mpi::library;
 use crate::failure::Failure;
 use crate::probe::launcher::{self, Launcher, SRUN};
 
-fn library_name() -> String {
-    library::version().split(',').next().unwrap_or_default().to_owned()
-}
-
 fn fix(launcher: &Launcher) -> String {
     match launcher.name {
         SRUN => format!(
             "use `srun --mpi={}` (`srun --mpi=list` shows the choices)",
             library::srun_plugin()
         ),
+        _ if crate::comm::mpi::picked().is_some() => {
+            "use the mpirun that came with that library, or set LINKGAUGE_MPI to this launcher's"
+                .into()
+        }
         _ => "use the mpirun that came with that library, or rebuild with MPICC set".into(),
     }
 }
@@ -25,7 +25,7 @@ pub fn separate_jobs(launcher: &Launcher) -> Failure {
         "{} started separate one-rank jobs, because it does not match this program's MPI library \
          ({}); {}",
         launcher.name,
-        library_name(),
+        library::name(),
         fix(launcher)
     )
 }
@@ -40,7 +40,7 @@ pub fn in_case_mpi_dies() -> Option<ExitNotice> {
     }
     ExitNotice::new(&format!(
         "error: {} could not start under srun without PMIx; {}",
-        library_name(),
+        library::name(),
         fix(&launcher)
     ))
 }

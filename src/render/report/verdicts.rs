@@ -100,7 +100,7 @@ pub fn html(job: &Job) -> Markup {
                 h2 { "Fastest settings" }
                 @for ranges in outcome.best.chunk_by(|a, b| a.job == b.job) { h3 { (ranges[0].job) } (table(&sweep::lines(ranges))) }
                 @for (reason, runs) in sweep::skipped(outcome) { p.finding.note { "Skipped " (runs) ": " (reason) } }
-                p.quiet { "From " (name) ". Gain is against the plainest setting, in a second measurement." }
+                p.quiet { "From " (name) ". The gain is over the setting with the fewest flags, in a second measurement." }
             }
         }
     }

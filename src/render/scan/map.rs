@@ -4,6 +4,8 @@ use crate::analysis::scan::overview::{self, Cell, Paths};
 use crate::render::text::{cells, columns, figure};
 use crate::results::Scan;
 
+pub const MAP_LEGEND: &str =
+    "A dot is at least 90% of that, a 2 is 20% to 29% of it, and X is a dead link.";
 const LARGEST_MAP: usize = 32;
 
 /// Nothing for a scan that is too large for a terminal.
@@ -37,9 +39,5 @@ fn of_paths(scan: &Scan, paths: Paths, title: &str) -> String {
             ]
         });
     let lines: Vec<_> = [cells!["", title, numbers]].into_iter().chain(rows).collect();
-    format!(
-        "{}A dot is 90% or more of {} MB/s, a digit is tenths of it, and X is dead.\n\n",
-        columns(&lines, 0..1),
-        figure(map.good)
-    )
+    format!("{}A good link has {} MB/s. {MAP_LEGEND}\n\n", columns(&lines, 0..1), figure(map.good))
 }

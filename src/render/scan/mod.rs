@@ -5,6 +5,8 @@ mod map;
 pub mod rails;
 pub mod sentences;
 
+pub use map::MAP_LEGEND;
+
 use super::text::{DOUBTFUL, cells, columns, figure, printable};
 use crate::analysis::scan::overview::{self, Paths};
 use crate::results::{Endpoint, Ends, GroupKind, Record, Scan, Unit, Verdict};

@@ -1,5 +1,7 @@
 //! One line on stderr that says how far long work has come. Drawn only between measurements.
 
+use crate::failure::tell;
+#[cfg(feature = "mpi")]
 use crate::measure::Step;
 use crate::plan::Choice;
 use crate::probe::terminal;
@@ -8,6 +10,7 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_millis(500);
+const PAUSE_BETWEEN_LINES: Duration = Duration::from_secs(2);
 const ERASE_LINE: &str = "\x1b[K";
 
 pub struct Progress {
@@ -16,15 +19,27 @@ pub struct Progress {
     done: usize,
     started: Instant,
     drawn: bool,
+    /// Off a terminal it comes in whole lines, since srun holds back a line until it has ended.
+    is_on_terminal: bool,
+    last_line: Option<Instant>,
 }
 
 impl Progress {
     pub fn new(choice: Choice) -> Self {
+        let is_on_terminal = terminal::is_watched();
         let visible = match choice {
-            Choice::Auto => terminal::is_watched(),
+            Choice::Auto => is_on_terminal,
             choice => choice == Choice::Yes,
         };
-        Self { visible, steps: 0, done: 0, started: Instant::now(), drawn: false }
+        Self {
+            visible,
+            steps: 0,
+            done: 0,
+            started: Instant::now(),
+            drawn: false,
+            is_on_terminal,
+            last_line: None,
+        }
     }
 
     pub fn begin(&mut self, steps: usize) {
@@ -33,6 +48,7 @@ impl Progress {
     }
 
     /// The line is kept shorter than a table row, which may overwrite it.
+    #[cfg(feature = "mpi")]
     pub fn step(&mut self, step: Step) {
         let each = self.started.elapsed().as_secs_f64() / self.done.max(1) as f64;
         let left = each * self.steps.saturating_sub(self.done) as f64;
@@ -54,8 +70,14 @@ impl Progress {
     }
 
     pub fn show(&mut self, line: &str) {
-        draw(line);
-        self.drawn = true;
+        if self.is_on_terminal {
+            draw(line);
+            self.drawn = true;
+        } else if self.last_line.is_none_or(|time| time.elapsed() >= PAUSE_BETWEEN_LINES) {
+            // As a comment, it does no harm to a log that is read later.
+            tell(&format!("# {line}"));
+            self.last_line = Some(Instant::now());
+        }
     }
 
     pub fn erase(&mut self) {

@@ -1,0 +1,41 @@
+//! What the launcher and the environment say about the MPI that is meant.
+
+use super::choice::{Abi, Installation, Surroundings};
+use crate::probe::launcher::{self, HYDRA, Launcher, OPEN_MPI, SRUN};
+use std::env::{split_paths, var_os};
+use std::path::{Path, PathBuf};
+
+pub fn read(preloaded: Option<PathBuf>) -> Surroundings {
+    let directories =
+        |name| var_os(name).map(|list| split_paths(&list).collect::<Vec<_>>()).unwrap_or_default();
+    let launcher = Launcher::detect().map(|launcher| launcher.name);
+    let required = match launcher {
+        Some(OPEN_MPI) => Some(Abi::OpenMpi),
+        Some(name) if name == HYDRA || name.starts_with("MVAPICH") => Some(Abi::Mpich),
+        _ => None,
+    };
+    let on_path = directories("PATH")
+        .into_iter()
+        .flat_map(|directory| ["mpirun", "mpiexec"].map(|name| directory.join(name)))
+        .find_map(|program| program.canonicalize().ok());
+    let likely = match launcher {
+        Some(SRUN) if launcher::offers_pmix() => Abi::OpenMpi,
+        Some(SRUN) if var_os("PMI_FD").is_some() => Abi::Mpich,
+        _ if on_path.as_deref().is_some_and(is_hydra) => Abi::Mpich,
+        _ => Abi::OpenMpi,
+    };
+    let program = required.and(launcher::processes().next()).and_then(launcher::program_of);
+    Surroundings {
+        named: var_os("LINKGAUGE_MPI").filter(|value| !value.is_empty()).map(Into::into),
+        required,
+        likely,
+        preloaded,
+        library_path: directories("LD_LIBRARY_PATH"),
+        launcher: program.as_deref().and_then(Installation::of_program),
+        on_path: on_path.as_deref().and_then(Installation::of_program),
+    }
+}
+
+fn is_hydra(program: &Path) -> bool {
+    program.extension().is_some_and(|ending| ending == "hydra")
+}
