@@ -82,8 +82,18 @@ libclang_is_there() {
     return 1
 }
 
+# An LLVM module may set nothing but the PATH, and have no llvm-config.
+use_libclang_beside_clang() {
+    local clang file
+    clang=$(command -v clang) || return
+    clang=$(realpath "$clang")
+    for file in "${clang%/bin/*}"/lib{,64}/libclang{,-[0-9]*}.so*; do
+        [[ -f $file ]] && export LIBCLANG_PATH=${file%/*} && return
+    done
+}
+
 find_libclang() {
-    libclang_is_there && return
+    libclang_is_there || use_libclang_beside_clang && return
     if [[ ! -f $tools/libclang/complete ]]; then
         system_install libclang-dev clang-devel && return
         private_install libclang
