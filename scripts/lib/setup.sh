@@ -3,7 +3,7 @@
 
 tools=${LINKGAUGE_TOOLS:-$PWD/.tools}
 # The same for every script, since another PATH means another build.
-PATH=$PATH:/usr/sbin:/sbin:$tools/prometheus/usr/bin
+[[ $PATH == *$tools/prometheus/* ]] || PATH=$PATH:/usr/sbin:/sbin:$tools/prometheus/usr/bin
 
 say() { echo "linkgauge: $*" >&2; }
 die() { echo "error: $*" >&2; exit 1; }
@@ -123,7 +123,8 @@ find_launcher
 
 # mpi-sys rebuilds when CFLAGS changes, but not when the MPI does.
 mpi_id=$({ echo "${MPI_PKG_CONFIG-} ${CRAY_MPICH_DIR-}"; "${MPICC:-mpicc}" -show || true; } 2>&1 | cksum)
-export CFLAGS="${CFLAGS-} -DLINKGAUGE_MPI=${mpi_id%% *}"
+CFLAGS=${CFLAGS-}
+export CFLAGS="${CFLAGS% -DLINKGAUGE_MPI=*} -DLINKGAUGE_MPI=${mpi_id%% *}"
 
 if ((EUID == 0)); then
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

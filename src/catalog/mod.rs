@@ -63,7 +63,7 @@ const FAN_IN: Benchmark = Benchmark {
     title: "OSU MPI{} Fan-In Bandwidth Test",
     osu7_label: "Avg Latency(us)",
     heading: Heading::Fan,
-    launcher: "srun -N 4",
+    launcher: "srun --mpi=pmix -N 4",
     directory: "congestion",
     parameters: &[Window, BufferCount, ElementType, DerivedType, Staging],
     pattern: PatternKind::FanIn,

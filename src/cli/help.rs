@@ -32,14 +32,36 @@ const BRIEF: [(&str, &str); 9] = [
 const BRIEF_OF_BENCHMARKS: &str =
     "message-size iterations window-size validation quick format output";
 
-/// The commands by the question that they answer, and those of them that `-h` leaves out.
-const QUESTIONS: [(&str, &str, &str); 6] = [
-    ("How fast is it?", "latency bw bibw overlap", "list"),
-    ("Which part is bad?", "check scan node watch load", ""),
-    ("How can it be faster?", "tune sweep", "layouts"),
-    ("Did it get worse?", "compare history report", "convert"),
-    ("Does the data arrive intact?", "", "verify"),
-    ("How do I set it up for a site?", "", "install-osu install-docs"),
+/// A user's question, and the commands that answer it.
+struct Group {
+    question: &'static str,
+    always: &'static str,
+    only_in_long_help: &'static str,
+}
+
+const GROUPS: [Group; 6] = [
+    Group {
+        question: "How fast is it?",
+        always: "latency bw bibw overlap",
+        only_in_long_help: "list",
+    },
+    Group {
+        question: "Which part is bad?",
+        always: "check scan node watch load",
+        only_in_long_help: "",
+    },
+    Group { question: "How can it be faster?", always: "tune sweep", only_in_long_help: "layouts" },
+    Group {
+        question: "Did it get worse?",
+        always: "compare history report",
+        only_in_long_help: "convert",
+    },
+    Group { question: "Does the data arrive intact?", always: "", only_in_long_help: "verify" },
+    Group {
+        question: "How do I set it up for a site?",
+        always: "",
+        only_in_long_help: "install-osu install-docs",
+    },
 ];
 
 /// For `linkgauge` itself.
@@ -48,13 +70,13 @@ pub fn by_question(command: Command, is_brief: bool) -> Command {
         let about = command.find_subcommand(name).and_then(Command::get_about);
         format!("  {name:<14}{}\n", about.expect("a command with a summary"))
     };
-    let group = |(question, always, more): (&str, &str, &str)| {
+    let group = |Group { question, always, only_in_long_help: more }| {
         let names = always.split_whitespace().chain(more.split_whitespace().filter(|_| !is_brief));
         Some(names.map(line).join(""))
             .filter(|lines| !lines.is_empty())
             .map(|lines| format!("{question}\n{lines}"))
     };
-    let commands = QUESTIONS.into_iter().filter_map(group).join(if is_brief { "" } else { "\n" });
+    let commands = GROUPS.into_iter().filter_map(group).join(if is_brief { "" } else { "\n" });
     let more = match is_brief {
         true => "--help has the other commands, and `linkgauge COMMAND -h` a command's flags.",
         false => {
@@ -110,4 +132,24 @@ pub const NCCL: &[&str] = &["via"];
 pub fn without(groups: &[&[&'static str]]) -> impl Fn(Arg) -> Arg + use<> {
     let unused = groups.concat();
     move |arg| if unused.contains(&arg.get_id().as_str()) { arg.hide(true) } else { arg }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lists_name_flags_that_exist() {
+        let all = crate::cli::command_for(crate::cli::Identity::Linkgauge);
+        let bw = all.find_subcommand("bw").unwrap();
+        for id in COMMON {
+            assert!(bw.get_arguments().any(|arg| arg.get_id() == id), "{id}");
+        }
+        for (name, flags) in BRIEF.into_iter().chain([("bw", BRIEF_OF_BENCHMARKS)]) {
+            let command = all.find_subcommand(name).unwrap();
+            for flag in flags.split(' ') {
+                assert!(command.get_arguments().any(|arg| arg.get_long() == Some(flag)), "{flag}");
+            }
+        }
+    }
 }

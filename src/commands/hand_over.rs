@@ -10,8 +10,8 @@ use std::time::Duration;
 /// A launcher ends the job when one rank fails, so none may leave before the message is out.
 const TIME_FOR_THE_MESSAGE: Duration = Duration::from_secs(2);
 
-/// Returns only if this program must answer by itself.
-pub fn unless_it_fails(request: Result<Request>) -> ControlFlow<Status, Result<Request>> {
+/// Returns only if there is no back end to run, or none is needed.
+pub fn to_back_end(request: Result<Request>) -> ControlFlow<Status, Result<Request>> {
     if front::back_end_files().is_empty() || matches!(request, Ok(Request::Tune(_))) {
         return ControlFlow::Continue(request);
     }
@@ -30,7 +30,8 @@ pub fn unless_it_fails(request: Result<Request>) -> ControlFlow<Status, Result<R
             ControlFlow::Continue(request)
         }
         _ => {
-            // Hosts may differ in what they have, so each has a voice. Rank 0's is heard first.
+            // The library may be missing on one host alone, so any rank may have to say so. The
+            // others wait, and the launcher ends them if rank 0 has the same error.
             if !launcher::is_first_process() {
                 let turns = if launcher::local_rank() == Some(0) { 1 } else { 2 };
                 std::thread::sleep(turns * TIME_FOR_THE_MESSAGE);

@@ -27,27 +27,35 @@ pub fn run(request: Result<Request>) -> Status {
     if matches!(&request, Ok(Request::Offline(command)) if is_on_files(command)) {
         return reported(request.and_then(alone));
     }
-    #[cfg(not(feature = "mpi"))]
-    let request = match hand_over::unless_it_fails(request) {
-        std::ops::ControlFlow::Continue(request) => request,
-        std::ops::ControlFlow::Break(status) => return status,
-    };
-    if matches!(request, Ok(Request::Offline(Offline::SlurmFunctions))) {
-        return reported(request.and_then(alone));
-    }
-    #[cfg(feature = "mpi")]
-    let request = match request {
+    with_mpi(request)
+}
+
+#[cfg(feature = "mpi")]
+fn with_mpi(request: Result<Request>) -> Status {
+    let status = match request {
         Ok(Request::Measure(task, options)) => return jobs::measure(task, options),
+        Ok(Request::Offline(Offline::SlurmFunctions)) => return reported(request.and_then(alone)),
         Err(failure) if jobs::has_company() => return jobs::join(Err(failure)),
-        other => other,
+        other => once_per_job(other),
     };
-    let status =
-        if is_first_process() { reported(request.and_then(alone)) } else { Status::Measured };
-    #[cfg(feature = "mpi")]
     if jobs::has_company() && jobs::join(Ok(())) == Status::Failed {
-        return Status::Failed;
+        Status::Failed
+    } else {
+        status
     }
-    status
+}
+
+#[cfg(not(feature = "mpi"))]
+fn with_mpi(request: Result<Request>) -> Status {
+    use std::ops::ControlFlow::{Break, Continue};
+    match hand_over::to_back_end(request) {
+        Continue(request) => once_per_job(request),
+        Break(status) => status,
+    }
+}
+
+fn once_per_job(request: Result<Request>) -> Status {
+    if is_first_process() { reported(request.and_then(alone)) } else { Status::Measured }
 }
 
 fn reported(outcome: Result<Status>) -> Status {
@@ -86,7 +94,7 @@ fn alone(request: Request) -> Result<Status> {
         }
         _ => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
-             --no-default-features, or, if it is a copy from the archive, link to it there instead"
+             --no-default-features, or, if it was copied out of the archive, replace the copy with a symbolic link"
         ),
     }
     Ok(Status::Measured)
@@ -100,13 +108,12 @@ fn with_srun_plugin(help: String) -> String {
     help
 }
 
-/// For text that ends in a verdict.
-fn print_in_colour(text: &str) -> Result<()> {
-    files::print(&if terminal::takes_colour() {
-        render::colour::added_to(text)
-    } else {
-        text.into()
-    })
+/// A summary gets colour on a terminal, and data never does.
+fn print(text: &str, is_summary: bool) -> Result<()> {
+    match is_summary && terminal::takes_colour() {
+        true => files::print(&render::colour::added_to(text)),
+        false => files::print(text),
+    }
 }
 
 fn version() -> String {

@@ -6,7 +6,7 @@ use crate::analysis::ports::vanished;
 use crate::analysis::verdict;
 use crate::cli::{NodeFlags, NodeFormat};
 use crate::failure::{Result, Status};
-use crate::files::{self, OutputFile};
+use crate::files::OutputFile;
 use crate::probe::{identity, network, ports};
 use crate::results::{Environment, Node, Record};
 use crate::{import, render};
@@ -55,17 +55,13 @@ pub fn run(flags: &NodeFlags) -> Result<Status> {
     record.verdict = Some(verdict::of(&record));
 
     let json = render::record_json(&record);
-    let print = if matches!(flags.format, NodeFormat::Summary) {
-        super::print_in_colour
-    } else {
-        files::print
-    };
-    print(&match flags.format {
+    let text = match flags.format {
         NodeFormat::Summary => render::node::screen(&record, &node),
         NodeFormat::Reason => render::node::verdict(&record, &node) + "\n",
         NodeFormat::Json => json.clone(),
         NodeFormat::Prometheus => render::prometheus::of_job(&record),
-    })?;
+    };
+    super::print(&text, matches!(flags.format, NodeFormat::Summary))?;
     let save_state = |path| OutputFile::check(path)?.replace(json.as_bytes());
     let saved = read.and_then(|_| flags.state.as_deref().map_or(Ok(()), save_state));
     let saved = saved.and(output.map_or(Ok(()), |file| file.replace(json.as_bytes())));

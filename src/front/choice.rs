@@ -35,13 +35,25 @@ impl Abi {
 pub struct Installation(PathBuf);
 
 impl Installation {
+    /// None for the system's PRRTE, which is a package of its own that a module's Open MPI may use.
+    pub fn of_launcher(program: &Path, on_path: Option<&Self>) -> Option<Self> {
+        let is_prrte = program.file_name()?.as_encoded_bytes().starts_with(b"prte");
+        let has_module = on_path.is_some_and(|own| !own.is_system());
+        Self::of_program(program).filter(|own| !(own.is_system() && is_prrte && has_module))
+    }
+
     pub fn of_program(program: &Path) -> Option<Self> {
         Some(Self(program.parent()?.parent()?.into()))
     }
 
-    /// It holds several MPIs, and was not chosen by anybody.
+    /// Distributions put several MPIs in `/usr`, so that prefix does not say which is meant.
     fn is_system(&self) -> bool {
         self.0 == Path::new("/usr")
+    }
+
+    /// Not all of the prefix, since other MPIs may be installed below it.
+    fn has_among_its_libraries(&self, file: &Path) -> bool {
+        !self.is_system() && ["lib", "lib64"].iter().any(|own| file.starts_with(self.0.join(own)))
     }
 
     fn library(&self, names: &[&str]) -> Option<PathBuf> {
@@ -67,7 +79,7 @@ pub struct Surroundings {
     pub required: Option<Abi>,
     /// The first to try where one place has both.
     pub likely: Abi,
-    pub preloaded: Option<PathBuf>,
+    pub preloaded: Option<(Abi, PathBuf)>,
     pub library_path: Vec<PathBuf>,
     /// That of the launcher's process on this host.
     pub launcher: Option<Installation>,
@@ -121,10 +133,17 @@ pub fn choose(seen: &Surroundings, of_system: impl Fn(&str) -> Option<PathBuf>) 
         Some(only) => vec![only],
         None => [seen.likely].into_iter().chain(Abi::ALL).collect(),
     };
+    if let Some((_, file)) = seen.preloaded.as_ref().filter(|own| !abis.contains(&own.0)) {
+        fail!(
+            "this job needs a library with the ABI of {}, but LD_PRELOAD has brought in {}; preload only what was built for this job's MPI",
+            abis[0].keyword(),
+            file.display()
+        );
+    }
     let names = abis.iter().flat_map(|abi| abi.file_names()).copied().unique().collect_vec();
     let on_path = seen.on_path.as_ref().filter(|own| !own.is_system());
     let found = [
-        (Place::Preloaded, seen.preloaded.clone()),
+        (Place::Preloaded, seen.preloaded.clone().map(|own| own.1)),
         (Place::LibraryPath, first_in(&seen.library_path, &names)),
         (Place::Launcher, seen.launcher.as_ref().and_then(|own| own.library(&names))),
         (Place::Path, on_path.and_then(|own| own.library(&names))),
@@ -157,7 +176,7 @@ fn check_pairing(launcher: &Installation, choice: &Choice, names: &[&str]) -> Re
     let real = |file: &Path| file.canonicalize().unwrap_or_else(|_| file.into());
     let (own, file) = (launcher.library(names), real(&choice.file));
     let belongs = match &own {
-        Some(own) => real(own) == file || (!launcher.is_system() && file.starts_with(&launcher.0)),
+        Some(own) => real(own) == file || launcher.has_among_its_libraries(&file),
         None => choice.place != Place::System || launcher.is_system(),
     };
     if !belongs {
@@ -216,6 +235,39 @@ mod tests {
         assert_eq!(chosen(None, &["mpich", "ompi4"], None), "mpich/lib/libmpi.so.12");
         assert_eq!(chosen(None, &["mpich", "ompi4"], Some("openmpi")), "ompi4/lib/libmpi.so.40");
         assert_eq!(chosen(None, &[], None), "system");
+    }
+
+    #[test]
+    fn an_mpi_below_the_launchers_prefix_is_not_its_own() {
+        let site = tempfile::tempdir().unwrap();
+        let launcher = Installation(site.path().canonicalize().unwrap());
+        std::fs::create_dir(launcher.0.join("lib")).unwrap();
+        std::fs::write(launcher.0.join("lib/libmpi.so.12"), "").unwrap();
+        let belongs = |file: &str| {
+            let choice = Choice { file: launcher.0.join(file), place: Place::LibraryPath };
+            check_pairing(&launcher, &choice, &["libmpi.so.12"]).is_ok()
+        };
+        assert!(belongs("lib/debug/libmpi.so.12") && !belongs("mvapich/lib/libmpi.so.12"));
+    }
+
+    #[test]
+    fn the_systems_prrte_leaves_the_choice_to_a_module() {
+        let module = Installation("/opt/ompi5".into());
+        let decides =
+            |program, on_path| Installation::of_launcher(Path::new(program), on_path).is_some();
+        assert!(!decides("/usr/bin/prted", Some(&module)));
+        assert!(decides("/usr/bin/prted", None) && decides("/usr/bin/orted", Some(&module)));
+    }
+
+    #[test]
+    fn a_preloaded_library_must_suit_the_launcher() {
+        let with = |abi| {
+            let preloaded = Some((abi, "libmpi.so".into()));
+            let seen = Surroundings { required: Some(Abi::Mpich), preloaded, ..Default::default() };
+            choose(&seen, |_| None).map(|own| own.place).map_err(|failure| failure.message)
+        };
+        assert_eq!(with(Abi::Mpich), Ok(Place::Preloaded));
+        assert!(with(Abi::OpenMpi).unwrap_err().contains("LD_PRELOAD has brought in"));
     }
 
     #[test]

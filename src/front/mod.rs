@@ -21,7 +21,7 @@ pub struct BackEnd {
     picked: CString,
 }
 
-/// Those that lie beside this program. Outside the archive there are none.
+/// The builds for each ABI that lie beside this program. Outside the archive there are none.
 pub fn back_end_files() -> Vec<PathBuf> {
     Abi::ALL.into_iter().filter_map(back_end_file).collect()
 }
@@ -33,10 +33,16 @@ fn back_end_file(abi: Abi) -> Option<PathBuf> {
 
 impl BackEnd {
     pub fn load() -> Result<Self> {
-        let surroundings = surroundings::read(library_in_process().map(|own| own.1));
+        let surroundings = surroundings::read(library_in_process());
         let Choice { file, place } = choice::choose(&surroundings, |name| {
             // The loader knows the system's directories.
-            open(name.as_ref(), RTLD_GLOBAL).ok().and(library_in_process()).map(|own| own.1)
+            match open(name.as_ref(), RTLD_GLOBAL) {
+                Ok(_) => library_in_process().map(|own| own.1),
+                // One that is there and lacks something is chosen, so that the cause is told below.
+                Err(cause) => {
+                    (!cause.starts_with(&format!("{name}: cannot open"))).then(|| name.into())
+                }
+            }
         })?;
         open(&file, RTLD_GLOBAL).map_err(|cause| {
             failure!(

@@ -1,17 +1,17 @@
 //! What the launcher and the environment say about the MPI that is meant.
 
 use super::choice::{Abi, Installation, Surroundings};
-use crate::probe::launcher::{self, HYDRA, Launcher, OPEN_MPI, SRUN};
+use crate::probe::launcher::{self, HYDRA, Launcher, MVAPICH, MVAPICH2, OPEN_MPI, SRUN};
 use std::env::{split_paths, var_os};
 use std::path::{Path, PathBuf};
 
-pub fn read(preloaded: Option<PathBuf>) -> Surroundings {
+pub fn read(preloaded: Option<(Abi, PathBuf)>) -> Surroundings {
     let directories =
         |name| var_os(name).map(|list| split_paths(&list).collect::<Vec<_>>()).unwrap_or_default();
     let launcher = Launcher::detect().map(|launcher| launcher.name);
     let required = match launcher {
         Some(OPEN_MPI) => Some(Abi::OpenMpi),
-        Some(name) if name == HYDRA || name.starts_with("MVAPICH") => Some(Abi::Mpich),
+        Some(HYDRA | MVAPICH | MVAPICH2) => Some(Abi::Mpich),
         _ => None,
     };
     let on_path = directories("PATH")
@@ -25,14 +25,15 @@ pub fn read(preloaded: Option<PathBuf>) -> Surroundings {
         _ => Abi::OpenMpi,
     };
     let program = required.and(launcher::processes().next()).and_then(launcher::program_of);
+    let on_path = on_path.as_deref().and_then(Installation::of_program);
     Surroundings {
         named: var_os("LINKGAUGE_MPI").filter(|value| !value.is_empty()).map(Into::into),
         required,
         likely,
         preloaded,
         library_path: directories("LD_LIBRARY_PATH"),
-        launcher: program.as_deref().and_then(Installation::of_program),
-        on_path: on_path.as_deref().and_then(Installation::of_program),
+        launcher: program.and_then(|own| Installation::of_launcher(&own, on_path.as_ref())),
+        on_path,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The places in a log at which a figure may have been lost, and the tables that were passed over.
+//! The places in a log at which a figure may have been lost, and the tables that were left out.
 
 use crate::results::{Code, Finding};
 
@@ -34,7 +34,8 @@ impl Complaints {
         let skipped = self.skipped.first().map(|line| {
             let others = match self.skipped.len() - 1 {
                 0 => String::new(),
-                count => format!(", and so {}", if count == 1 { "was 1 later table".into() } else { format!("were {count} later tables") }),
+                1 => ", and so was 1 later table".into(),
+                count => format!(", and so were {count} later tables"),
             };
             Code::SkippedTable.note(format!(
                 "{name}:{line}: this table was left out{others}; linkgauge reads only point-to-point and one-sided benchmarks"

@@ -14,6 +14,8 @@ pub struct Launcher {
 pub const SRUN: &str = "Slurm's srun";
 pub const OPEN_MPI: &str = "Open MPI's mpirun";
 pub const HYDRA: &str = "Hydra (MPICH's or Intel's mpiexec)";
+pub const MVAPICH: &str = "MVAPICH's launcher";
+pub const MVAPICH2: &str = "MVAPICH2's launcher";
 
 struct Variables {
     name: &'static str,
@@ -35,13 +37,10 @@ const LAUNCHERS: [Variables; 8] = [
     ),
     variables(HYDRA, ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"]),
     variables(
-        "MVAPICH2's launcher",
+        MVAPICH2,
         ["MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"],
     ),
-    variables(
-        "MVAPICH's launcher",
-        ["MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE", "MVP_COMM_WORLD_LOCAL_RANK"],
-    ),
+    variables(MVAPICH, ["MVP_COMM_WORLD_RANK", "MVP_COMM_WORLD_SIZE", "MVP_COMM_WORLD_LOCAL_RANK"]),
     variables("PALS", ["PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID"]),
     variables("Flux", ["FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"]),
     variables("jsrun", ["JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_RANK"]),

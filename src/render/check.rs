@@ -69,7 +69,7 @@ pub fn path(record: &Record) -> Option<String> {
         (false, true, _) => "unknown",
     };
     let evidence = match &busy[..] {
-        [] => "no port carried the messages".into(),
+        [] => "no port's counters show the messages".into(),
         ports => format!("the messages went through {}", ports.join(" and ")),
     };
     Some(format!("{way} (evidence from counters: {evidence})"))

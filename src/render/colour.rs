@@ -9,14 +9,20 @@ const GREEN: &str = "32";
 
 /// Each pattern's group gets the colour. The first pattern that fits a line is the only one for it.
 const RULES: [(&str, &str); 8] = [
-    (r"^Verdict: (.*\bdoubtful, see.*|(?:doubtful|inconclusive|unfinished)\b.*)$", YELLOW),
-    (r"^Verdict: ((?:pass|healthy|unchanged|improvement|all \d+ cases passed)\b.*)$", GREEN),
-    (r"^Verdict: (.+)$", RED),
+    (
+        r"^Verdict(?: over all rails)?: (.*\bdoubtful, see.*|(?:doubtful|inconclusive|unfinished)\b.*)$",
+        YELLOW,
+    ),
+    (
+        r"^Verdict(?: over all rails)?: ((?:pass|healthy|unchanged|improvement|all \d+ cases passed)\b.*)$",
+        GREEN,
+    ),
+    (r"^Verdict(?: over all rails)?: (.+)$", RED),
     (r"^# (warning\[[a-z-]+\]):", YELLOW),
     (r"(?:: |  )(regression \(.* overall\)|SLOWER)$", RED),
     (r"(?:: |  )(inconclusive \(.* overall\)|unclear)$", YELLOW),
     (r"(?:: |  )(improvement \(.* overall\)|faster)$", GREEN),
-    (r"^(Slow \w+|Dead pair):", RED),
+    (r"^(Slow [a-z ]+|Weak uplinks|Dead pair|Wrong data|Pass mark):", RED),
 ];
 
 fn pattern(text: &str) -> Regex {
@@ -27,14 +33,14 @@ static PATTERNS: LazyLock<[Regex; RULES.len()]> =
     LazyLock::new(|| RULES.map(|rule| pattern(rule.0)));
 /// A row of a scan's map has its number and host, and then three characters for each peer.
 static MAP_ROW: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^ *\d+  \S+(?: rank \d+)?((?: {2,}[.X\d]\b| {2,}\.)+)"));
+    LazyLock::new(|| pattern(r"^ *\d+  \S+(?: rank \d+)?((?: {2,}[X\d]\b| {2,}\.)+)"));
 static SLOW_CELL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[X\d]"));
 
 fn painted(text: &str, colour: &str) -> String {
     format!("\x1b[{colour}m{text}\x1b[0m")
 }
 
-/// To a summary, a comparison or a history.
+/// The text of a summary, a comparison or a history, with its colours.
 pub fn added_to(text: &str) -> String {
     let has_map = text.contains(super::scan::MAP_LEGEND);
     text.lines().map(|line| line_in_colour(line, has_map).unwrap_or(line.into()) + "\n").collect()

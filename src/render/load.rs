@@ -70,7 +70,7 @@ pub fn remark(load: &Load) -> String {
         )
     });
     format!(
-        "An impact is how many times worse a figure is than at first, at the mean / at p99.{}",
+        "An impact says how many times worse a figure is than without load: first its mean, then its p99.{}",
         few.unwrap_or_default()
     )
 }

@@ -99,12 +99,12 @@ pub struct WatchEvent {
     #[serde(skip_serializing_if = "is_false")]
     pub ongoing: bool,
     pub cause: Cause,
-    /// Those of the part that it is laid on, if any.
+    /// Those of the part that it is traced to, if any.
     pub hosts: Vec<String>,
     /// That switch, or two that the readings cannot tell apart.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub switches: Vec<String>,
-    /// The hosts of an event that is laid on no part.
+    /// The hosts of an event that is traced to no part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub affected: Vec<String>,
     /// `sending` or `receiving`, where only that dropped.

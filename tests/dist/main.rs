@@ -151,5 +151,5 @@ fn osus_tree_outlives_the_archive_and_the_module_finds_its_own_place() {
             .ok()
             .prints(&["# OSU MPI Latency Test v7.4"]);
     }
-    dir.run("./copy bw").refused(&["link to it there"]);
+    dir.run("./copy bw").refused(&["replace the copy with a symbolic link"]);
 }

@@ -42,7 +42,7 @@ fn examples_in(text: &str) -> Vec<String> {
 }
 
 fn all_examples() -> Vec<String> {
-    let commands = "$(linkgauge --help | sed -nE 's/^  ([a-z-]+)  .*/\\1/p')";
+    let commands = "$(linkgauge --help | sed -nE 's/^  ([a-z-]+)  .*/\\1/p'; linkgauge list | cut -d ' ' -f 1)";
     let help = shell(&format!(
         "linkgauge --help; bw --help; for name in {commands}; do linkgauge $name --help; done"
     ));

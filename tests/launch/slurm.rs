@@ -128,7 +128,7 @@ mod slow {
         let parts = [
             "Switches, from Slurm",
             "leaf2 (h[3-4]) gets 2",
-            "every other switch, also alone: check its uplinks",
+            "every other switch, even with no other traffic: check its uplinks",
         ];
         dir.on_slurm("6 --leaves 3 --rate 200mbit --slow l2s1=50mbit", &scan(6, ""))
             .exits(3)

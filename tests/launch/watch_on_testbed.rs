@@ -20,7 +20,7 @@ fn blamed(dir: &Workdir) -> Vec<Value> {
     list(&events).iter().filter(|event| !list(&event["hosts"]).is_empty()).cloned().collect()
 }
 
-/// Where the hypervisor took the CPUs, a drop may be cut short or laid on that, and the watch says so.
+/// Where the hypervisor took the CPUs, a drop may be cut short or traced to that, and the watch says so.
 pub fn was_stalled(outcome: &Outcome) -> bool {
     outcome.had_steal && outcome.stdout.contains("[busy-cpu]") && [0, 3].contains(&outcome.status)
 }

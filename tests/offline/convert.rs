@@ -88,7 +88,7 @@ fn whatever_else_a_directory_holds_is_passed_over() {
     dir.run("cd d && mkfifo fifo && ln -s nowhere link && truncate -s 600M core").ok();
     let outcome = dir.run("linkgauge convert d").ok();
     assert_eq!(
-        (list(&outcome.json()["runs"]).len(), outcome.stderr.matches("passed over").count()),
+        (list(&outcome.json()["runs"]).len(), outcome.stderr.matches("skipped").count()),
         (1, 4),
         "{outcome}"
     );

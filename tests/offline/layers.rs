@@ -6,7 +6,7 @@ use std::fs;
 use walkdir::WalkDir;
 
 const OFFLINE: &[&str] = &["catalog", "results", "analysis", "render", "import", "message"];
-const MEASURING: &[&str] = &["measure", "bench", "comm", "memory", "plan", "probe"];
+const MEASURING: &[&str] = &["measure", "bench", "comm", "memory", "plan", "probe", "front"];
 
 /// The first segment of every path in the source that could name another top-level module or clap.
 fn modules_named(source: &str) -> Vec<String> {

@@ -28,7 +28,7 @@ pub struct Open {
     pub start_s: f64,
     pub end_s: f64,
     pub readings: u64,
-    /// Those that are laid on a suspect.
+    /// Those that are traced to a suspect.
     pub blamed_readings: u64,
     /// The count of readings for each percentage of the usual rate.
     pub depths: BTreeMap<u8, u64>,

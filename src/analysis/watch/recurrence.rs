@@ -22,7 +22,7 @@ struct Tally {
 }
 
 impl WatchEvent {
-    /// The part that it is laid on.
+    /// The part that it is traced to.
     pub fn place(&self) -> String {
         if self.switches.is_empty() { self.hosts.join(" and ") } else { self.switches.join(" or ") }
     }

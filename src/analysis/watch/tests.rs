@@ -279,7 +279,7 @@ fn an_uplink_is_laid_on_its_switch_and_never_on_a_host() {
     }
 }
 
-/// The seeded faults of a leaf's uplinks in which a host or a pair is blamed, and those that are laid on that leaf.
+/// The seeded faults of a leaf's uplinks in which a host or a pair is blamed, and those that are traced to that leaf.
 fn uplink_outcomes(hosts: usize, leaves: usize, knows_switches: bool, trials: u64) -> [usize; 2] {
     let layout = layout(hosts, leaves, knows_switches);
     let outcome = |seed: u64| {

@@ -19,15 +19,15 @@ impl Watcher<'_> {
             (count > 0).then(|| counted(count, "drop"))
         };
         let fix = match self.layout.topology.depth() {
-            0 => "give --topology, which can lay them on a switch",
+            0 => "give --topology, so that they can be traced to a switch",
             _ => "look at the spines, and at other jobs at those times",
         };
         let unplaced = count(&[Cause::Shared, Cause::Unknown]).map(|drops| {
-            Code::Drops.warning(format!("{drops} could not be laid on one part; {fix}"))
+            Code::Drops.warning(format!("{drops} could not be traced to one part; {fix}"))
         });
         let weak = count(&[Cause::Chance]).map(|drops| {
             Code::Drops.warning(format!(
-                "{drops} had so few low readings that scattered ones could have met by chance; watch on, since longer or more frequent ones can be laid on a part"
+                "{drops} had so few low readings that scattered ones could have met by chance; watch for longer, since longer or more frequent drops can be traced to a part"
             ))
         });
         let other = count(&[Cause::OtherTraffic]).map(|drops| {
@@ -108,7 +108,7 @@ impl Watcher<'_> {
             ends.iter().max_set_by_key(|own| own.1).into_iter().map(|own| *own.0).sorted(),
         )?;
         Some(Code::SlowThroughout.warning(format!(
-            "the watch began during a drop, since {} got much faster later, most of them at {hosts}; watch on, and see whether it recurs",
+            "the watch began during a drop, since {} got much faster later, most of them at {hosts}; watch for longer, and see whether it recurs",
             counted(links.len(), "link")
         )))
     }

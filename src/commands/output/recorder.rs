@@ -3,7 +3,7 @@
 use super::result_file::{ResultFile, TimeShare};
 use crate::analysis::verdict;
 use crate::cli::OutputOptions;
-use crate::commands::print_in_colour;
+use crate::commands::print;
 use crate::commands::progress::Progress;
 use crate::failure::{Failure, FailureCode, Result, tell};
 use crate::files::{self, OutputFile};
@@ -242,8 +242,7 @@ impl Recorder {
         // Neither failure may keep the other output from being made.
         let saved = self.file.as_mut().map_or(Ok(()), |file| file.save(&self.record));
         let is_summary = self.options.style.format == Format::Summary;
-        let print = if is_summary { print_in_colour } else { files::print };
-        print(&self.exporter.ending(&self.record))?;
+        print(&self.exporter.ending(&self.record), is_summary)?;
         saved.and(self.draw())
     }
 

@@ -6,9 +6,8 @@ use crate::analysis::compare::{self, Comparison};
 use crate::analysis::experiments;
 use crate::analysis::history::{History, Options};
 use crate::cli::{CompareFlags, ComparisonFormat, HistoryFlags, HistoryFormat};
-use crate::commands::print_in_colour;
+use crate::commands::print;
 use crate::failure::{Result, Status};
-use crate::files;
 use crate::import::{Reading, file_dates};
 use crate::render::{self, prometheus, report};
 use crate::results::Saved;
@@ -46,15 +45,14 @@ pub fn compare(flags: &CompareFlags) -> Result<Status> {
     let [base, new] =
         sides.each_ref().map(|side| side.iter().map(|saved| &saved.record).collect_vec());
     let comparison = Comparison::new([&base, &new], flags.threshold, flags.group_by.as_deref())?;
-    let print =
-        if matches!(flags.format, ComparisonFormat::Text) { print_in_colour } else { files::print };
-    print(&match flags.format {
+    let text = match flags.format {
         ComparisonFormat::Text => render::comparison::text(&comparison),
         ComparisonFormat::Markdown => render::comparison::markdown(&comparison),
         ComparisonFormat::Json => render::json(&comparison),
         ComparisonFormat::Junit => render::comparison::junit(&comparison),
         ComparisonFormat::Prometheus => prometheus::of_comparison(&comparison),
-    })?;
+    };
+    print(&text, matches!(flags.format, ComparisonFormat::Text))?;
     let lowest_bad =
         if flags.strict { compare::Verdict::Inconclusive } else { compare::Verdict::Regression };
     Ok(Status::bad_if(comparison.verdict >= lowest_bad))
@@ -75,13 +73,12 @@ pub fn history(flags: &HistoryFlags) -> Result<Status> {
         label: flags.group_by.as_deref(),
     };
     let history = History::new(&results, options)?;
-    let print =
-        if matches!(flags.format, HistoryFormat::Text) { print_in_colour } else { files::print };
-    print(&match flags.format {
+    let text = match flags.format {
         HistoryFormat::Text => render::history::text(&history),
         HistoryFormat::Json => render::json(&history),
         HistoryFormat::Prometheus => prometheus::of_history(&history),
-    })?;
+    };
+    print(&text, matches!(flags.format, HistoryFormat::Text))?;
     if let Some(page) = page {
         page.write(&if page.is_svg {
             report::history::figure(&history)

@@ -28,7 +28,7 @@ fn read(
     let (mut passed_over, mut others, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
     let mut sort = |found: Found| match found {
         Found::PassedOver(path, reason) => {
-            passed_over.push(format!("{} {reason}; it was passed over", path.display()));
+            passed_over.push(format!("{} {reason}; it was skipped", path.display()));
             others.push(path);
             Ok(())
         }
@@ -43,7 +43,7 @@ fn read(
     let more = passed_over.len().saturating_sub(MOST_PASSED_OVER_NAMED);
     if more > 1 {
         passed_over.truncate(MOST_PASSED_OVER_NAMED);
-        passed_over.push(format!("{more} more files hold no result; they were passed over"));
+        passed_over.push(format!("{more} more files hold no result; they were skipped"));
     }
     for finding in
         passed_over.into_iter().map(|message| Code::SkippedTable.note(message)).chain(remarks)

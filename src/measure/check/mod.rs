@@ -156,7 +156,7 @@ fn measure_again(
 fn missed_once(share_of_median: f64, sender: usize) -> Finding {
     Code::Stalls.warning(format!(
         "slow windows took {} of the time from rank {sender}, so that stream missed the pass mark, \
-         which a second one met; run the check again, or `bw` for longer to see whether they recur",
+         although a second stream met it; run the check again, or `bw` for longer to see whether they recur",
         percent(1.0 - share_of_median)
     ))
 }

@@ -12,7 +12,7 @@ fn fix(launcher: &Launcher) -> String {
             library::srun_plugin()
         ),
         _ if crate::comm::mpi::picked().is_some() => {
-            "use the mpirun that came with that library, or set LINKGAUGE_MPI to this launcher's"
+            "use the mpirun that came with that library, or set LINKGAUGE_MPI to the path of this launcher's libmpi"
                 .into()
         }
         _ => "use the mpirun that came with that library, or rebuild with MPICC set".into(),

@@ -18,7 +18,7 @@ const MOST_TICKS: f64 = 7.0;
 /// A stream that got nothing is drawn at this share of the best.
 const FLOOR: f64 = 0.01;
 
-/// Those that are laid on a part come first, and of these the longest.
+/// Those that are traced to a part come first, and of these the longest.
 fn gravest(watch: &Watch) -> Vec<&WatchEvent> {
     let by_gravity = |a: &&WatchEvent, b: &&WatchEvent| {
         b.cause.is_a_part().cmp(&a.cause.is_a_part()).then(b.seconds.total_cmp(&a.seconds))

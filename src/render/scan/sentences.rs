@@ -84,22 +84,24 @@ fn of_group(scan: &Scan, group: &SuspectGroup) -> String {
     match group.kind {
         GroupKind::Tier if group.alternatives.is_empty() => {
             format!(
-                "Slow tier: every path between switches gets {share}, also alone: check the uplinks of all switches, since all or all but one are slow"
+                "Slow tier: every path between switches gets {share}, even with no other traffic: check the uplinks of all switches, since all or all but one are slow"
             )
         }
         GroupKind::Uplinks | GroupKind::Tier => {
-            format!("Slow uplinks: {own} gets {share} {way} {others}, also alone: check {whose}")
+            format!(
+                "Slow uplinks: {own} gets {share} {way} {others}, even with no other traffic: check {whose}"
+            )
         }
         GroupKind::OneUplink => format!(
-            "Slow uplink: {own} gets {share} on some paths {way} other switches, also alone: check each of {whose}"
+            "Slow uplink: {own} gets {share} on some paths {way} other switches, even with no other traffic: check each of {whose}"
         ),
         GroupKind::Spine => format!(
-            "Slow spine: some paths between {} get {share}, also alone, namely those to {}: check the spine that they cross, and the uplinks to it",
+            "Slow spine: some paths between {} get {share}, even with no other traffic, namely those to {}: check the spine that they cross, and the uplinks to it",
             group.name,
             listed(&group.hosts)
         ),
         GroupKind::Capacity => format!(
-            "Weak uplinks: when all hosts send, {own} gets {share} of what the switches like it get: check for uplinks that are down, or that other jobs fill"
+            "Weak uplinks: when all hosts send, {own} gets {share} of what similar switches get: check for uplinks that are down, or that other jobs fill"
         ),
     }
 }
@@ -147,7 +149,7 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
         scan.baseline.map(|baseline| standard(baseline, scan.link_rate_mb_s, "")),
         scan.baseline_inside.map(|baseline| standard(baseline, None, " inside a host")),
         (scan.cleared > 0).then(|| {
-            format!("{} read low at first and well with less traffic beside them, which is what counts here.", counted(scan.cleared, "link"))
+            format!("{} read low while other pairs sent, and normal in a second measurement with less traffic, which is the one that counts.", counted(scan.cleared, "link"))
         }),
         bisection(scan, record.verdict == Some(Verdict::Pass)),
         used_ports(scan),
