@@ -116,7 +116,7 @@ fn of_evidence(scan: &Scan, evidence: &Evidence) -> String {
     } else {
         "host"
     };
-    let alone = if *retested { "also when alone" } else { "not measured alone" };
+    let alone = if *retested { "even with no other traffic" } else { "while other pairs sent" };
     let mut text = format!(
         "Slow {kind}: {what}, {} {} where its peers have {} ({alone})",
         figure(*value),
