@@ -13,9 +13,14 @@ const LEAST_STEP: f64 = 1.25;
 /// Between neighbouring bytes, where nothing else differs.
 const LEAST_EXACT_STEP: f64 = 1.15;
 /// No library's header is longer.
-const LONGEST_HEADER: f64 = 256.0;
+const LONGEST_HEADER: u64 = 256;
 const TURNS_TO_NARROW: usize = 3;
 const TURNS_TO_CONFIRM: usize = 9;
+
+/// A size that fits the limit together with its header.
+fn surely_below(limit: u64) -> u64 {
+    limit.saturating_sub(LONGEST_HEADER).max(limit / 2).max(1)
+}
 
 /// In microseconds.
 pub fn time_of_message(unit: Unit, size: u64, figure: f64) -> f64 {
@@ -83,9 +88,7 @@ pub fn to_the_byte(
 ) -> Result<Vec<Break>> {
     let mut found: Vec<Break> = Vec::new();
     let largest = sizes.last().copied().unwrap_or(0);
-    let of_limit = |&limit: &u64| {
-        [limit.saturating_sub(LONGEST_HEADER as u64).max(limit / 2).max(1), limit + 1]
-    };
+    let of_limit = |&limit: &u64| [surely_below(limit), limit + 1];
     let known =
         limits.iter().filter(|&&limit| limit <= largest).map(of_limit).map(|span| (span, true));
     let others = sizes
@@ -146,9 +149,8 @@ pub fn name_settings(breaks: &mut [Break], tunables: &[Tunable], present: &Varia
     // UCX works its threshold out for each pair, and tells nobody.
     let automatic = present.get_key_value("UCX_RNDV_THRESH").filter(|own| own.1.contains("auto"));
     for own in breaks {
-        let is_there = |limit: &&(u64, String)| {
-            (own.below..=own.from + LONGEST_HEADER as u64).contains(&limit.0)
-        };
+        let is_there =
+            |limit: &&(u64, String)| own.below <= limit.0 && surely_below(limit.0) < own.from;
         let nearest = limits.iter().filter(is_there).min_by_key(|limit| limit.0.abs_diff(own.from));
         let guess = automatic.filter(|_| own.is_exact() && own.from > 1024);
         own.setting = nearest

@@ -6,6 +6,9 @@ use crate::results::{Hidden, Row, Share, Side};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+/// About what one costs. Rounds that agree more closely than this only show the clock's ticks.
+const CLOCK_READING_NS: f64 = 25.0;
+
 /// Who computes between the post and the wait.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Condition {
@@ -56,9 +59,10 @@ pub fn row(rounds: &[[Round; 2]]) -> Row {
         sides.map(|side| round[side as usize].work).max().unwrap_or(0) as f64
     };
     let transfer = typical(&|round| total(round, Condition::Alone));
+    // The calibration is never exact, and no more than the shorter of the two can be hidden.
+    let most = |condition| transfer.min(typical(&|round| work(round, condition))).max(1.0);
     let percents = |condition| {
-        // The calibration is never exact, and no more than the shorter of the two can be hidden.
-        let most = transfer.min(typical(&|round| work(round, condition))).max(1.0);
+        let most = most(condition);
         let hidden = |round| {
             total(round, Condition::Alone) + work(round, condition) - total(round, condition)
         };
@@ -66,8 +70,11 @@ pub fn row(rounds: &[[Round; 2]]) -> Row {
     };
     let share = |condition| {
         let all = percents(condition);
-        let (ci_low, ci_high) = interval::for_median(&all).unzip();
-        Share { percent: median(&all), ci_low, ci_high }
+        let (percent, least) = (median(&all), 100.0 * CLOCK_READING_NS / most(condition));
+        let widened =
+            |(low, high): (f64, f64)| (low.min(percent - least), high.max(percent + least));
+        let (ci_low, ci_high) = interval::for_median(&all).map(widened).unzip();
+        Share { percent, ci_low, ci_high }
     };
     let (both, all) = (share(Condition::Both), percents(Condition::Both));
     let (min, max) = all.iter().copied().minmax().into_option().unzip();
@@ -88,5 +95,17 @@ pub fn row(rounds: &[[Round; 2]]) -> Row {
         max,
         hidden: Some(hidden.into()),
         ..Row::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_rounds_of_a_short_transfer_leave_the_clocks_doubt() {
+        let round = Round { total: [250, 450, 450, 450, 450], work: 250, in_calls: 200 };
+        let row = row(&[[round; 2]; 20]);
+        assert_eq!((row.ci_low, row.value, row.ci_high), (Some(10.0), 20.0, Some(30.0)));
     }
 }
