@@ -1,7 +1,7 @@
 //! Ending the whole job from one rank.
 
 use super::{activity, mpi};
-use crate::failure::{Failure, Status};
+use crate::failure::{Failure, Status, tell};
 use crate::probe::launcher;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -77,11 +77,20 @@ pub fn now(failure: &Failure) -> ! {
 }
 
 pub(super) fn announce(failure: &Failure) {
+    say_and_save(failure, Failure::print);
+}
+
+/// For the effect of an error that the launcher or another rank reports.
+pub(super) fn remark(failure: &Failure) {
+    say_and_save(failure, |own| tell(&format!("# {}", own.message)));
+}
+
+fn say_and_save(failure: &Failure, say: fn(&Failure)) {
     if ENDING.swap(true, Ordering::SeqCst) {
         // Another thread is already at it.
         thread::sleep(Duration::from_secs(10));
     } else {
-        failure.print();
+        say(failure);
         LAST_WORDS.get().inspect(|last_words| last_words(failure));
     }
 }

@@ -171,7 +171,7 @@ fn start_reporter() -> Option<Reporter> {
 fn report(signal: c_int) {
     let (who, doing) = (abort::who(), activity::current().doing);
     if signal == libc::SIGTERM {
-        return abort::announce(&failure!(
+        return abort::remark(&failure!(
             Unfinished,
             "{who} was told to end, as when another rank has died or the job's time is over; see \
              what the launcher has printed"

@@ -1,7 +1,7 @@
 //! Our own result files, alone or among other output.
 
 use crate::failure::{Failure, Result};
-use crate::results::{Record, SCHEMA};
+use crate::results::{Record, SCHEMA, Unit};
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -97,7 +97,7 @@ fn checked(name: &str, mut record: Record) -> Result<Record> {
     }
     for run in &mut record.runs {
         run.rows.sort_by_key(|row| row.size);
-        let negative = run.rows.iter().find(|row| row.value < 0.0);
+        let negative = run.rows.iter().find(|row| row.value < 0.0 && run.unit != Unit::Percent);
         let repeated = run.rows.windows(2).find(|pair| pair[0].size == pair[1].size);
         if let Some(row) = negative.or(repeated.map(|pair| &pair[0])) {
             let (benchmark, size) = (&run.benchmark, row.size);

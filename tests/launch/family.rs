@@ -166,5 +166,5 @@ fn the_log_of_a_check_goes_into_a_new_directory() {
     let dir = Workdir::new();
     dir.pair("bw -m 2 -clog:checked -u 3").healthy();
     assert_eq!(dir.read("checked/validation.log"), "bw at size 1: Pass\nbw at size 2: Pass\n");
-    dir.pair("bw -m 2 --validation=log:checked").refused(&["already exists"]);
+    dir.pair("bw -m 2 --validation=log:checked").refused(&["file exists"]);
 }

@@ -51,5 +51,6 @@ fn its_tables_are_read_back_compared_and_drawn_also_with_device_buffers() {
     let negative =
         dir.run(r"sed -E 's/^8 +[-0-9.]+/8 -6.22/' classic.log >n.log; linkgauge convert n.log");
     assert_eq!(negative.healthy().json()["runs"][0]["rows"][0]["value"], -6.22);
+    dir.run("linkgauge convert n.log >n.json && linkgauge compare n.json n.log && linkgauge report n.json").ok();
     dir.run("linkgauge overlap --quick").refused(&["--quick does not apply to overlap"]);
 }

@@ -57,7 +57,7 @@ fn check_reads_what_the_link_can_do() {
         let dir = Workdir::new();
         dir.on_hosts("2", script)
             .healthy()
-            .prints(&["TCP", "eth0 moved", "of the link's 50.0 MB/s"])
+            .prints(&["TCP", "the messages went through eth0", "of the link's 50.0 MB/s"])
             .passes_as("pass");
         let check = &dir.json("r.json")["check"];
         vec![

@@ -81,14 +81,14 @@ fn gzip_and_standard_input_read_like_the_plain_file() {
 }
 
 #[test]
-fn whatever_else_a_directory_holds_is_passed_over() {
+fn whatever_else_a_directory_holds_is_skipped() {
     let dir = Workdir::new();
     dir.write("d/log", OSU_LATENCY);
     dir.write("d/other.json", r#"{"schema": 2, "tool": "another"}"#);
     dir.run("cd d && mkfifo fifo && ln -s nowhere link && truncate -s 600M core").ok();
     let outcome = dir.run("linkgauge convert d").ok();
     assert_eq!(
-        (list(&outcome.json()["runs"]).len(), outcome.stderr.matches("skipped").count()),
+        (list(&outcome.json()["runs"]).len(), outcome.stderr.matches("it was skipped").count()),
         (1, 4),
         "{outcome}"
     );
