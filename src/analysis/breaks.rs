@@ -149,8 +149,10 @@ pub fn name_settings(breaks: &mut [Break], tunables: &[Tunable], present: &Varia
     // UCX works its threshold out for each pair, and tells nobody.
     let automatic = present.get_key_value("UCX_RNDV_THRESH").filter(|own| own.1.contains("auto"));
     for own in breaks {
+        // A message of just the limit's size has mostly switched already, with its header.
+        let least = own.below + u64::from(!own.is_exact());
         let is_there =
-            |limit: &&(u64, String)| own.below <= limit.0 && surely_below(limit.0) < own.from;
+            |limit: &&(u64, String)| least <= limit.0 && surely_below(limit.0) < own.from;
         let nearest = limits.iter().filter(is_there).min_by_key(|limit| limit.0.abs_diff(own.from));
         let guess = automatic.filter(|_| own.is_exact() && own.from > 1024);
         own.setting = nearest
@@ -181,6 +183,19 @@ mod tests {
         assert_eq!(in_figures(bandwidth, &[200., 400., 700., 400., 390.]), [(8, true)]);
         assert_eq!(in_figures(Unit::Microseconds, &[1.0, 5.0, 3.0, 4.0]), [(2, true), (4, false)]);
         assert_eq!(in_figures(bandwidth, &[200., 390., 500., 510., 480.]), []);
+    }
+
+    #[test]
+    fn a_limit_names_the_break_at_its_size_and_not_the_next() {
+        let variable = "OMPI_MCA_btl_vader_eager_limit".to_owned();
+        let mut breaks = [(2048, 4096), (4096, 8192), (4096, 4097)].map(|(below, from)| Break {
+            below,
+            from,
+            ..Break::default()
+        });
+        let tunables = crate::analysis::tune::candidates::built_in();
+        name_settings(&mut breaks, &tunables, &[(variable, "4096".into())].into());
+        assert_eq!(breaks.map(|own| own.setting.is_some()), [true, false, true]);
     }
 
     /// How many of 200 searches at 5% noise give exactly these first sizes.

@@ -1,6 +1,7 @@
 //! What `linkgauge tune` found, and the breaks of a curve.
 
 use super::text::{cells, columns, figure, printable};
+use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW};
 use crate::results::{
     Break, Confirmation, Record, Tune, TuneTrial, TunedRow, Unit, Variables, keyword,
 };
@@ -80,12 +81,18 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         ))
     });
     let mut lines = losses.collect_vec();
-    let is_complete = tune.trials.iter().all(|own| own.launches > 0 || own.loss.is_some());
-    let nothing =
-        if is_complete { "There is nothing to gain" } else { "Nothing that was tried gains" };
+    let running = tune.trials.iter().filter(|own| own.loss.is_none()).collect_vec();
+    if running.iter().all(|own| own.launches == 0) {
+        lines.push("No setting could be measured, so there may still be something to gain.".into());
+        return lines;
+    }
+    let nothing = match (running.iter().all(|own| own.launches > 0), lines.is_empty()) {
+        (true, true) => "There is nothing to gain",
+        (true, false) => "Among the settings that ran, there is nothing to gain",
+        (false, _) => "Nothing that was tried gains",
+    };
     let Some(found) = &tune.confirmation else {
-        let has_hope =
-            tune.trials.iter().any(|own| own.speedup >= Some(crate::analysis::tune::LEAST_SPEEDUP));
+        let has_hope = tune.trials.iter().any(|own| own.speedup >= Some(LEAST_SPEEDUP));
         lines.push(match has_hope {
             true => "No setting is recommended, since the time ran out before the best could be confirmed.".into(),
             false => format!("{nothing}: no setting was 2% faster than the default."),
@@ -99,10 +106,18 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
     );
     if tune.settings.is_empty() {
         let beyond = if high > 1.1 { " beyond this machine's noise" } else { "" };
-        lines.push(format!(
-            "{nothing}{beyond}: the best, {}, had {speed}.",
-            assignments(&found.settings).join(" ")
-        ));
+        let best = assignments(&found.settings).join(" ");
+        let faster = found
+            .rows
+            .iter()
+            .filter(|row| row.is_proven && row.speedup() >= LEAST_SPEEDUP_OF_A_ROW);
+        lines.push(match &faster.map(|row| row.size).sorted().dedup().collect_vec()[..] {
+            [] => format!("{nothing}{beyond}: the best, {best}, had {speed}."),
+            sizes => format!(
+                "No setting is recommended: {best} is faster at {}, but had {speed}. Give --sizes if only some matter.",
+                some_sizes(sizes)
+            ),
+        });
         return lines;
     }
     lines.push(format!("The best setting had {speed}. A * marks a change beyond noise."));
@@ -157,15 +172,12 @@ pub fn to_paste(record: &Record, tune: &Tune) -> String {
     if !unforwarded.is_empty() {
         text += &format!("# and give mpirun {unforwarded}\n");
     }
-    let launcher = job.command.iter().skip_while(|word| *word != "--").collect_vec();
-    for name in tune.settings.keys().map(|name| name.trim_start_matches("OMPI_MCA_")) {
-        if launcher.iter().any(|word| word.contains(name)) {
-            text += &format!(
-                "# and take {} out of the launcher's line, where it would overrule this\n",
-                printable(name)
-            );
-        }
-    }
+    text.extend(tune.overruled.iter().map(|name| {
+        let name = printable(name.trim_start_matches("OMPI_MCA_"));
+        format!(
+            "# and take {name} out of the launcher's line or script, where it would overrule this\n"
+        )
+    }));
     text
 }
 
@@ -198,4 +210,21 @@ pub fn summary(record: &Record) -> String {
     text.extend(record.findings.iter().map(|finding| format!("{finding}\n")));
     text.extend(conclusion(tune).into_iter().map(|line| line + "\n"));
     if tune.settings.is_empty() { text } else { text + "\n" + &to_paste(record, tune) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::{Loss, LossKind};
+
+    #[test]
+    fn nothing_to_gain_is_said_only_of_settings_that_ran() {
+        let out = Loss { kind: LossKind::Crashed, message: String::new() };
+        let out = TuneTrial { loss: Some(out), ..Default::default() };
+        let idle = TuneTrial { launches: 2, speedup: Some(1.0), ..Default::default() };
+        let answer = |trials| conclusion(&Tune { trials, ..Tune::default() }).pop().unwrap();
+        assert!(answer(vec![out.clone()]).starts_with("No setting could be measured"));
+        assert!(answer(vec![out, idle.clone()]).starts_with("Among the settings that ran"));
+        assert!(answer(vec![idle]).starts_with("There is nothing to gain"));
+    }
 }

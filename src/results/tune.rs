@@ -49,6 +49,8 @@ pub struct Tune {
     pub memory: Vec<String>,
     /// Those of the settings that reached the ranks, and of which the library does not tell.
     pub unconfirmed: Vec<String>,
+    /// Those of the settings to which the launcher gives a value of its own.
+    pub overruled: Vec<String>,
     pub launches: usize,
     pub seconds: f64,
 }

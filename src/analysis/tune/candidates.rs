@@ -107,7 +107,9 @@ pub fn can_be_read_back(name: &str) -> bool {
 
 /// A library may print a size in another form, or once for each of its uses, as in `intra:8K,inter:8K`.
 pub fn as_bytes(value: &str) -> Option<u64> {
-    let parts = value.split(',').map(|part| parse_bytes(part.rsplit(':').next()?).ok());
+    let parts = value.split(',').map(|part| {
+        parse_bytes(part.trim_start_matches("intra:").trim_start_matches("inter:")).ok()
+    });
     parts.collect::<Option<Vec<_>>>()?.into_iter().all_equal_value().ok()
 }
 
@@ -183,5 +185,6 @@ mod tests {
                 && are_same("1", "true")
         );
         assert!(!are_same("8192", "intra:8K,inter:auto") && !are_same("xpmem", "cma"));
+        assert!(!are_same("mlx5_0:1", "mlx5_1:1") && !are_same("host:4M", "cuda:4M"));
     }
 }

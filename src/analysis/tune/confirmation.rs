@@ -1,6 +1,6 @@
 //! Fresh launches of the best candidate against the default, judged as `compare` judges them.
 
-use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speed};
+use super::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, Purpose, launch_default, speed};
 use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
 use crate::analysis::statistics::{mean, scatter, student};
 use crate::failure::Result;
@@ -70,9 +70,11 @@ fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation>
     })
 }
 
-/// What is proven must be a gain on the whole, and the figure for all sizes must allow for one. That figure
+/// What is proven must be a gain on the whole, and one that is worth a setting. The figure for all sizes
 /// alone proves little, since whole launches differ by more than a gain at a few sizes adds to it.
 pub fn shows_gain(found: &Confirmation) -> bool {
-    let proven = found.rows.iter().filter(|row| row.is_proven).map(|row| row.speedup().ln());
-    proven.sum::<f64>() > 0.0 && found.speedup_range[1] >= LEAST_SPEEDUP
+    let proven = found.rows.iter().filter(|row| row.is_proven).map(TunedRow::speedup).collect_vec();
+    let is_worth_it = found.speedup_range[1] >= LEAST_SPEEDUP
+        || proven.iter().any(|&row| row >= LEAST_SPEEDUP_OF_A_ROW);
+    proven.iter().product::<f64>() > 1.0 && found.speedup >= 1.0 && is_worth_it
 }

@@ -22,6 +22,8 @@ const SHARE_OF_FIRST_ROUND: f64 = 0.7;
 const SHARE_WITH_COMBINATIONS: f64 = 0.65;
 /// A smaller gain over all sizes is not worth a setting.
 pub const LEAST_SPEEDUP: f64 = 1.02;
+/// Or one that has less at every single size.
+pub const LEAST_SPEEDUP_OF_A_ROW: f64 = 1.25;
 const MOST_COMBINED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +82,7 @@ pub fn search(
     let mut is_cut_short = race.entries.iter().any(|own| own.is_alone && own.is_untried());
     let mut confirmation = None;
     // Only a candidate that breaks down makes way for the next, so that luck gets no second try.
-    while let Some(best) = race.plainest_of_best() {
+    while let Some(best) = race.favourite() {
         match confirmation::run(launcher, &race.entries[best].settings, budget_s)? {
             Err(loss) => race.entries[best].loss = Some(loss),
             Ok(found) => {
@@ -106,11 +108,15 @@ pub fn default_failed(loss: &Loss) -> crate::failure::Failure {
     )
 }
 
-/// The mean logarithm of the rows' speeds.
-fn speed(record: &Record) -> f64 {
+/// The logarithm of each row's speed.
+fn speeds(record: &Record) -> Vec<f64> {
     let of_run = |run: &crate::results::Run| {
         let sign = if run.unit.more_is_better() { 1.0 } else { -1.0 };
         run.rows.iter().map(|row| sign * row.value.ln()).collect_vec()
     };
-    mean(&record.runs.iter().flat_map(of_run).collect_vec())
+    record.runs.iter().flat_map(of_run).collect()
+}
+
+fn speed(record: &Record) -> f64 {
+    mean(&speeds(record))
 }

@@ -1,10 +1,10 @@
 //! Rounds in which every candidate that may still win gets one more launch.
 
-use super::{LEAST_SPEEDUP, Launcher, Purpose, launch_default, speed};
-use crate::analysis::statistics::{median, scatter};
+use super::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, Purpose, launch_default, speeds};
+use crate::analysis::statistics::{mean, median, scatter, student};
 use crate::failure::Result;
 use crate::results::{Loss, Record, TuneTrial, Variables};
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 const MOST_ROUNDS: usize = 8;
 const CANDIDATES_BETWEEN_DEFAULTS: usize = 2;
@@ -17,8 +17,8 @@ pub struct Entry {
     pub settings: Variables,
     /// It is no combination of others.
     pub is_alone: bool,
-    /// For each launch, the logarithm of its speed-up over the defaults before and after it.
-    gains: Vec<f64>,
+    /// For each launch and row, the logarithm of its speed-up over the defaults before and after it.
+    gains: Vec<Vec<f64>>,
     pub loss: Option<Loss>,
 }
 
@@ -26,11 +26,16 @@ impl Entry {
     pub fn is_untried(&self) -> bool {
         self.gains.is_empty() && self.loss.is_none()
     }
+
+    /// For each launch, of one row or over all.
+    fn gains(&self, row: Option<usize>) -> Vec<f64> {
+        self.gains.iter().map(|rows| row.map_or_else(|| mean(rows), |row| rows[row])).collect()
+    }
 }
 
 pub struct Race {
-    /// The speed of the latest launch of the default.
-    default: f64,
+    /// The speeds of the latest launch of the default.
+    default: Vec<f64>,
     pub entries: Vec<Entry>,
     rng: fastrand::Rng,
 }
@@ -39,7 +44,7 @@ impl Race {
     pub fn new(first: &Record, candidates: Vec<Variables>) -> Self {
         let entry = |settings| Entry { settings, is_alone: true, gains: Vec::new(), loss: None };
         let entries = candidates.into_iter().map(entry).collect();
-        Self { default: speed(first), entries, rng: fastrand::Rng::with_seed(1) }
+        Self { default: speeds(first), entries, rng: fastrand::Rng::with_seed(1) }
     }
 
     /// Adds a combination.
@@ -50,16 +55,16 @@ impl Race {
 
     /// The logarithm of its speed-up, unless it is out or untried.
     fn gain(&self, index: usize) -> Option<f64> {
-        let Entry { gains, loss, .. } = &self.entries[index];
-        (loss.is_none() && !gains.is_empty()).then(|| median(gains))
+        let entry = &self.entries[index];
+        (entry.loss.is_none() && !entry.gains.is_empty()).then(|| median(&entry.gains(None)))
     }
 
-    /// Between the gains of one setting.
-    fn noise(&self) -> f64 {
-        let repeated = self.entries.iter().map(|own| &own.gains).filter(|own| own.len() > 1);
+    /// Between the gains of one setting, with its degrees of freedom.
+    fn noise(&self, row: Option<usize>) -> (f64, usize) {
+        let repeated = self.entries.iter().map(|own| own.gains(row)).filter(|own| own.len() > 1);
         let (squares, freedom) =
-            repeated.fold((0.0, 0), |sum, own| (sum.0 + scatter(own), sum.1 + own.len() - 1));
-        if freedom < 2 { f64::INFINITY } else { (squares / freedom as f64).sqrt() }
+            repeated.fold((0.0, 0), |sum, own| (sum.0 + scatter(&own), sum.1 + own.len() - 1));
+        if freedom < 2 { (f64::INFINITY, 2) } else { ((squares / freedom as f64).sqrt(), freedom) }
     }
 
     /// A machine's speed comes and goes, so a launch is held against the defaults next to it.
@@ -67,19 +72,24 @@ impl Race {
         &mut self,
         launcher: &mut dyn Launcher,
         some: &[usize],
+        end_s: f64,
     ) -> Result<()> {
         let mut found = Vec::new();
         for &index in some {
             match launcher.launch(&self.entries[index].settings, Purpose::Racing)? {
-                Ok(record) => found.push((index, speed(&record))),
+                Ok(record) => found.push((index, speeds(&record))),
                 Err(loss) => self.entries[index].loss = Some(loss),
             }
+            if launcher.seconds() > end_s {
+                break;
+            }
         }
-        let before = self.default;
-        self.default = speed(&launch_default(launcher, Purpose::Racing)?);
+        let after = speeds(&launch_default(launcher, Purpose::Racing)?);
         for (index, own) in found {
-            self.entries[index].gains.push(own - (before + self.default) / 2.0);
+            let gains = izip!(own, &self.default, &after).map(|(own, a, b)| own - (a + b) / 2.0);
+            self.entries[index].gains.push(gains.collect());
         }
+        self.default = after;
         Ok(())
     }
 
@@ -95,11 +105,11 @@ impl Race {
                 if launcher.seconds() > ends_s[round.min(1)] {
                     return Ok(());
                 }
-                self.launch_between_defaults(launcher, some)?;
+                self.launch_between_defaults(launcher, some, ends_s[round.min(1)])?;
             }
             let best =
                 running.iter().filter_map(|&own| self.gain(own)).fold(LEAST_SPEEDUP.ln(), f64::max);
-            let error = self.noise() * (2.0 / (round + 1) as f64).sqrt();
+            let error = self.noise(None).0 * (2.0 / (round + 1) as f64).sqrt();
             running.retain(|&own| self.gain(own).is_some_and(|gain| gain + MARGIN * error >= best));
             if running.len() <= usize::from(round > 0) {
                 break;
@@ -119,11 +129,35 @@ impl Race {
     }
 
     fn cautious_gain(&self, index: usize) -> f64 {
-        let error = self.noise().min(1.0) / (self.entries[index].gains.len() as f64).sqrt();
+        let error = self.noise(None).0.min(1.0) / (self.entries[index].gains.len() as f64).sqrt();
         self.gain(index).unwrap_or(0.0) - error
     }
 
-    pub fn plainest_of_best(&self) -> Option<usize> {
+    /// The one to confirm. A sure gain at one size comes before a doubtful one over all.
+    pub fn favourite(&self) -> Option<usize> {
+        let best = self.plainest_of_best();
+        let is_sure = |&own: &usize| self.least_gain(own, None, self.entries.len()) > 0.0;
+        best.filter(is_sure).or_else(|| self.best_at_one_size()).or(best)
+    }
+
+    /// The lower end of an interval that allows for the choice among so many.
+    fn least_gain(&self, index: usize, row: Option<usize>, choices: usize) -> f64 {
+        let (gains, (noise, freedom)) = (self.entries[index].gains(row), self.noise(row));
+        mean(&gains) - student(0.05 / choices as f64, freedom) * noise / (gains.len() as f64).sqrt()
+    }
+
+    fn best_at_one_size(&self) -> Option<usize> {
+        let running = (0..self.entries.len()).filter(|&own| self.gain(own).is_some());
+        let cells = running.cartesian_product(0..self.default.len()).collect_vec();
+        let is_gain = |&&(own, row): &&(usize, usize)| {
+            median(&self.entries[own].gains(Some(row))) >= LEAST_SPEEDUP_OF_A_ROW.ln()
+                && self.least_gain(own, Some(row), cells.len()) > 0.0
+        };
+        let gainers = cells.iter().filter(is_gain).map(|cell| cell.0);
+        gainers.max_by(|&a, &b| self.cautious_gain(a).total_cmp(&self.cautious_gain(b)))
+    }
+
+    fn plainest_of_best(&self) -> Option<usize> {
         let gainers = self.gainers();
         let least = self.cautious_gain(*gainers.first()?) - WORTH_A_SETTING.ln();
         gainers

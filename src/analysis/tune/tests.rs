@@ -4,7 +4,7 @@ use super::*;
 use crate::analysis::synthetic::normal;
 use crate::results::{LossKind, Row, Run, Unit};
 
-/// `GAIN=N` makes a quarter of the sizes N times faster, and `MORE=N` all.
+/// `GAIN=N` makes a quarter of the sizes N times faster, `MORE=N` all, and `ONE=N` one bandwidth.
 struct MadeUp {
     rng: fastrand::Rng,
     /// Of a launch, and as much again of each of its rows.
@@ -32,7 +32,8 @@ impl Launcher for MadeUp {
             let row = |power: u64| {
                 let speed = factor("MORE")
                     * factor("RARELY_WRONG")
-                    * if power < 3 { factor("GAIN") } else { 1.0 };
+                    * if power < 3 { factor("GAIN") } else { 1.0 }
+                    * if power == 5 && unit.is_rate() { factor("ONE") } else { 1.0 };
                 let speed = speed * (common + self.noise * normal(&mut self.rng)).exp();
                 Row {
                     size: 1024 << power,
@@ -79,6 +80,28 @@ fn luck_is_seldom_recommended_and_a_real_gain_nearly_always() {
         println!("{noise}: {lucky} of 60 lucky, {found} of 30 found");
         assert!(lucky <= 4 && found >= 29);
     }
+}
+
+#[test]
+fn a_gain_at_one_size_is_found_and_a_loss_over_all_sizes_is_not_recommended() {
+    let finds =
+        |&seed: &u64| winner(searched(seed, 0.02, &[("ONE", "1.5")], 180.0).0).contains_key("ONE");
+    let found = (0..30).filter(finds).count();
+    assert!(found >= 27, "{found}");
+    let row = crate::results::TunedRow {
+        size: 1,
+        unit: Unit::MegabytesPerSecond,
+        default: 1.0,
+        tuned: 2.0,
+        is_proven: true,
+    };
+    let mixed = Confirmation {
+        speedup: 0.9,
+        speedup_range: [0.7, 1.1],
+        rows: vec![row],
+        ..Default::default()
+    };
+    assert!(!confirmation::shows_gain(&mixed));
 }
 
 #[test]

@@ -49,11 +49,7 @@ pub fn run(job: &Job, trial: &TrialPlan, output: &mut Output) -> Result<()> {
     let in_environment = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
     let ranks = job.group.gather_in_pieces(&RankSettings {
         of_library: settings::read(&names),
-        of_environment: names
-            .iter()
-            .filter(|name| !candidates::can_be_read_back(name))
-            .filter_map(in_environment)
-            .collect(),
+        of_environment: names.iter().filter_map(in_environment).collect(),
         nics: network::rails(Path::new("/")),
     })?;
     let mut printed = Ok(());

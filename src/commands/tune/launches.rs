@@ -8,6 +8,8 @@ use crate::failure::{Result, Status, cause};
 use crate::results::{Loss, LossKind, Record, Row, Run, Variables};
 use itertools::Itertools;
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Seek};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -112,16 +114,18 @@ impl<'a> Launches<'a> {
 
 /// Through files, since a rank that outlives its launcher would keep a pipe open.
 fn captured(command: &mut Command) -> std::io::Result<(i32, [String; 2])> {
-    let files = [tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?];
+    let [stdout, stderr] = [tempfile::tempfile()?, tempfile::tempfile()?];
     let status = command
         .stdin(Stdio::null())
-        .stdout(files[0].reopen()?)
-        .stderr(files[1].reopen()?)
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?)
         .status()?;
-    let text = |index: usize| {
-        std::fs::read(&files[index]).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    let text = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok((status.code().unwrap_or(-1), [text(0)?, text(1)?]))
+    Ok((status.code().unwrap_or(-1), [text(stdout)?, text(stderr)?]))
 }
 
 /// Our own message, or else the start of the launcher's or the library's.

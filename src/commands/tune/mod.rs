@@ -43,6 +43,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
 
     let winner = outcome.confirmation.as_ref().filter(|_| outcome.has_winner);
     let settings = winner.map(|own| own.settings.clone()).unwrap_or_default();
+    let overruled = set_by_launcher(&settings, &first);
     let TrialReport { record, route, breaks, .. } = first;
     let mut findings = record.findings;
     findings.retain(|finding| finding.level == Level::Warning);
@@ -60,6 +61,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
             .cloned()
             .collect(),
         settings,
+        overruled,
         path: route.in_words().into(),
         present,
         breaks,
@@ -106,6 +108,15 @@ fn to_try(tunables: &[Tunable], first: &TrialReport) -> Result<Vec<Variables>> {
         );
     }
     Ok(all)
+}
+
+/// Those for which a rank of the first launch had a value that this process has not.
+fn set_by_launcher(settings: &Variables, first: &TrialReport) -> Vec<String> {
+    let is_set = |name: &&String| {
+        let mut values = first.ranks.iter().filter_map(|rank| rank.of_environment.get(*name));
+        values.any(|value| std::env::var(name).as_ref() != Ok(value))
+    };
+    settings.keys().filter(is_set).cloned().collect()
 }
 
 fn memory_taken(tunables: &[Tunable], present: &Variables, settings: &Variables) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! What a trial tells `tune`. It goes by stdout, since the two may share no file system.
 
-use crate::analysis::tune::candidates::{Route, are_same};
+use crate::analysis::tune::candidates::{Route, are_same, can_be_read_back};
 use crate::results::{Break, Loss, LossKind, Record, Variables};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,6 @@ pub struct TrialReport {
 pub struct RankSettings {
     /// As the library itself tells them.
     pub of_library: Variables,
-    /// Those of which no library would tell.
     pub of_environment: Variables,
     pub nics: Vec<String>,
 }
@@ -46,7 +45,8 @@ impl TrialReport {
     pub fn unapplied(&self, settings: &Variables) -> Option<Loss> {
         let mut all = settings.iter().cartesian_product(self.ranks.iter().enumerate());
         let message = all.find_map(|((name, wanted), (rank, own))| {
-            match own.of_library.get(name).or(own.of_environment.get(name)) {
+            let untold = own.of_environment.get(name).filter(|_| !can_be_read_back(name));
+            match own.of_library.get(name).or(untold) {
                 Some(value) if are_same(value, wanted) => None,
                 Some(value) => Some(format!("rank {rank} had {name}={value}")),
                 None => Some(format!("the library of rank {rank} has no {name}")),
