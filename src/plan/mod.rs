@@ -93,6 +93,11 @@ impl Plan {
         if memory.staged && parameters.derived.is_some() {
             fail!("--staged moves plain bytes and takes no -D; leave out one of them");
         }
+        if memory.is_cold() && benchmark.has(Parameter::Tests) {
+            fail!(
+                "{name} compares several transfers of one buffer, which cannot all be cold; leave out --cache cold"
+            );
+        }
         // Only a benchmark in which both ranks act has such a default.
         let needs_target = Parameters::defaults(benchmark).synchronization.involves_target();
         if needs_target && !parameters.synchronization.involves_target() {

@@ -1,9 +1,11 @@
 /* A transport of known behaviour: every transfer needs 2 ms, of which the share PROGRESS of the time
- * outside MPI counts. A test takes no time, and makes all time so far count. */
+ * outside MPI counts. A test takes no time, and makes all time so far count. The first few are
+ * faster, as on a link that allows a burst. */
 #include <mpi.h>
 #include <stdlib.h>
 
 static double posted, done;
+static int transfers;
 
 int MPI_Isend(const void *at, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm, MPI_Request *request) {
     posted = PMPI_Wtime(), done = 0;
@@ -21,7 +23,8 @@ int MPI_Testall(int count, MPI_Request *requests, int *has_ended, MPI_Status *st
 }
 
 int MPI_Waitall(int count, MPI_Request *requests, MPI_Status *statuses) {
-    double now = PMPI_Wtime(), left = 2e-3 - done - atof(getenv("PROGRESS")) * (now - posted - done);
+    double need = ++transfers < 8 ? 1e-3 : 2e-3, now = PMPI_Wtime();
+    double left = need - done - atof(getenv("PROGRESS")) * (now - posted - done);
     while (PMPI_Wtime() < now + left) {}
     return PMPI_Waitall(count, requests, statuses);
 }

@@ -53,4 +53,7 @@ fn its_tables_are_read_back_compared_and_drawn_also_with_device_buffers() {
     assert_eq!(negative.healthy().json()["runs"][0]["rows"][0]["value"], -6.22);
     dir.run("linkgauge convert n.log >n.json && linkgauge compare n.json n.log && linkgauge report n.json").ok();
     dir.run("linkgauge overlap --quick").refused(&["--quick does not apply to overlap"]);
+    dir.run("linkgauge overlap --cache cold").refused(&["leave out --cache cold"]);
+    let long = dir.pair("linkgauge overlap -m 8:8 -x 25000 -i 30 --format json").ok().json();
+    assert_eq!(long["runs"][0]["rows"][0]["samples"], 30);
 }

@@ -9,25 +9,28 @@ use crate::bench::{
     Batch, Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic, TwoSided,
 };
 use crate::clock::Clock;
+use crate::comm::abort::OrAbort;
 use crate::comm::{Reduction, Transport};
 use crate::failure::Result;
+use crate::memory::Touch;
 use crate::results::Row;
 use itertools::Itertools;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-const CALIBRATION_ROUNDS: u64 = 7;
+const CALIBRATION_ROUNDS: usize = 7;
 const CALIBRATION_STEPS: u64 = 100_000;
-/// Later rounds are run, and not kept.
+/// Only so many of the latest are kept.
 const MOST_ROUNDS: usize = 20_000;
 /// So that a control message fits one packet.
 const ROUNDS_IN_A_MESSAGE: usize = 8;
 
 /// This rank's rounds of the size that is being measured.
 #[derive(Clone, Default)]
-pub struct Overlap(Arc<Mutex<Vec<Round>>>);
+pub struct Overlap(Arc<Mutex<VecDeque<Round>>>);
 
 impl Overlap {
-    fn rounds(&self) -> MutexGuard<'_, Vec<Round>> {
+    fn rounds(&self) -> MutexGuard<'_, VecDeque<Round>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -38,15 +41,22 @@ impl Overlap {
         conditions: &'static [Condition],
         steps: u64,
     ) -> Result<Box<dyn Traffic + 'a>> {
-        *self.rounds() = Vec::with_capacity(MOST_ROUNDS);
-        let transfers = Transfers { measurement, conditions, steps, log: self.clone() };
+        *self.rounds() = VecDeque::with_capacity(MOST_ROUNDS);
+        let transfers = Transfers {
+            measurement,
+            buffers: buffers.clone(),
+            conditions,
+            steps,
+            fitting_steps: [steps; CALIBRATION_ROUNDS],
+            log: self.clone(),
+        };
         TimedLoop::new(measurement, buffers).with_windows(conditions.len()).two_sided(transfers)
     }
 
     /// Collective. The steps of work that take this rank as long as a transfer takes.
     fn calibrate(&self, measurement: &Measurement, buffers: &Buffers) -> Result<u64> {
         let mut traffic = self.traffic(measurement, buffers, &[Condition::Alone], 0)?;
-        traffic.run(&mut [Batch::of(CALIBRATION_ROUNDS)]);
+        traffic.run(&mut [Batch::of(CALIBRATION_ROUNDS as u64)]);
         let mut times = self.rounds().iter().map(|own| own.total[0]).collect_vec();
         measurement.group.all_reduce(&mut times, Reduction::Max)?;
         let transfer = median(&times.iter().map(|&time| time as f64).collect_vec());
@@ -89,8 +99,8 @@ impl Pattern for Overlap {
         _: Batch,
         row: &mut Row,
     ) -> Result<()> {
-        let own = std::mem::take(&mut *self.rounds());
-        let warmup = (row.warmup.unwrap_or(0) as usize).min(own.len() - 1);
+        let own = Vec::from(std::mem::take(&mut *self.rounds()));
+        let warmup = own.len().saturating_sub(row.iterations.unwrap_or(u64::MAX) as usize);
         let mut both = Vec::new();
         for part in own[warmup..].chunks(ROUNDS_IN_A_MESSAGE) {
             let by_rank = measurement.group.all_gather(&part.to_vec())?;
@@ -110,8 +120,11 @@ impl Pattern for Overlap {
 
 struct Transfers<'a> {
     measurement: &'a Measurement<'a>,
+    buffers: Buffers,
     conditions: &'static [Condition],
     steps: u64,
+    /// For each of the latest rounds, the steps that would have taken as long as its transfer.
+    fitting_steps: [u64; CALIBRATION_ROUNDS],
     log: Overlap,
 }
 
@@ -125,6 +138,11 @@ impl Transfers<'_> {
         } else {
             0
         };
+        // Managed memory moves when it is used, and each condition must find it in the same place.
+        let touches = plan.memory.touches(role.side);
+        if touches && sends {
+            self.buffers.send.touch(0, Touch::Write).or_abort();
+        }
         group.barrier();
         let start = clock.now();
         if sends {
@@ -146,7 +164,20 @@ impl Transfers<'_> {
             transport.wait_receives()
         }
         let end = clock.now();
+        if touches && !sends {
+            self.buffers.receive.touch(0, Touch::Read).or_abort();
+        }
         (end - start, (posted - start) + (end - computed))
+    }
+
+    /// A link's pace changes, and work that is shorter than the transfer is hidden too easily.
+    fn recalibrate(&mut self, transfer: u64, work: u64) {
+        self.fitting_steps.rotate_left(1);
+        self.fitting_steps[0] =
+            (self.steps as f64 * transfer as f64 / work.max(1) as f64).ceil() as u64;
+        let mut sorted = self.fitting_steps;
+        sorted.sort_unstable();
+        self.steps = sorted[CALIBRATION_ROUNDS / 2].max(1);
     }
 }
 
@@ -161,11 +192,14 @@ impl TwoSided for Transfers<'_> {
             }
         }
         // Both work at once here too, as cores that share a cache or a power budget slow each other.
-        self.measurement.group.barrier();
+        let transfer =
+            self.measurement.group.max(round.total[Condition::Alone as usize]).or_abort();
         round.work = timed_work(self.measurement.clock, self.steps);
+        self.recalibrate(transfer, round.work);
         let mut rounds = self.log.rounds();
-        if rounds.len() < MOST_ROUNDS {
-            rounds.push(round);
+        if rounds.len() == MOST_ROUNDS {
+            rounds.pop_front();
         }
+        rounds.push_back(round);
     }
 }
