@@ -53,13 +53,14 @@ impl Progress {
         let each = self.started.elapsed().as_secs_f64() / self.done.max(1) as f64;
         let left = each * self.steps.saturating_sub(self.done) as f64;
         self.done += 1;
-        self.steps = self.steps.max(self.done);
+        let (done, steps) = (self.done, self.steps.max(self.done));
         if self.visible && self.started.elapsed() > PATIENCE {
-            let what = match step {
-                Step::Size(size) => units::size(size),
-                Step::Alike(what) => format!("{what}, about {left:.0} s left"),
-            };
-            self.show(&format!("[{}/{}] {what}", self.done, self.steps));
+            self.show(&match step {
+                Step::Size(size) => format!("[{done}/{steps}] {}", units::size(size)),
+                // A scan adds rounds to confirm what it has found.
+                Step::Alike(what) if done > self.steps => format!("[{done}] further {what}"),
+                Step::Alike(what) => format!("[{done}/{steps}] {what}, about {left:.0} s left"),
+            });
         }
     }
 

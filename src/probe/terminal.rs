@@ -10,7 +10,7 @@ use std::path::PathBuf;
 /// job goes to a log. So ask the launcher, where it runs on this host.
 pub fn is_watched() -> bool {
     match launcher::command_process() {
-        Some(launcher) => is_terminal(launcher, 2),
+        Some(launcher) => is_terminal(launcher, 2) && !writes_logs(launcher),
         None => std::io::stderr().is_terminal() && !is_relayed(),
     }
 }
@@ -34,7 +34,15 @@ fn shows_stdout() -> bool {
     let nearest = launcher::processes().next();
     let mut outputs =
         launcher::ancestors().take_while(|&own| Some(own) != nearest).map(|own| target(own, 1));
-    is_terminal(command, 1) && outputs.all_equal()
+    is_terminal(command, 1) && !writes_logs(command) && outputs.all_equal()
+}
+
+/// By Hydra's `-outfile-pattern`, Open MPI 4's `--output-filename` or 5's `--output file=NAME`.
+fn writes_logs(launcher: u64) -> bool {
+    let starts = ["outfile", "errfile", "output-filename", "output-directory", "file=", "dir="];
+    let words = super::read(format!("/proc/{launcher}/cmdline")).unwrap_or_default();
+    let mut words = words.split(['\0', ',']).map(|word| word.trim_start_matches('-'));
+    words.any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
 /// The output goes to a launcher elsewhere, and nothing tells what that does with it.

@@ -96,6 +96,8 @@ fn a_verdict_has_colour_on_a_terminal_and_never_in_a_log() {
     assert!(!has_colour("NO_COLOR=1 linkgauge node") && !has_colour("linkgauge node | cat"));
     assert!(!has_colour(&format!("mpirun -np 2 sh -c '{verify} | cat'")));
     assert!(!has_colour(&format!("mpirun -np 2 {verify} >log")));
+    let to_files = if is_open_mpi() { "--output-filename logs" } else { "-outfile-pattern log" };
+    assert!(!has_colour(&format!("mpirun {to_files} -np 2 {verify}")));
 }
 
 #[test]

@@ -158,7 +158,8 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
         (!untested.is_empty()).then(|| format!("Active ports that were not tested: {}. Scan each with --rail.", some_of(&untested))),
         scan.fast.then(|| {
             if scan.switches.iter().all_equal() {
-                "Without --topology, --fast finds bad hosts, and neither switches nor single pairs.".into()
+                let cause = scan.topology_source.map_or("Without --topology", |_| "With all hosts under one switch");
+                format!("{cause}, --fast finds bad hosts, and neither switches nor single pairs.")
             } else {
                 "--fast does not see single pairs, single links above the leaves, or an uplink that only some routes by hash take.".into()
             }
