@@ -84,6 +84,11 @@ pub fn tell(line: &str) {
     let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
+/// The end of a rank can overtake its output on the way through the launcher.
+pub fn let_output_pass() {
+    std::thread::sleep(std::time::Duration::from_millis(200));
+}
+
 /// A failure with a formatted message, after the name of its code if it has a special one.
 macro_rules! failure {
     ($code:ident, $($message:tt)*) => {

@@ -23,6 +23,8 @@ mod files;
 #[cfg_attr(feature = "mpi", allow(dead_code, reason = "only a build without MPI loads another"))]
 #[allow(unsafe_code)]
 mod front;
+#[allow(unsafe_code)]
+mod hydra;
 mod import;
 #[cfg(feature = "mpi")]
 mod measure;

@@ -1,8 +1,7 @@
 //! Ending the whole job from one rank.
 
 use super::{activity, mpi};
-use crate::failure::{Failure, Status, tell};
-use crate::probe::launcher;
+use crate::failure::{Failure, Status, let_output_pass, tell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
@@ -113,11 +112,6 @@ pub fn claim_the_end() {
     }
 }
 
-/// The end of a rank can overtake its output on the way through the launcher.
-pub(super) fn let_output_pass() {
-    thread::sleep(Duration::from_millis(200));
-}
-
 /// Ends every rank with this status, and prints nothing.
 pub fn end(status: Status) -> ! {
     let_output_pass();
@@ -129,23 +123,10 @@ pub fn end(status: Status) -> ! {
     if !mpi::abort_if_running(status) {
         match status {
             Status::Measured => sign_off(),
-            _ => abort_through_hydra(status),
+            _ => crate::hydra::abort(status),
         }
     }
     leave(status)
-}
-
-/// Hydra may report a rank that leaves in the midst of MPI_Init with the signal that it then sends to
-/// the others. PMI's abort command gives it the status.
-fn abort_through_hydra(status: Status) {
-    let Some(socket) = launcher::hydra_socket() else { return };
-    let command = format!("cmd=abort exitcode={}\n", status as i32);
-    // SAFETY: the pointer and the length are those of `command`.
-    let sent =
-        unsafe { libc::send(socket, command.as_ptr().cast(), command.len(), libc::MSG_NOSIGNAL) };
-    if sent > 0 {
-        thread::sleep(Duration::from_secs(2));
-    }
 }
 
 /// Tells a PMIx launcher that this rank is done. Otherwise it takes status 0 for a failure.

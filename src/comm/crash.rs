@@ -203,7 +203,7 @@ fn report(signal: c_int) {
     if signal == EXIT {
         abort::end(failure.status());
     }
-    abort::let_output_pass();
+    crate::failure::let_output_pass();
     // A known cause needs no backtrace.
     if is_on_device {
         abort::leave(failure.status());

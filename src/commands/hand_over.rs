@@ -1,7 +1,7 @@
 //! From the archive's program to the build for the MPI at hand.
 
 use crate::cli::Request;
-use crate::failure::{Result, Status};
+use crate::failure::{Result, Status, let_output_pass};
 use crate::front::{self, BackEnd};
 use crate::probe::launcher;
 use std::ops::ControlFlow;
@@ -39,6 +39,8 @@ pub fn to_back_end(request: Result<Request>) -> ControlFlow<Status, Result<Reque
             let on_host =
                 launcher::Launcher::detect().map(|_| format!("on {}, ", crate::probe::host_name()));
             failure!("{}{}", on_host.unwrap_or_default(), failure.message).print();
+            let_output_pass();
+            crate::hydra::abort(Status::Failed);
             ControlFlow::Break(Status::Failed)
         }
     }

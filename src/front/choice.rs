@@ -25,8 +25,8 @@ impl Abi {
     fn file_names(self) -> &'static [&'static str] {
         match self {
             Self::OpenMpi => &["libmpi.so.40"],
-            // The second is Debian's.
-            Self::Mpich => &["libmpi.so.12", "libmpich.so.12"],
+            // The second is Debian's, and the third MVAPICH 4's.
+            Self::Mpich => &["libmpi.so.12", "libmpich.so.12", "libmpi.so.0"],
         }
     }
 }

@@ -20,7 +20,7 @@ pub fn read(preloaded: Option<(Abi, PathBuf)>) -> Surroundings {
         .find_map(|program| program.canonicalize().ok());
     let likely = match launcher {
         Some(SRUN) if launcher::offers_pmix() => Abi::OpenMpi,
-        Some(SRUN) if var_os("PMI_FD").is_some() => Abi::Mpich,
+        _ if ["PMI_FD", "PMI_PORT"].iter().any(|name| var_os(name).is_some()) => Abi::Mpich,
         _ if on_path.as_deref().is_some_and(is_hydra) => Abi::Mpich,
         _ => Abi::OpenMpi,
     };

@@ -88,6 +88,7 @@ fn a_launcher_never_gets_another_mpis_library_unasked() {
         "mpich5/lib/libmpi.so.12",
         "LINKGAUGE_MPI",
     ]);
+    assert_picked(&bibw(&dir, "mpiexec.gforker -n 2"), "MPICH Version: 4", "system's");
     let named = format!("LINKGAUGE_MPI={mpich5}/libmpi.so.12");
     assert_picked(
         &bibw(&dir, &format!("FI_PROVIDER=shm {named} mpirun.mpich -n 2")),
@@ -126,7 +127,7 @@ fn it_runs_in_a_root_with_only_glibc_2_28_and_then_with_an_mpi_there() {
     .healthy();
     let inside = |mounts: &str, command: &str| {
         let mounts =
-            format!("for own in /proc /dev /sys {mounts}; do mount --rbind $own root$own; done");
+            format!(r"for own in /proc /dev /sys {mounts}; do mount --rbind \$own root\$own; done");
         dir.run(&format!("unshare -m sh -c \"{mounts}; exec chroot root {command}\""))
     };
     inside("", "/lg/bin/linkgauge convert scan.json --format csv").healthy().prints(&["from,to,"]);
@@ -145,6 +146,9 @@ fn osus_tree_outlives_the_archive_and_the_module_finds_its_own_place() {
     dir.run("eval \"$(MODULEPATH=$PWD/moved/share/modulefiles; export MODULEPATH; cp -r lg/ moved; modulecmd bash load linkgauge)\"; command -v bibw")
         .ok()
         .prints(&["/moved/bin/bibw"]);
+    dir.run("mkdir site; ln -s $PWD/moved/share/modulefiles/linkgauge/* site/lg; MODULEPATH=$PWD/site modulecmd bash load lg")
+        .ok()
+        .prints(&["/moved/bin"]);
     dir.run("linkgauge install-osu tree --flat && cp lg/bin/bibw copy && rm -r 'a b'").healthy();
     for launcher in ["mpirun.openmpi", "mpirun.mpich"] {
         dir.run(&format!("{launcher} -n 2 tree/osu_latency -m 8:8"))

@@ -18,18 +18,16 @@ echo '- {variable: UCX_RNDV_THRESH, values: [16K]}' >mine.yaml
 
 const RUN_EACH: &str = r#"
 while IFS= read -r -u 3 example; do
-    rm -f "$MEASURING"
+    rm -f "$MEASURING"; SECONDS=0
     setsid bash -c "$example" >output 2>&1 &
-    while [ ! -e "$MEASURING" ] && { kill -0 $! || [ -n "$(squeue -h)" ]; } 2>/dev/null; do sleep 0.05; done
-    if [ -e "$MEASURING" ]; then
+    while [[ ! -e $MEASURING ]] && ((SECONDS < 30)) && { kill -0 $! || [ -n "$(squeue -h)" ]; } 2>/dev/null; do sleep 0.05; done
+    if [[ -e $MEASURING ]] || ((SECONDS >= 30)); then
         kill -- -$! 2>/dev/null; squeue -ho %i | xargs -r scancel -s KILL -f; wait $!
         while [ -n "$(squeue -h)" ]; do sleep 0.1; done
-        echo "ran: $example"
-    elif wait $! || [ $? = 3 ] && ! grep -q error: output; then
-        echo "ran: $example"
+        [[ -e $MEASURING ]]
     else
-        echo "FAILED: $example"; cat output
-    fi
+        wait $! || [ $? = 3 ] && ! grep -q error: output
+    fi && echo "ran: $example" || { echo "FAILED: $example"; cat output; }
 done 3<examples
 "#;
 
