@@ -55,7 +55,7 @@ pub fn command(benchmark: &'static Benchmark, program: &str) -> Command {
         .mut_args(help::without(&[&foreign_flags(benchmark).collect_vec(), unstaged, only_mpi]))
         .after_help(format!(
             "Examples:\n  {launcher} {program}\n  \
-             {launcher} {program} -m 1K:1M --format wide --output {name}.json\n  \
+             {launcher} {program} -m 1K:1M --output new.json\n  \
              {launcher} {program} -c D D"
         ))
 }

@@ -54,7 +54,7 @@ int cuCtxGetCurrent(void **context) { *context = allocations; return OK; }
 int cuGetErrorName(int code, const char **name) { *name = "CUDA_ERROR_UNKNOWN"; return OK; }
 int cuCtxSetCurrent(void *context) { return OK; }
 int cuCtxSynchronize(void) { return OK; }
-int cuMemGetInfo_v2(size_t *free, size_t *total) { *free = *total = 1 << 30; return OK; }
+int cuMemGetInfo_v2(size_t *free, size_t *total) { *free = *total = atol(getenv("FAKE_GPU_GIB") ?: "1") << 30; return OK; }
 int cuMemcpyHtoD_v2(void *into, const void *from, size_t bytes) { return copy(into, from, bytes); }
 int cuMemcpyDtoH_v2(void *into, const void *from, size_t bytes) { return copy(into, from, bytes); }
 

@@ -24,4 +24,11 @@ int MPI_Isend(MESSAGE, MPI_Request *request) {
     return PMPI_Isend(at, count, type, peer, tag, comm, request);
 }
 
+int MPI_Startall(int count, MPI_Request *requests) { return count_message(), PMPI_Startall(count, requests); }
+int MPI_Start(MPI_Request *request) { return count_message(), PMPI_Start(request); }
+int MPI_Win_flush(int peer, MPI_Win window) { return count_message(), PMPI_Win_flush(peer, window); }
+int MPI_Win_unlock(int peer, MPI_Win window) { return count_message(), PMPI_Win_unlock(peer, window); }
+int MPI_Win_fence(int mode, MPI_Win window) { return count_message(), PMPI_Win_fence(mode, window); }
+int MPI_Win_complete(MPI_Win window) { return count_message(), PMPI_Win_complete(window); }
+
 int MPIX_Query_cuda_support(void) { return 1; }

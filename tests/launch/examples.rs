@@ -1,5 +1,5 @@
 //! The examples of the help and the docs, as they are printed. One that measures is stopped once it
-//! has begun to, and any other must end with a verdict's status.
+//! has begun to, and any other must end with a verdict's status, unless this MPI is too old for it.
 
 use crate::support::*;
 use itertools::Itertools;
@@ -24,9 +24,10 @@ while IFS= read -r -u 3 example; do
     if [[ -e $MEASURING ]] || ((SECONDS >= 30)); then
         kill -- -$! 2>/dev/null; squeue -ho %i | xargs -r scancel -s KILL -f; wait $!
         while [ -n "$(squeue -h)" ]; do sleep 0.1; done
+        rm -rf linkgauge-*-[1-9]*
         [[ -e $MEASURING ]]
     else
-        wait $! || [ $? = 3 ] && ! grep -q error: output
+        wait $! || [ $? = 3 ] && ! grep -q error: output || grep -q 'needs MPI 4' output
     fi && echo "ran: $example" || { echo "FAILED: $example"; cat output; }
 done 3<examples
 "#;
@@ -69,7 +70,7 @@ mod slurm {
             }
             dir.write("examples", examples.join("\n") + "\n");
             let variables = format!(
-                "export ROOT='{ROOT}' HOME=$PWD MEASURING=$PWD/measuring-began NCCL_SOCKET_IFNAME=eth0"
+                "export ROOT='{ROOT}' HOME=$PWD MEASURING=$PWD/measuring-began NCCL_SOCKET_IFNAME=eth0 FAKE_GPU_GIB=8"
             );
             let outcome = dir.on_slurm(
                 "8 --leaves 2 --nics 2 --rate 1gbit",
