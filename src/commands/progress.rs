@@ -59,7 +59,7 @@ impl Progress {
                 Step::Size(size) => format!("[{done}/{steps}] {}", units::size(size)),
                 // A scan adds rounds to confirm what it has found.
                 Step::Alike(what) if done > self.steps => format!("[{done}] further {what}"),
-                Step::Alike(what) => format!("[{done}/{steps}] {what}, about {left:.0} s left"),
+                Step::Alike(what) => format!("[{done}/{steps}] {what}, at least {left:.0} s left"),
             });
         }
     }

@@ -9,9 +9,12 @@ pub fn read(preloaded: Option<(Abi, PathBuf)>) -> Surroundings {
     let directories =
         |name| var_os(name).map(|list| split_paths(&list).collect::<Vec<_>>()).unwrap_or_default();
     let launcher = Launcher::detect().map(|launcher| launcher.name);
+    let offers_pmi = ["PMI_FD", "PMI_PORT"].iter().any(|name| var_os(name).is_some());
     let required = match launcher {
         Some(OPEN_MPI) => Some(Abi::OpenMpi),
         Some(HYDRA | MVAPICH | MVAPICH2) => Some(Abi::Mpich),
+        // As MPICH's mpiexec.gforker, which does not name itself.
+        None if offers_pmi => Some(Abi::Mpich),
         _ => None,
     };
     let on_path = directories("PATH")
@@ -20,7 +23,7 @@ pub fn read(preloaded: Option<(Abi, PathBuf)>) -> Surroundings {
         .find_map(|program| program.canonicalize().ok());
     let likely = match launcher {
         Some(SRUN) if launcher::offers_pmix() => Abi::OpenMpi,
-        _ if ["PMI_FD", "PMI_PORT"].iter().any(|name| var_os(name).is_some()) => Abi::Mpich,
+        Some(SRUN) if offers_pmi => Abi::Mpich,
         _ if on_path.as_deref().is_some_and(is_hydra) => Abi::Mpich,
         _ => Abi::OpenMpi,
     };

@@ -88,7 +88,8 @@ fn a_launcher_never_gets_another_mpis_library_unasked() {
         "mpich5/lib/libmpi.so.12",
         "LINKGAUGE_MPI",
     ]);
-    assert_picked(&bibw(&dir, "mpiexec.gforker -n 2"), "MPICH Version: 4", "system's");
+    let forker = "FI_PROVIDER=shm $DIST_TOOLS/mpich5/bin/mpiexec.gforker -n 2";
+    assert_picked(&bibw(&dir, forker), "MPICH Version: 5", "installed with the launcher");
     let named = format!("LINKGAUGE_MPI={mpich5}/libmpi.so.12");
     assert_picked(
         &bibw(&dir, &format!("FI_PROVIDER=shm {named} mpirun.mpich -n 2")),
