@@ -1,7 +1,7 @@
 //! What `linkgauge tune` found, and the breaks of a curve.
 
 use super::text::{cells, columns, figure, printable};
-use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW};
+use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP};
 use crate::results::{
     Break, Confirmation, Record, Tune, TuneTrial, TunedRow, Unit, Variables, keyword,
 };
@@ -105,13 +105,16 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         found.speedup
     );
     if tune.settings.is_empty() {
-        let beyond = if high > 1.1 { " beyond this machine's noise" } else { "" };
+        let beyond = if high > NOTABLE_SPEEDUP { " beyond this machine's noise" } else { "" };
         let best = assignments(&found.settings).join(" ");
         let faster = found
             .rows
             .iter()
             .filter(|row| row.is_proven && row.speedup() >= LEAST_SPEEDUP_OF_A_ROW);
         lines.push(match &faster.map(|row| row.size).sorted().dedup().collect_vec()[..] {
+            [] if low > 1.0 && found.speedup >= LEAST_SPEEDUP => format!(
+                "No setting is recommended: the best, {best}, had {speed}, which is too little for the test of compare."
+            ),
             [] => format!("{nothing}{beyond}: the best, {best}, had {speed}."),
             sizes => format!(
                 "No setting is recommended: {best} is faster at {}, but had {speed}. Give --sizes if only some matter.",

@@ -24,6 +24,8 @@ const SHARE_WITH_COMBINATIONS: f64 = 0.65;
 pub const LEAST_SPEEDUP: f64 = 1.02;
 /// Or one that has less at every single size.
 pub const LEAST_SPEEDUP_OF_A_ROW: f64 = 1.25;
+/// Where noise could hide so much, the answer says so.
+pub const NOTABLE_SPEEDUP: f64 = 1.1;
 const MOST_COMBINED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]

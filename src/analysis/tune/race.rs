@@ -1,6 +1,10 @@
 //! Rounds in which every candidate that may still win gets one more launch.
 
-use super::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, Purpose, launch_default, speeds};
+use super::{
+    LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose, launch_default,
+    speeds,
+};
+use crate::analysis::compare::USUAL_THRESHOLD;
 use crate::analysis::statistics::{mean, median, scatter, student};
 use crate::failure::Result;
 use crate::results::{Loss, Record, TuneTrial, Variables};
@@ -8,8 +12,8 @@ use itertools::{Itertools, izip};
 
 const MOST_ROUNDS: usize = 8;
 const CANDIDATES_BETWEEN_DEFAULTS: usize = 2;
-/// A candidate leaves the race when it is so many standard errors short.
-const MARGIN: f64 = 2.0;
+/// With fewer degrees of freedom, the noise is too little known to end the race.
+const LEAST_FREEDOM: usize = 5;
 /// A further setting must add so much.
 const WORTH_A_SETTING: f64 = 1.03;
 
@@ -109,9 +113,13 @@ impl Race {
             }
             let best =
                 running.iter().filter_map(|&own| self.gain(own)).fold(LEAST_SPEEDUP.ln(), f64::max);
-            let error = self.noise(None).0 * (2.0 / (round + 1) as f64).sqrt();
-            running.retain(|&own| self.gain(own).is_some_and(|gain| gain + MARGIN * error >= best));
-            if running.len() <= usize::from(round > 0) {
+            let (noise, freedom) = self.noise(None);
+            let is_known = freedom >= LEAST_FREEDOM;
+            let margin = student(0.025, freedom) * noise * (2.0 / (round + 1) as f64).sqrt();
+            running.retain(|&own| {
+                self.gain(own).is_some_and(|gain| !is_known || gain + margin >= best)
+            });
+            if running.len() <= usize::from(round > 0 && is_known) {
                 break;
             }
             self.rng.shuffle(&mut running);
@@ -133,28 +141,40 @@ impl Race {
         self.gain(index).unwrap_or(0.0) - error
     }
 
-    /// The one to confirm. A sure gain at one size comes before a doubtful one over all.
+    /// The one to confirm. A sure gain at one size comes before a doubtful or small one over all, and
+    /// where noise could hide a gain, even one that read no faster gets fresh launches.
     pub fn favourite(&self) -> Option<usize> {
-        let best = self.plainest_of_best();
-        let is_sure = |&own: &usize| self.least_gain(own, None, self.entries.len()) > 0.0;
-        best.filter(is_sure).or_else(|| self.best_at_one_size()).or(best)
+        let range = |own| self.range(own, None, self.entries.len());
+        let (best, at_one_size) = (self.plainest_of_best(), self.best_at_one_size());
+        best.filter(|&own| range(own)[0] > 0.0 && self.gain(own) > Some(USUAL_THRESHOLD.ln_1p()))
+            .or(at_one_size.filter(|&own| range(own)[1] >= 0.0))
+            .or(best)
+            .or(at_one_size)
+            .or(self.best_of(self.running().filter(|&own| range(own)[1] > NOTABLE_SPEEDUP.ln())))
     }
 
-    /// The lower end of an interval that allows for the choice among so many.
-    fn least_gain(&self, index: usize, row: Option<usize>, choices: usize) -> f64 {
+    fn running(&self) -> impl Iterator<Item = usize> {
+        (0..self.entries.len()).filter(|&own| self.gain(own).is_some())
+    }
+
+    fn best_of(&self, some: impl Iterator<Item = usize>) -> Option<usize> {
+        some.max_by(|&a, &b| self.cautious_gain(a).total_cmp(&self.cautious_gain(b)))
+    }
+
+    /// An interval for the gain that allows for the choice among so many.
+    fn range(&self, index: usize, row: Option<usize>, choices: usize) -> [f64; 2] {
         let (gains, (noise, freedom)) = (self.entries[index].gains(row), self.noise(row));
-        mean(&gains) - student(0.05 / choices as f64, freedom) * noise / (gains.len() as f64).sqrt()
+        let margin = student(0.05 / choices as f64, freedom) * noise / (gains.len() as f64).sqrt();
+        [mean(&gains) - margin, mean(&gains) + margin]
     }
 
     fn best_at_one_size(&self) -> Option<usize> {
-        let running = (0..self.entries.len()).filter(|&own| self.gain(own).is_some());
-        let cells = running.cartesian_product(0..self.default.len()).collect_vec();
+        let cells = self.running().cartesian_product(0..self.default.len()).collect_vec();
         let is_gain = |&&(own, row): &&(usize, usize)| {
             median(&self.entries[own].gains(Some(row))) >= LEAST_SPEEDUP_OF_A_ROW.ln()
-                && self.least_gain(own, Some(row), cells.len()) > 0.0
+                && self.range(own, Some(row), cells.len())[0] > 0.0
         };
-        let gainers = cells.iter().filter(is_gain).map(|cell| cell.0);
-        gainers.max_by(|&a, &b| self.cautious_gain(a).total_cmp(&self.cautious_gain(b)))
+        self.best_of(cells.iter().filter(is_gain).map(|cell| cell.0))
     }
 
     fn plainest_of_best(&self) -> Option<usize> {

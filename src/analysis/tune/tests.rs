@@ -5,6 +5,7 @@ use crate::analysis::synthetic::normal;
 use crate::results::{LossKind, Row, Run, Unit};
 
 /// `GAIN=N` makes a quarter of the sizes N times faster, `MORE=N` all, and `ONE=N` one bandwidth.
+/// `MIXED` doubles one size and slows the rest.
 struct MadeUp {
     rng: fastrand::Rng,
     /// Of a launch, and as much again of each of its rows.
@@ -32,6 +33,11 @@ impl Launcher for MadeUp {
             let row = |power: u64| {
                 let speed = factor("MORE")
                     * factor("RARELY_WRONG")
+                    * if settings.contains_key("MIXED") {
+                        [0.7, 2.0][usize::from(power == 5)]
+                    } else {
+                        1.0
+                    }
                     * if power < 3 { factor("GAIN") } else { 1.0 }
                     * if power == 5 && unit.is_rate() { factor("ONE") } else { 1.0 };
                 let speed = speed * (common + self.noise * normal(&mut self.rng)).exp();
@@ -55,10 +61,19 @@ impl Launcher for MadeUp {
 
 /// Beside eight candidates that do nothing.
 fn searched(seed: u64, noise: f64, settings: &[(&str, &str)], budget_s: f64) -> (Outcome, f64) {
+    let idle = ["A", "B", "C", "D", "E", "F", "G", "H"].map(|name| (name, "1"));
+    searched_alone(seed, noise, &[&idle, settings].concat(), budget_s)
+}
+
+fn searched_alone(
+    seed: u64,
+    noise: f64,
+    settings: &[(&str, &str)],
+    budget_s: f64,
+) -> (Outcome, f64) {
     let mut launcher = MadeUp { rng: fastrand::Rng::with_seed(seed), noise, seconds: 0.0 };
     let first = launch_default(&mut launcher, Purpose::Racing).unwrap();
-    let idle = (0..8).map(|number| (format!("IDLE{number}"), "1".to_owned()));
-    let all = idle.chain(settings.iter().map(|&(name, value)| (name.into(), value.into())));
+    let all = settings.iter().map(|&(name, value)| (name.into(), value.into()));
     (
         search(&mut launcher, &first, all.map(|own| [own].into()).collect(), budget_s).unwrap(),
         launcher.seconds,
@@ -102,6 +117,24 @@ fn a_gain_at_one_size_is_found_and_a_loss_over_all_sizes_is_not_recommended() {
         ..Default::default()
     };
     assert!(!confirmation::shows_gain(&mixed));
+}
+
+#[test]
+fn the_one_confirmation_goes_to_the_candidate_that_can_pass_it() {
+    for (noise, settings, wanted) in [
+        (0.002, &[("ONE", "1.4")][..], "ONE"),
+        (0.002, &[("MORE", "1.03"), ("ONE", "1.5")], "ONE"),
+        (0.03, &[("MORE", "1.12"), ("MIXED", "1"), ("A", "1")], "MORE"),
+    ] {
+        let finds = |&seed: &u64| {
+            winner(searched_alone(seed, noise, settings, 180.0).0).contains_key(wanted)
+        };
+        let found = (0..20).filter(finds).count();
+        assert!(found >= 19, "{settings:?}: {found}");
+    }
+    let is_confirmed =
+        |seed| searched_alone(seed, 0.2, &[("A", "1")], 180.0).0.confirmation.is_some();
+    assert!((0..20).filter(|&seed| is_confirmed(seed)).count() >= 13);
 }
 
 #[test]
