@@ -46,6 +46,7 @@ impl Overlap {
             measurement,
             buffers: buffers.clone(),
             conditions,
+            first: 0,
             steps,
             fitting_steps: [steps; CALIBRATION_ROUNDS],
             log: self.clone(),
@@ -122,6 +123,7 @@ struct Transfers<'a> {
     measurement: &'a Measurement<'a>,
     buffers: Buffers,
     conditions: &'static [Condition],
+    first: usize,
     steps: u64,
     /// For each of the latest rounds, the steps that would have taken as long as its transfer.
     fitting_steps: [u64; CALIBRATION_ROUNDS],
@@ -184,7 +186,10 @@ impl Transfers<'_> {
 impl TwoSided for Transfers<'_> {
     fn run(&mut self, transport: &mut impl Transport) {
         let mut round = Round::default();
-        for &condition in self.conditions {
+        // The first transfer follows a pause, so the conditions take turns at that.
+        self.first = (self.first + 1) % self.conditions.len();
+        let (earlier, later) = self.conditions.split_at(self.first);
+        for &condition in later.iter().chain(earlier) {
             let (total, in_calls) = self.transfer(condition, transport);
             round.total[condition as usize] = total;
             if condition == Condition::Both {
