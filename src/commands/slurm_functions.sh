@@ -66,7 +66,7 @@ scan_past_dead_pairs() {
 # scan_every_rail FLAGS...: a plain scan, and one over each NIC where there are several. RAILS names
 # them, in place of those that at least half the nodes have.
 scan_every_rail() {
-    local rails rail status worst failed=()
+    local rails rail status worst summary failed=()
     scan_past_dead_pairs scan "$@"
     worst=$?
     [[ $worst != 1 && " $* " != *" --rail"[\ =]* ]] || exit "$worst"
@@ -86,7 +86,9 @@ scan_every_rail() {
         ((status < worst)) || worst=$status
     done
     echo
-    linkgauge rail-verdict "$results"/scan*.json "${failed[@]}"
+    summary=$(linkgauge rail-verdict "$results"/scan*.json "${failed[@]}")
+    echo "$summary"
+    [[ $worst != 0 || " $* " != *" --strict "* || $summary == *healthy ]] || worst=3
     exit "$worst"
 }
 

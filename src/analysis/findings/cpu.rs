@@ -125,7 +125,7 @@ fn evidence(facts: RunFacts, losses: &[(usize, CpuLoss)], what: &str) -> Option<
     let &(rank, loss) = worst(losses)?;
     let host = facts.job.host(rank);
     let mut text = format!(
-        "rank {rank} on {host} {what} for {} of the time ({}) while {} was timed at size {}, and \
+        "rank {rank} on {host} {what} for {} of the time ({}) while {} timed messages at size {}, and \
          that alone can make the figure {}x worse",
         percent(loss.share()),
         duration(loss.lost_ns() as f64 / 1e9),
@@ -136,7 +136,7 @@ fn evidence(facts: RunFacts, losses: &[(usize, CpuLoss)], what: &str) -> Option<
     let sizes = losses.iter().map(|found| found.1.size).filter(|&size| size != loss.size);
     let sizes = sizes.sorted().dedup().collect_vec();
     if !sizes.is_empty() {
-        text += &format!(", and it moved those at {} too", typed_sizes(&sizes));
+        text += &format!(", and the figures at size {} were affected too", typed_sizes(&sizes));
     }
     let hosts = losses.iter().map(|found| facts.job.host(found.0)).filter(|&other| other != host);
     let hosts = hosts.unique().collect_vec();

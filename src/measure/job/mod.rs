@@ -164,9 +164,11 @@ impl Devices {
     }
 }
 
+const STARTING_MPI: &str = "starting MPI";
+
 /// MPI starts even without what was asked of it, so that one rank can speak for all.
 fn start_mpi(start: &Start) -> (World, Result<()>) {
-    activity::begin("starting MPI");
+    activity::begin(STARTING_MPI);
     let mut started = if start.mpi.session { library::require_mpi4("-I") } else { Ok(()) };
     let notice = wrong_launcher::in_case_mpi_dies();
     let world =

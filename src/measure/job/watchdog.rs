@@ -62,7 +62,13 @@ fn give_up(activity: &Activity, limit: f64, sink: &mut dyn Sink) -> ! {
         ))));
         abort::end(status);
     }
-    let fix = diagnosis::of(Symptom::Hang).unwrap_or("check that link and the other ranks".into());
+    let usual = match &*activity.doing {
+        super::STARTING_MPI => {
+            "the launcher must join all hosts first, so ping between neighbours in the list of hosts"
+        }
+        _ => "check that link and the other ranks",
+    };
+    let fix = diagnosis::of(Symptom::Hang).unwrap_or(usual.into());
     let failure = failure!(
         NoProgress,
         "{} made no progress for {limit} s while {}; {fix}, or raise --timeout if it is only slow",

@@ -2,9 +2,12 @@
 
 use super::verdict;
 use crate::render::text::{DOUBTFUL, cells, columns, printable};
-use crate::results::{Record, Scan, Verdict};
-use crate::units::some_of;
+use crate::results::{Baseline, Record, Scan, Verdict};
+use crate::units::{percent, some_of};
 use itertools::Itertools;
+
+/// What scan.sbatch calls the scan that keeps to no rail.
+const ALL_NICS: &str = "all NICs";
 
 /// `failed` has the NICs over which a scan could not be finished.
 pub fn summary(records: &[Record], failed: &[String]) -> String {
@@ -21,22 +24,77 @@ pub fn summary(records: &[Record], failed: &[String]) -> String {
             Some(rail) => Some(format!("{host}'s {rail}")),
             None => (!is_named_with_rail(host)).then(|| host.clone()),
         }));
-        bad.extend(has_fault_beyond_hosts(scan).then(|| format!("{word} over {rail}")));
+        bad.extend(has_fault_beyond_hosts(scan).then(|| match &scan.suspect_links[..] {
+            [] => format!("{word} over {rail}"),
+            links => format!("{word} over {rail} ({})", some_of(links)),
+        }));
         lines.push(cells![rail, word]);
     }
-    bad.extend(
-        failed.iter().map(|rail| format!("the scan over {rail} ended with the error above")),
-    );
+    // A scan that came to its end after a restart has named its dead pairs.
+    let has_ended = |rail: &String| {
+        let mut own = scans.iter().filter(|own| own.1.rail.as_deref().unwrap_or(ALL_NICS) == rail);
+        own.any(|(record, scan)| !record.incomplete && !scan.is_healthy())
+    };
+    let unfinished = failed.iter().filter(|rail| !has_ended(rail));
+    bad.extend(unfinished.map(|rail| format!("the scan over {rail} ended with the error above")));
+    let slow = slow_rails(scans.iter().map(|own| own.1));
     let verdict = match records.iter().filter_map(|record| record.verdict).max() {
         _ if !bad.is_empty() => format!("FAIL: {}", printable(&some_of(&bad))),
+        _ if !slow.is_empty() => format!("doubtful: {}", printable(&some_of(&slow))),
         Some(Verdict::Pass) => "healthy".into(),
         _ => DOUBTFUL.into(),
     };
     format!("{}Verdict over all rails: {verdict}\n", columns(&lines, 0..0))
 }
 
+/// A rail that is slow on every host passes its own scan. It may be slower by design, so this is no fault.
+fn slow_rails<'a>(scans: impl Iterator<Item = &'a Scan>) -> Vec<String> {
+    let rails = scans.filter_map(|scan| scan.rail.as_ref().zip(scan.baseline)).collect_vec();
+    let fastest = rails.iter().max_by(|a, b| a.1.good_mb_s.total_cmp(&b.1.good_mb_s));
+    let against_fastest = |(rail, own): &(&String, Baseline)| {
+        let (name, best) = fastest.filter(|best| best.1.is_slow(own.good_mb_s))?;
+        Some(format!(
+            "a good pair over {rail} gets {} of one over {name}",
+            percent(own.good_mb_s / best.good_mb_s)
+        ))
+    };
+    rails.iter().filter_map(against_fastest).collect()
+}
+
 fn has_fault_beyond_hosts(scan: &Scan) -> bool {
     let has_others =
         scan.groups().iter().any(|group| group.blamed) || !scan.suspect_links.is_empty();
     has_others || (scan.suspect_hosts.is_empty() && !scan.is_healthy())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn over(rail: &str, good_mb_s: f64) -> Record {
+        let baseline = Baseline { good_mb_s, noise: 0.01, host_share: 0.93, path_share: 0.85 };
+        let scan = Scan { rail: Some(rail.into()), baseline: Some(baseline), ..Scan::default() };
+        Record { scan: Some(scan), verdict: Some(Verdict::Pass), ..Record::default() }
+    }
+
+    #[test]
+    fn a_rail_that_is_slow_on_every_host_is_named() {
+        let beside_50 = |rate| summary(&[over("eth0", 50.0), over("eth1", rate)], &[]);
+        assert!(beside_50(46.0).ends_with("rails: healthy\n"));
+        assert!(
+            beside_50(28.0)
+                .ends_with("doubtful: a good pair over eth1 gets 56% of one over eth0\n")
+        );
+    }
+
+    #[test]
+    fn a_scan_that_ended_after_a_restart_is_no_error() {
+        let mut record = over("eth1", 50.0);
+        record.scan.as_mut().unwrap().suspect_hosts = vec!["h4".into()];
+        let text = summary(&[record], &["eth1".into(), "eth2".into()]);
+        assert!(
+            text.ends_with("h4's eth1, the scan over eth2 ended with the error above\n"),
+            "{text}"
+        );
+    }
 }
