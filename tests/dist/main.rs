@@ -96,7 +96,7 @@ fn a_launcher_never_gets_another_mpis_library_unasked() {
         "MPICH Version: 5",
         "named by",
     );
-    dir.run(&format!("FI_PROVIDER=shm {named} mpirun.openmpi -n 2 bibw"))
+    dir.run("LINKGAUGE_MPI=/usr/lib/x86_64-linux-gnu/libmpich.so.12 mpirun.openmpi -n 2 bibw")
         .refused(&["separate one-rank jobs", "set LINKGAUGE_MPI"]);
     dir.run("LINKGAUGE_MPI=$DIST_TOOLS/mpich5/lib/libfabric.so.1 bibw")
         .refused(&["the ABI of neither"]);

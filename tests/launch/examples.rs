@@ -48,7 +48,8 @@ fn all_examples() -> Vec<String> {
     let docs = shell(&format!("cd '{ROOT}'; cat README.md docs/*.md"));
     let plugin = if is_open_mpi() { "--mpi=pmix" } else { "--mpi=pmi2" };
     let text = help.healthy().stdout + &docs.healthy().stdout.replace("--mpi=pmix", plugin);
-    examples_in(&text).into_iter().unique().collect()
+    let is_version = |line: &String| line == concat!("linkgauge ", env!("CARGO_PKG_VERSION"));
+    examples_in(&text).into_iter().filter(|line| !is_version(line)).unique().collect()
 }
 
 mod slurm {

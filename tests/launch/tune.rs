@@ -47,12 +47,14 @@ fn what_cannot_be_tuned_is_refused_with_the_way_out() {
 fn a_check_finds_the_switch_to_the_byte_and_names_the_limit_that_sits_there() {
     let variable = if is_open_mpi() { "OMPI_MCA_btl_vader_eager_limit" } else { "UCX_RNDV_THRESH" };
     let dir = Workdir::new();
-    let outcome = dir.pair(&format!("env {variable}=3000 linkgauge check --output r.json")).ok();
+    // A long search for the plateau would leave no time for this one.
+    let job = format!("env {variable}=3000 linkgauge check --memory-limit 10M --output r.json");
+    let outcome = dir.pair(&job).ok();
     let record = dir.json("r.json");
     let is_it = |own: &&serde_json::Value| {
         own["setting"].as_str().is_some_and(|own| own.starts_with(variable))
     };
-    let Some(found) = list(&record["check"]["breaks"]).iter().find(is_it) else {
+    let Some(found) = record["check"]["breaks"].as_array().into_iter().flatten().find(is_it) else {
         return assert!(outcome.had_steal, "{outcome}");
     };
     let from = number(&found["from"]);
