@@ -1,4 +1,4 @@
-//! Ending a job of Hydra's from a rank whose MPI is not running.
+//! Ending a job of Hydra's where MPI cannot.
 
 use crate::failure::Status;
 use crate::probe::launcher;

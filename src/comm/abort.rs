@@ -121,9 +121,9 @@ pub fn end(status: Status) -> ! {
         leave(status)
     });
     if !mpi::abort_if_running(status) {
-        match status {
-            Status::Measured => sign_off(),
-            _ => crate::hydra::abort(status),
+        crate::hydra::abort(status);
+        if status == Status::Measured {
+            sign_off();
         }
     }
     leave(status)

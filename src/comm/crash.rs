@@ -206,6 +206,7 @@ fn report(signal: c_int) {
     crate::failure::let_output_pass();
     // A known cause needs no backtrace.
     if is_on_device {
+        crate::hydra::abort(failure.status());
         abort::leave(failure.status());
     }
 }

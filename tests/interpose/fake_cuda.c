@@ -56,6 +56,15 @@ int cuCtxSetCurrent(void *context) { return OK; }
 int cuCtxSynchronize(void) { return OK; }
 int cuMemGetInfo_v2(size_t *free, size_t *total) { *free = *total = atol(getenv("FAKE_GPU_GIB") ?: "1") << 30; return OK; }
 int cuMemcpyHtoD_v2(void *into, const void *from, size_t bytes) { return copy(into, from, bytes); }
+struct plane { size_t x, y; int kind; char *host, *device; void *array; size_t pitch; };
+struct planes { struct plane from, into; size_t width, height; };
+static char *row_of(const struct plane *own, size_t row) {
+    return (own->kind == 1 ? own->host : own->device) + (own->y + row) * own->pitch + own->x;
+}
+int cuMemcpy2DUnaligned_v2(const struct planes *both) {
+    for (size_t row = 0; row < both->height; row++) copy(row_of(&both->into, row), row_of(&both->from, row), both->width);
+    return OK;
+}
 int cuMemcpyDtoH_v2(void *into, const void *from, size_t bytes) { return copy(into, from, bytes); }
 
 int cuMemAlloc_v2(char **pointer, size_t bytes) {

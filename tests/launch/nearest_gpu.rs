@@ -32,6 +32,8 @@ fn host_with(gpus: usize) -> Workdir {
         dir.write(&format!("node/node{node}/distance"), distances);
         dir.write(&format!("node/node{node}/cpulist"), node.to_string());
     }
+    // UCX complains on stdout without it.
+    std::fs::create_dir_all(dir.path("sys/class/net")).unwrap();
     let mounts = "mount --bind sys/class /sys/class; mount --bind sys/bus /sys/bus; mount --bind node /sys/devices/system/node";
     dir.script("in-tree", &format!("export FAKE_GPUS={gpus}; exec unshare -m sh -c '{mounts}; exec fake-gpu \"$@\"' - \"$@\""));
     dir
