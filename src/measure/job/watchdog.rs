@@ -64,7 +64,7 @@ fn give_up(activity: &Activity, limit: f64, sink: &mut dyn Sink) -> ! {
     }
     let usual = match &*activity.doing {
         super::STARTING_MPI => {
-            "the launcher must join all hosts first, so ping between neighbours in the list of hosts"
+            "check that all ranks load the same MPI, and ping between neighbours in the list of hosts"
         }
         _ => "check that link and the other ranks",
     };
