@@ -92,8 +92,7 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         (false, _) => "Nothing that was tried gains",
     };
     let Some(found) = &tune.confirmation else {
-        let has_hope = tune.trials.iter().any(|own| own.speedup >= Some(LEAST_SPEEDUP));
-        lines.push(match has_hope {
+        lines.push(match tune.confirmation_cut_short {
             true => "No setting is recommended, since the time ran out before the best could be confirmed.".into(),
             false => format!("{nothing}: no setting was 2% faster than the default."),
         });
@@ -228,6 +227,8 @@ mod tests {
         let answer = |trials| conclusion(&Tune { trials, ..Tune::default() }).pop().unwrap();
         assert!(answer(vec![out.clone()]).starts_with("No setting could be measured"));
         assert!(answer(vec![out, idle.clone()]).starts_with("Among the settings that ran"));
-        assert!(answer(vec![idle]).starts_with("There is nothing to gain"));
+        assert!(answer(vec![idle.clone()]).starts_with("There is nothing to gain"));
+        let hurried = Tune { trials: vec![idle], confirmation_cut_short: true, ..Tune::default() };
+        assert!(conclusion(&hurried)[0].contains("the time ran out"));
     }
 }

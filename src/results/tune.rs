@@ -45,6 +45,8 @@ pub struct Tune {
     pub trials: Vec<TuneTrial>,
     /// Of the best trial, on launches that had no part in choosing it.
     pub confirmation: Option<Confirmation>,
+    /// A trial may gain, and the time ran out before its confirmation.
+    pub confirmation_cut_short: bool,
     /// What the settings take, where that is known.
     pub memory: Vec<String>,
     /// Those of the settings that reached the ranks, and of which the library does not tell.

@@ -52,8 +52,9 @@ pub struct Outcome {
     pub confirmation: Option<Confirmation>,
     /// The confirmation shows a gain.
     pub has_winner: bool,
-    /// The time ran out before some candidate had had its turn, or before the best could be confirmed.
-    pub is_cut_short: bool,
+    /// The time ran out before some candidate had had its turn.
+    pub race_cut_short: bool,
+    pub confirmation_cut_short: bool,
 }
 
 /// `first` is a launch of the default.
@@ -81,21 +82,27 @@ pub fn search(
             race.run(launcher, finalists, [SHARE_WITH_COMBINATIONS * budget_s; 2])?;
         }
     }
-    let mut is_cut_short = race.entries.iter().any(|own| own.is_alone && own.is_untried());
-    let mut confirmation = None;
+    let race_cut_short = race.entries.iter().any(|own| own.is_alone && own.is_untried());
+    let (mut confirmation, mut confirmation_cut_short) = (None, false);
     // Only a candidate that breaks down makes way for the next, so that luck gets no second try.
     while let Some(best) = race.favourite() {
         match confirmation::run(launcher, &race.entries[best].settings, budget_s)? {
             Err(loss) => race.entries[best].loss = Some(loss),
             Ok(found) => {
-                is_cut_short |= found.is_none();
+                confirmation_cut_short = found.is_none();
                 confirmation = found;
                 break;
             }
         }
     }
     let has_winner = confirmation.as_ref().is_some_and(confirmation::shows_gain);
-    Ok(Outcome { trials: race.trials(), confirmation, has_winner, is_cut_short })
+    Ok(Outcome {
+        trials: race.trials(),
+        confirmation,
+        has_winner,
+        race_cut_short,
+        confirmation_cut_short,
+    })
 }
 
 /// The default must work every time, or no difference from it means anything.

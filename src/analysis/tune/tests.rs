@@ -160,6 +160,7 @@ fn gains_are_combined_and_a_candidate_that_breaks_down_is_a_recorded_loser() {
 fn the_budget_holds_and_one_that_is_too_short_says_so() {
     for (budget_s, is_short) in [(8.0, true), (60.0, false)] {
         let (outcome, seconds) = searched(1, 0.3, &[("GAIN", "9")], budget_s);
-        assert!(seconds <= budget_s + 2.0 && outcome.is_cut_short == is_short, "{seconds}");
+        let is_cut_short = outcome.race_cut_short || outcome.confirmation_cut_short;
+        assert!(seconds <= budget_s + 2.0 && is_cut_short == is_short, "{seconds}");
     }
 }

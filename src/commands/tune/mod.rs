@@ -47,7 +47,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
     let TrialReport { record, route, breaks, .. } = first;
     let mut findings = record.findings;
     findings.retain(|finding| finding.level == Level::Warning);
-    findings.extend(outcome.is_cut_short.then(|| {
+    findings.extend((outcome.race_cut_short || outcome.confirmation_cut_short).then(|| {
         Code::CutShort.warning(format!(
             "{} was too short to try every setting and to confirm the best; raise --time, or give fewer --sizes",
             long_duration(flags.time)
@@ -67,6 +67,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
         breaks,
         trials: outcome.trials,
         confirmation: outcome.confirmation,
+        confirmation_cut_short: outcome.confirmation_cut_short,
         launches: launches.count,
         seconds: launches.seconds(),
     };
