@@ -61,6 +61,7 @@ pub struct TimedLoop<'a, 'b> {
     pacing: Pacing,
     windows: usize,
     sets: SetOrder,
+    touches: bool,
 }
 
 /// The sets of slots that a loop takes: one thread of several takes every `step`th.
@@ -74,7 +75,13 @@ struct SetOrder {
 impl<'a, 'b> TimedLoop<'a, 'b> {
     pub fn new(measurement: &'a Measurement, buffers: &'b Buffers) -> Self {
         let sets = SetOrder { next: 0, step: 1, count: buffers.send.layout().sets };
-        Self { measurement, buffers, pacing: Pacing::BackToBack, windows: 1, sets }
+        let touches = measurement.plan.memory.touches(measurement.role.side);
+        Self { measurement, buffers, pacing: Pacing::BackToBack, windows: 1, sets, touches }
+    }
+
+    /// For an iteration that touches its buffers itself.
+    pub fn without_touching(self) -> Self {
+        Self { touches: false, ..self }
     }
 
     pub fn paced(self, pacing: Pacing) -> Self {
@@ -103,10 +110,10 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     }
 
     pub fn repeat(self, iteration: impl Iteration + 'a) -> Result<Box<dyn Traffic + 'a>> {
-        let Measurement { plan, role, .. } = self.measurement;
-        if !plan.memory.touches(role.side) {
+        if !self.touches {
             return self.pace(iteration);
         }
+        let role = self.measurement.role;
         let touching = Touching {
             iteration: Box::new(iteration),
             send: role.sends().then(|| self.buffers.send.clone()),

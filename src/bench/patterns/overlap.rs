@@ -51,7 +51,8 @@ impl Overlap {
             fitting_steps: [steps; CALIBRATION_ROUNDS],
             log: self.clone(),
         };
-        TimedLoop::new(measurement, buffers).with_windows(conditions.len()).two_sided(transfers)
+        let timed = TimedLoop::new(measurement, buffers).with_windows(conditions.len());
+        timed.without_touching().two_sided(transfers)
     }
 
     /// Collective. The steps of work that take this rank as long as a transfer takes.
