@@ -40,11 +40,12 @@ mod units;
 
 /// Runs this process's command line, as the named benchmark or else as `linkgauge`.
 pub fn run(benchmark: Option<&str>) -> std::process::ExitCode {
-    status_of(benchmark).into()
+    (commands::run(cli::parse(benchmark, std::env::args_os().collect())) as u8).into()
 }
 
-fn status_of(benchmark: Option<&str>) -> u8 {
-    commands::run(cli::parse(benchmark, std::env::args_os().collect())) as u8
+#[cfg(feature = "mpi")]
+fn run_as_back_end() -> u8 {
+    commands::with_mpi(cli::parse(None, std::env::args_os().collect())) as u8
 }
 
 #[cfg(all(test, feature = "mpi"))]

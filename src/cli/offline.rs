@@ -50,6 +50,9 @@ pub enum Offline {
         files: Vec<PathBuf>,
         #[arg(long)]
         failed: Vec<String>,
+        /// Exit with 3 unless all rails are healthy
+        #[arg(long)]
+        strict: bool,
     },
 }
 

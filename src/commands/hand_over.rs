@@ -12,7 +12,7 @@ const TIME_FOR_THE_MESSAGE: Duration = Duration::from_secs(2);
 
 /// Returns only if there is no back end to run, or none is needed.
 pub fn to_back_end(request: Result<Request>) -> ControlFlow<Status, Result<Request>> {
-    if front::back_end_files().is_empty() || matches!(request, Ok(Request::Tune(_))) {
+    if front::back_end_files().is_empty() {
         return ControlFlow::Continue(request);
     }
     let failure = match BackEnd::load() {

@@ -21,22 +21,23 @@ use crate::{catalog, files, render};
 use std::path::Path;
 
 pub fn run(request: Result<Request>) -> Status {
-    // Work on files is no part of an MPI job: each task of one may have files of its own.
-    let is_on_files =
-        |command: &Offline| !matches!(command, Offline::List | Offline::SlurmFunctions);
-    if matches!(&request, Ok(Request::Offline(command)) if is_on_files(command)) {
-        return reported(request.and_then(alone));
+    match request {
+        Ok(Request::Offline(Offline::List | Offline::SlurmFunctions)) => with_mpi(request),
+        // Work on files is no part of an MPI job: each task of one may have files of its own.
+        Ok(Request::Offline(command)) => reported(on_files(command)),
+        Ok(Request::Tune(flags)) => once_per_job(|| tune::run(&flags)),
+        other => with_mpi(other),
     }
-    with_mpi(request)
 }
 
+/// The commands whose answer depends on the MPI library. The archive's back ends hold only these.
 #[cfg(feature = "mpi")]
-fn with_mpi(request: Result<Request>) -> Status {
+pub fn with_mpi(request: Result<Request>) -> Status {
     let status = match request {
         Ok(Request::Measure(task, options)) => return jobs::measure(task, options),
-        Ok(Request::Offline(Offline::SlurmFunctions)) => return reported(request.and_then(alone)),
+        Ok(own @ Request::Offline(Offline::SlurmFunctions)) => return reported(about_build(own)),
         Err(failure) if jobs::has_company() => return jobs::join(Err(failure)),
-        other => once_per_job(other),
+        other => once_per_job(|| other.and_then(about_build)),
     };
     if jobs::has_company() && jobs::join(Ok(())) == Status::Failed {
         Status::Failed
@@ -49,54 +50,52 @@ fn with_mpi(request: Result<Request>) -> Status {
 fn with_mpi(request: Result<Request>) -> Status {
     use std::ops::ControlFlow::{Break, Continue};
     match hand_over::to_back_end(request) {
-        Continue(request) => once_per_job(request),
+        Continue(request) => once_per_job(|| request.and_then(about_build)),
         Break(status) => status,
     }
 }
 
-fn once_per_job(request: Result<Request>) -> Status {
-    if is_first_process() { reported(request.and_then(alone)) } else { Status::Measured }
+fn once_per_job(command: impl FnOnce() -> Result<Status>) -> Status {
+    if is_first_process() { reported(command()) } else { Status::Measured }
 }
 
 fn reported(outcome: Result<Status>) -> Status {
     outcome.inspect_err(Failure::print).unwrap_or(Status::Failed)
 }
 
-/// Commands that need no MPI.
-fn alone(request: Request) -> Result<Status> {
-    match request {
-        Request::Print(text) => files::print(&with_srun_plugin(text))?,
-        Request::Version(title) => files::print(&(title + &version()))?,
-        Request::Offline(Offline::List) => files::print(&list())?,
-        Request::Offline(Offline::Node(flags)) => return node::run(&flags),
-        Request::Tune(flags) => return tune::run(&flags),
-        Request::Offline(Offline::Convert(flags)) => saved::convert(&flags)?,
-        Request::Offline(Offline::Compare(flags)) => return saved::compare(&flags),
-        Request::Offline(Offline::History(flags)) => return saved::history(&flags),
-        Request::Offline(Offline::Report(flags)) => saved::report(&flags)?,
-        Request::Offline(Offline::Rails) => {
-            files::print(&(network::rails(Path::new("/")).join("\n") + "\n"))?
+fn on_files(command: Offline) -> Result<Status> {
+    match command {
+        Offline::Node(flags) => return node::run(&flags),
+        Offline::Compare(flags) => return saved::compare(&flags),
+        Offline::History(flags) => return saved::history(&flags),
+        Offline::RailVerdict { files, failed, strict } => {
+            return saved::rail_verdict(&files, &failed, strict);
         }
-        Request::Offline(Offline::RailVerdict { files, failed }) => {
-            saved::rail_verdict(&files, &failed)?
-        }
-        Request::Offline(Offline::RestOfScan { file, hosts }) => {
-            saved::rest_of_scan(&file, &hosts)?
-        }
-        Request::Offline(Offline::InstallDocs { prefix }) => manuals::install(&prefix)?,
-        Request::Offline(Offline::InstallOsu(flags)) => install_osu::run(&flags)?,
+        Offline::Convert(flags) => saved::convert(&flags)?,
+        Offline::Report(flags) => saved::report(&flags)?,
+        Offline::Rails => files::print(&(network::rails(Path::new("/")).join("\n") + "\n"))?,
+        Offline::RestOfScan { file, hosts } => saved::rest_of_scan(&file, &hosts)?,
+        Offline::InstallDocs { prefix } => manuals::install(&prefix)?,
+        Offline::InstallOsu(flags) => install_osu::run(&flags)?,
+        Offline::List | Offline::SlurmFunctions => unreachable!("they describe the build"),
+    }
+    Ok(Status::Measured)
+}
+
+/// The help, the version and the like, which start no job.
+fn about_build(request: Request) -> Result<Status> {
+    files::print(&match request {
+        Request::Print(text) => with_srun_plugin(text),
+        Request::Version(title) => title + &version(),
+        Request::Offline(Offline::List) => list(),
         #[cfg(feature = "mpi")]
-        Request::Offline(Offline::SlurmFunctions) => {
-            files::print(
-                &include_str!("slurm_functions.sh")
-                    .replace("@SRUN_MPI@", crate::comm::mpi::library::srun_plugin()),
-            )?;
-        }
+        Request::Offline(Offline::SlurmFunctions) => include_str!("slurm_functions.sh")
+            .replace("@SRUN_MPI@", crate::comm::mpi::library::srun_plugin()),
         _ => fail!(
             "this build of linkgauge has no MPI and cannot measure; build it without \
              --no-default-features, or, if it was copied out of the archive, replace the copy with a symbolic link"
         ),
-    }
+    })?;
     Ok(Status::Measured)
 }
 

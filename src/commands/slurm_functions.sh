@@ -66,7 +66,7 @@ scan_past_dead_pairs() {
 # scan_every_rail FLAGS...: a plain scan, and one over each NIC where there are several. RAILS names
 # them, in place of those that at least half the nodes have.
 scan_every_rail() {
-    local rails rail status worst summary failed=()
+    local rails rail status worst verdict_flags=()
     scan_past_dead_pairs scan "$@"
     worst=$?
     [[ $worst != 1 && " $* " != *" --rail"[\ =]* ]] || exit "$worst"
@@ -74,22 +74,21 @@ scan_every_rail() {
     read -ra rails <<<"${RAILS-$(srun --mpi=none --ntasks-per-node=1 linkgauge rails | sort | uniq -c |
         awk -v nodes="$SLURM_JOB_NUM_NODES" '2 * $1 >= nodes { printf "%s ", $2 }')}"
     [[ ${#rails[@]} -gt 1 || -n ${RAILS-} ]] || exit "$worst"
-    ((worst == 0 || worst == 3)) || failed+=(--failed "all NICs")
+    ((worst == 0 || worst == 3)) || verdict_flags+=(--failed "all NICs")
     # A NIC that is dead must not keep the others from being scanned.
     for rail in "${rails[@]}"; do
         echo
         scan_past_dead_pairs "scan-${rail//[^[:alnum:]_.]/-}" "$@" --rail "$rail" --without-marks
         status=$?
-        ((status == 0 || status == 3)) || failed+=(--failed "$rail")
+        ((status == 0 || status == 3)) || verdict_flags+=(--failed "$rail")
         # A rail that cannot be scanned is a bad part.
         ((status != 1)) || status=3
         ((status < worst)) || worst=$status
     done
     echo
-    summary=$(linkgauge rail-verdict "$results"/scan*.json "${failed[@]}")
-    echo "$summary"
-    [[ $worst != 0 || " $* " != *" --strict "* || $summary == *healthy ]] || worst=3
-    exit "$worst"
+    [[ " $* " != *" --strict "* ]] || verdict_flags+=(--strict)
+    linkgauge rail-verdict "$results"/scan*.json "${verdict_flags[@]}"
+    exit $((worst ? worst : $?))
 }
 
 compare_with() {

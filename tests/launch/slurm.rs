@@ -113,6 +113,13 @@ fn the_prolog_drains_exactly_the_bad_node() {
     assert_eq!(dir.run(&script).ok().stdout, format!("h2: linkgauge: {reason}\nh1\nh3\n"));
 }
 
+#[test]
+fn the_verdict_over_all_rails_has_a_status_only_when_strict() {
+    let verdict = format!("linkgauge rail-verdict '{ROOT}/tests/fixtures/schema-1/scan.json'");
+    shell(&verdict).ok().prints(&["Verdict over all rails: FAIL"]);
+    shell(&format!("{verdict} --strict")).exits(3);
+}
+
 mod slow {
     use super::*;
 

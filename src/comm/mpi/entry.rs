@@ -19,5 +19,5 @@ pub fn picked() -> Option<&'static str> {
 unsafe extern "C" fn linkgauge_run(picked: *const c_char) -> u8 {
     // SAFETY: the caller's promise.
     PICKED.get_or_init(|| unsafe { CStr::from_ptr(picked) }.to_string_lossy().into());
-    std::panic::catch_unwind(|| crate::status_of(None)).unwrap_or(PANICKED)
+    std::panic::catch_unwind(crate::run_as_back_end).unwrap_or(PANICKED)
 }

@@ -2,16 +2,19 @@
 
 use super::load;
 use crate::analysis::scan;
-use crate::failure::Result;
+use crate::failure::{Result, Status};
 use crate::import::Reading;
-use crate::results::Scan;
+use crate::results::{Scan, Verdict};
 use crate::{files, render};
 use std::path::PathBuf;
 
-pub fn rail_verdict(paths: &[PathBuf], failed: &[String]) -> Result<()> {
+pub fn rail_verdict(paths: &[PathBuf], failed: &[String], strict: bool) -> Result<Status> {
     let records: Vec<_> =
         load(paths, Reading::default())?.into_iter().map(|saved| saved.record).collect();
-    files::print(&render::scan::rails::summary(&records, failed))
+    let (text, verdict) = render::scan::rails::summary(&records, failed);
+    files::print(&text)?;
+    // Each scan has already given the status of its own faults.
+    Ok(Status::bad_if(strict && verdict != Verdict::Pass))
 }
 
 pub fn rest_of_scan(path: &PathBuf, allocation: &[String]) -> Result<()> {

@@ -9,8 +9,8 @@ use itertools::Itertools;
 /// What scan.sbatch calls the scan that keeps to no rail.
 const ALL_NICS: &str = "all NICs";
 
-/// `failed` has the NICs over which a scan could not be finished.
-pub fn summary(records: &[Record], failed: &[String]) -> String {
+/// The text and its verdict. `failed` has the NICs over which a scan could not be finished.
+pub fn summary(records: &[Record], failed: &[String]) -> (String, Verdict) {
     let scans = records.iter().filter_map(|record| Some((record, record.scan.as_ref()?)));
     let scans = scans.sorted_by_key(|(_, scan)| &scan.rail).collect_vec();
     let is_named_with_rail = |host: &String| {
@@ -38,13 +38,13 @@ pub fn summary(records: &[Record], failed: &[String]) -> String {
     let unfinished = failed.iter().filter(|rail| !has_ended(rail));
     bad.extend(unfinished.map(|rail| format!("the scan over {rail} ended with the error above")));
     let slow = slow_rails(scans.iter().map(|own| own.1));
-    let verdict = match records.iter().filter_map(|record| record.verdict).max() {
-        _ if !bad.is_empty() => format!("FAIL: {}", printable(&some_of(&bad))),
-        _ if !slow.is_empty() => format!("doubtful: {}", printable(&some_of(&slow))),
-        Some(Verdict::Pass) => "healthy".into(),
-        _ => DOUBTFUL.into(),
+    let (verdict, words) = match records.iter().filter_map(|record| record.verdict).max() {
+        _ if !bad.is_empty() => (Verdict::Fail, format!("FAIL: {}", some_of(&bad))),
+        _ if !slow.is_empty() => (Verdict::Doubtful, format!("doubtful: {}", some_of(&slow))),
+        Some(Verdict::Pass) => (Verdict::Pass, "healthy".into()),
+        _ => (Verdict::Doubtful, DOUBTFUL.into()),
     };
-    format!("{}Verdict over all rails: {verdict}\n", columns(&lines, 0..0))
+    (format!("{}Verdict over all rails: {}\n", columns(&lines, 0..0), printable(&words)), verdict)
 }
 
 /// A rail that is slow on every host passes its own scan. It may be slower by design, so this is no fault.
@@ -80,18 +80,17 @@ mod tests {
     #[test]
     fn a_rail_that_is_slow_on_every_host_is_named() {
         let beside_50 = |rate| summary(&[over("eth0", 50.0), over("eth1", rate)], &[]);
-        assert!(beside_50(46.0).ends_with("rails: healthy\n"));
-        assert!(
-            beside_50(28.0)
-                .ends_with("doubtful: a good pair over eth1 gets 56% of one over eth0\n")
-        );
+        let [alike, slow] = [46.0, 28.0].map(beside_50);
+        assert!(alike.0.ends_with("rails: healthy\n"));
+        assert!(slow.0.ends_with("doubtful: a good pair over eth1 gets 56% of one over eth0\n"));
+        assert_eq!([alike.1, slow.1], [Verdict::Pass, Verdict::Doubtful]);
     }
 
     #[test]
     fn a_scan_that_ended_after_a_restart_is_no_error() {
         let mut record = over("eth1", 50.0);
         record.scan.as_mut().unwrap().suspect_hosts = vec!["h4".into()];
-        let text = summary(&[record], &["eth1".into(), "eth2".into()]);
+        let (text, _) = summary(&[record], &["eth1".into(), "eth2".into()]);
         assert!(
             text.ends_with("h4's eth1, the scan over eth2 ended with the error above\n"),
             "{text}"
