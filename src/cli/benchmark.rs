@@ -154,7 +154,7 @@ fn sampling(flags: &Flags) -> Sampling {
         None => time_per_size.map_or(Stop::AfterCount, Stop::after),
     };
     Sampling {
-        warmup_is_free: false,
+        only_timed_counts: false,
         iterations: flags.iterations,
         warmup: flags.warmup,
         stop,

@@ -53,7 +53,7 @@ pub fn probe(
         (plan.memory, plan.data_check) = (memory, DataCheck::Skip);
         plan.sampling = Sampling {
             warmup: Some(2),
-            warmup_is_free: true,
+            only_timed_counts: true,
             ..Sampling::for_seconds(SECONDS_FOR_EACH)
         };
         let largest = (LONGEST_ITERATION_US * mb_s / plan.parameters.window.max(2) as f64) as u64;

@@ -24,7 +24,7 @@ pub fn first_plans(memory: MemoryPlan) -> Vec<Plan> {
     latency.sampling = Sampling {
         stop: Stop::AfterTime { seconds: LATENCY_SECONDS, precision: None, fewest: FEWEST_PINGS },
         batch_iterations: Some(1),
-        warmup_is_free: true,
+        only_timed_counts: true,
         ..Sampling::for_seconds(LATENCY_SECONDS)
     };
     let mut streams = streams(stream);
@@ -47,7 +47,7 @@ pub fn plateau_plans(memory: MemoryPlan, size: u64, window: usize) -> [Plan; 4] 
 pub fn trial_plan(memory: MemoryPlan, size: u64, window: usize, sender: usize) -> Plan {
     let mut plan = plateau_plans(memory, size, window)[sender].clone();
     plan.sampling.stop = Stop::after(TRIAL_SECONDS);
-    plan.sampling.warmup_is_free = true;
+    plan.sampling.only_timed_counts = true;
     // Whatever is reported is measured again, with the check.
     plan.data_check = DataCheck::Skip;
     plan

@@ -1,16 +1,13 @@
 //! How long each size is measured.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-
 #[derive(Clone, Default)]
 pub struct Sampling {
     /// Timed iterations for every size, in place of the benchmark's own counts.
     pub iterations: Option<u64>,
     /// Untimed iterations before them, likewise.
     pub warmup: Option<u64>,
-    /// A warm-up that stalls does not use up the time of the timed iterations.
-    pub warmup_is_free: bool,
+    /// A warm-up or a control message that stalls does not use up the time of the timed iterations.
+    pub only_timed_counts: bool,
     pub stop: Stop,
     /// With any, every iteration is timed alone.
     pub percentiles: Vec<f64>,
@@ -35,9 +32,6 @@ pub enum Stop {
         /// Timed iterations that run however long they take.
         fewest: u64,
     },
-    /// Soon after the flag is set on any rank of the group.
-    #[cfg_attr(not(test), allow(dead_code, reason = "every command knows its length in advance"))]
-    WhenTold(Arc<AtomicBool>),
 }
 
 impl Stop {

@@ -22,7 +22,7 @@ fn plan(name: &str, trial: &TrialPlan) -> Plan {
     let mut plan = Plan::new(catalog::find(name).expect("a core benchmark"), trial.sizes.clone());
     plan.memory = trial.memory;
     plan.sampling =
-        Sampling { warmup_is_free: true, ..Sampling::for_seconds(SECONDS_FOR_EACH_SIZE) };
+        Sampling { only_timed_counts: true, ..Sampling::for_seconds(SECONDS_FOR_EACH_SIZE) };
     if trial.checks_data {
         plan.data_check = DataCheck::EveryMessage { extra: None };
         plan.sampling.iterations = Some(4);

@@ -10,7 +10,6 @@ use crate::failure::Result;
 use crate::measure::{Event, Sample, Sink};
 use crate::plan::Stop;
 use crate::results::{CpuLoss, Row};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 const USUAL_BATCHES: u64 = 100;
 /// Bounds the memory of a round in which every iteration is timed.
@@ -19,8 +18,6 @@ const MOST_BATCHES_IN_A_ROUND: usize = 1 << 16;
 const MOST_TIMES_IN_A_MESSAGE: usize = 128;
 /// A round has at most this many times the iterations before it, whose pace may mislead.
 const MOST_GROWTH: u64 = 4;
-/// How often a group that runs until it is told looks whether it has been.
-const NANOSECONDS_BETWEEN_LOOKS: f64 = 50e6;
 
 pub struct Sampler<'a> {
     measurement: &'a Measurement<'a>,
@@ -71,7 +68,6 @@ impl<'a> Sampler<'a> {
             Stop::AfterTime { seconds, precision, fewest } => {
                 self.for_time(seconds * 1e9, precision, fewest)?
             }
-            Stop::WhenTold(ref told) => self.until_told(told)?,
         };
         let is_mean_over_ranks = self.source_ranks > 1 && !self.traffic.has_common_times();
         if is_mean_over_ranks && let Some(own) = self.own_singles.take() {
@@ -100,7 +96,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// Rounds of growing length until the goal is reached or the budget's nanoseconds are spent.
-    fn for_time(&mut self, mut budget: f64, precision: Option<f64>, fewest: u64) -> Result<u64> {
+    fn for_time(&mut self, budget: f64, precision: Option<f64>, fewest: u64) -> Result<u64> {
         let Measurement { plan, size, clock, .. } = *self.measurement;
         let started = clock.now();
         let most_warmup = plan.warmup(size);
@@ -114,14 +110,11 @@ impl<'a> Sampler<'a> {
             warmup += more;
             warmup_time = self.elapsed(started)?;
         }
-        if plan.sampling.warmup_is_free {
-            budget += warmup_time;
-        }
         let iterations = plan.iterations(size);
         let mut next = fewest;
         while next > 0 {
             self.round(0, next)?;
-            let (done, now) = (self.done(), self.elapsed(started)?);
+            let done = self.done();
             let wanted = match precision {
                 // An early look would stop on a lucky streak.
                 Some(wanted) if done >= iterations => {
@@ -130,29 +123,17 @@ impl<'a> Sampler<'a> {
                 }
                 _ => iterations.saturating_sub(done),
             };
-            let affordable = (budget - now) / (now - warmup_time) * done as f64;
+            let (spent, on_rounds) = if plan.sampling.only_timed_counts {
+                let timed = self.samples.total().nanoseconds as f64;
+                (timed, timed)
+            } else {
+                let now = self.elapsed(started)?;
+                (now, now - warmup_time)
+            };
+            let affordable = (budget - spent) / on_rounds * done as f64;
             next = wanted.min(MOST_GROWTH * done).min(affordable.round() as u64);
         }
         Ok(warmup)
-    }
-
-    fn until_told(&mut self, told: &AtomicBool) -> Result<u64> {
-        let Measurement { group, plan, size, clock, .. } = *self.measurement;
-        let warmup = plan.warmup(size);
-        self.traffic.run(&mut [Batch::of(warmup)]);
-        let mut next = 1;
-        loop {
-            let started = clock.now();
-            self.round(0, next)?;
-            let mut shared = [clock.now() - started, told.load(Ordering::Relaxed).into()];
-            group.all_reduce(&mut shared, Reduction::Max)?;
-            let [nanoseconds, is_told] = shared;
-            if is_told != 0 {
-                return Ok(warmup);
-            }
-            let fitting = NANOSECONDS_BETWEEN_LOOKS / nanoseconds as f64 * next as f64;
-            next = (fitting as u64).clamp(1, MOST_GROWTH * next);
-        }
     }
 
     fn done(&self) -> u64 {

@@ -9,10 +9,7 @@ use crate::comm::simulated::{self, Network, ThreadClock};
 use crate::failure::FailureCode;
 use crate::measure::Sample;
 use crate::measure::job::admission::Needs;
-use crate::plan::Stop;
 use crate::results::Side;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A message of 1000 bytes takes 1 us to leave, and 1 us more to arrive.
 const NETWORK: Network =
@@ -242,15 +239,14 @@ fn a_quick_window_lasts_25_ms() {
     assert_exact(row.value, 250_000.0 / 25_002.0, "ten messages and a round trip");
 }
 
+/// Twenty pings can pass a link that loses packets, and their mean would meet a pass mark.
 #[test]
-fn a_group_runs_until_any_of_its_ranks_is_told() {
-    let told = Arc::new(AtomicBool::new(false));
-    let mut plan = plan("latency -m 1000:1000 -i 1");
-    plan.sampling.stop = Stop::WhenTold(told.clone());
-    let heard =
-        simulate(2, NETWORK, &plan, |so_far| told.store(so_far.len() > 20, Ordering::Relaxed));
-    assert!(heard.iter().all(|rank| rank.rows[0].iterations == Some(1 + 4 + 16)));
-    assert_exact(heard[0].rows[0].value, 2.0, "latency");
+fn a_stall_between_rounds_does_not_end_the_pings_of_a_check() {
+    let network = Network { latency: |_, _| 499_992, ..NETWORK };
+    let pings = crate::plan::check::first_plans(Default::default()).remove(0);
+    let lose_control_message = |_: &[Sample]| _ = ThreadClock.compute(210_000_000);
+    let heard = simulate(2, network, &pings, lose_control_message);
+    assert_eq!(heard[0].rows[0].iterations, Some(200));
 }
 
 #[test]

@@ -7,12 +7,9 @@ use crate::comm::mpi::{Channel, Wait};
 use crate::measure::Sample;
 use crate::measure::engine::Engine;
 use crate::memory::BufferPool;
-use crate::plan::{Plan, Stop};
+use crate::plan::Plan;
 use std::env;
 use std::process::{Command, Output, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 /// Launches the calling test. In its ranks this runs `work` and does not return.
 fn launch(ranks: usize, work: fn(&Job) -> Result<()>) -> Output {
@@ -59,44 +56,30 @@ fn two_groups_run_different_traffic_at_once() {
         let streams = rank >= 2;
         let group = job.world.split(streams.into());
         let members = &job.members()?[rank / 2 * 2..][..2];
-        let to_other_group = |deadline| {
-            let wait = Wait { deadline, idle: false };
-            Channel { communicator: job.world, peer: (rank + 2) % 4, tag: 9, wait }
-        };
-        let told = Arc::new(AtomicBool::new(false));
+        let wait = Wait { deadline: None, idle: false };
+        let other_group = Channel { communicator: job.world, peer: (rank + 2) % 4, tag: 9, wait };
         let mut plan =
             Plan::new(catalog::find(if streams { "bw" } else { "latency" }).unwrap(), vec![64]);
-        plan.sampling.warmup = Some(1);
-        if streams {
-            plan.sampling.stop = Stop::WhenTold(told.clone());
-        } else {
-            plan.sampling.iterations = Some(20);
-        }
+        (plan.sampling.warmup, plan.sampling.iterations) = (Some(1), Some(20));
         let engine = Engine::new(&group, members, job.clock, &plan)?;
         let mut needs = Needs::default();
         needs.add_engine(&engine);
         let pool = BufferPool::new(&needs.pool)?;
         if rank == 0 {
-            to_other_group(None).receive::<()>().unwrap();
+            other_group.receive::<()>().unwrap();
         }
-        let mut rounds = 0;
+        // The whole of the pings falls inside the measurement of the stream.
         let measured = engine.measure(64, &pool, &mut |event: Event| {
             if let Event::Samples([Sample { rank: 2, .. }, ..]) = event {
-                rounds += 1;
-                if rounds == 1 {
-                    to_other_group(None).send(&()).unwrap();
-                } else if to_other_group(Some(Instant::now())).receive::<()>().is_ok() {
-                    told.store(true, Ordering::Relaxed);
-                }
+                other_group.send(&()).unwrap();
+                other_group.receive::<()>().unwrap();
             }
             Ok(())
         })?;
         if rank == 0 {
-            to_other_group(None).send(&()).unwrap();
+            other_group.send(&()).unwrap();
         }
-        assert!(measured.wrong_data.is_none());
-        let iterations = measured.row.iterations.unwrap();
-        assert!(if streams { iterations > 1 } else { iterations == 20 });
+        assert!(measured.wrong_data.is_none() && measured.row.iterations == Some(20));
         Ok(())
     });
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
