@@ -1,4 +1,4 @@
-//! Writes a diagnosis into the scan: the parts that are blamed, and findings for what is in doubt.
+//! Writes the parts that a diagnosis blames into the scan.
 
 use super::diagnosis::Diagnosis;
 use super::model::{IN, OUT};
@@ -9,12 +9,10 @@ use crate::analysis::hosts::has_namesake;
 use crate::results::{
     Code, Endpoint, Evidence, Finding, GroupKind, Scan, SlowDirection, SuspectGroup,
 };
-use crate::units::{counted, percent, some_of};
+use crate::units::percent;
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
-/// With more, a part at 70% can pass for a good one.
-const MOST_NOISE: f64 = 0.08;
 /// Caches, NUMA nodes and the ways between GPUs differ this much in a sound host.
 const LEAST_SHARE_INSIDE_A_HOST: f64 = 0.4;
 
@@ -42,81 +40,11 @@ impl Conclusion<'_> {
                 outcome => doubted.push((outcome, self.name(found, &judged.suspect.part))),
             }
         }
-        let named = |outcome| {
-            let names = doubted.iter().filter(|part| part.0 == outcome).map(|part| &part.1);
-            Some(names.collect_vec()).filter(|names| !names.is_empty()).map(|names| some_of(&names))
-        };
-        if let Some(parts) = named(Outcome::Disturbed) {
-            self.warn(Code::Disturbed, format!(
-                "{parts} read low, but other work on a CPU or a port, or NICs that MPI left idle, can \
-                 account for that, so nothing is blamed for it; mend what the other warnings say"
-            ));
-        }
-        let noise = found.model.baseline.noise;
-        let unsteady = named(Outcome::Unsteady)
-            .map(|parts| format!("{parts} read low several times alone, and then well"));
-        let noisy = (noise > MOST_NOISE).then(|| {
-            format!(
-                "a good pair's readings{} vary by {}, so only a part below {} of it can be named",
-                if found.scope.is_inside { " inside a host" } else { "" },
-                percent(noise),
-                percent(found.model.baseline.path_share)
-            )
-        });
-        if let Some(cause) = noisy.or(unsteady) {
-            self.warn(Code::TooNoisy, format!(
-                "the readings are too noisy to judge: {cause}; stop other work, bind the ranks to cores, \
-                 and raise --time-per-link"
-            ));
-        }
-        if let Some(parts) = named(Outcome::Confirmed) {
-            self.warn(Code::SlowTier, format!(
-                "inside a host, {parts} stayed slower than the best pairs, by no more than caches, NUMA \
-                 nodes or the ways between GPUs can make it; give --min-bandwidth to judge them"
-            ));
-        }
+        self.add_doubts(found, &doubted);
         self.add_unexplained(found);
     }
 
-    fn add_unexplained(&mut self, found: &Diagnosis) {
-        let mut causes = Vec::new();
-        if !found.unexplained.is_empty() {
-            let links =
-                found.unexplained.iter().map(|&(from, to)| self.scan.ends(from, to)).collect_vec();
-            let has_topology =
-                found.scope.is_inside || (found.scope.topology.depth() > 0 && !found.is_inferred);
-            causes.push(format!(
-                "no few parts explain {} that read low alone ({}); {}",
-                counted(links.len(), "link"),
-                some_of(&links),
-                if has_topology {
-                    "look at the map, and scan fewer hosts"
-                } else {
-                    "give the switches with --topology"
-                }
-            ));
-        }
-        if !found.faster.is_empty() {
-            let hosts = self.names(found.faster.iter().copied());
-            causes.push(format!(
-                "{} reach each other far faster than the good pair that all were held against; give \
-                 --min-bandwidth if every host should",
-                some_of(&hosts)
-            ));
-        }
-        if found.unsettled > 0 {
-            causes.push(format!(
-                "{} read low under load, and there was no time to measure them all with less of it; \
-                 use --fast with --topology, or scan fewer hosts at a time",
-                counted(found.unsettled, "link")
-            ));
-        }
-        if !causes.is_empty() {
-            self.warn(Code::Unexplained, causes.join("; also, "));
-        }
-    }
-
-    fn warn(&mut self, code: Code, message: String) {
+    pub(super) fn warn(&mut self, code: Code, message: String) {
         self.findings.push(code.warning(message));
     }
 
@@ -278,7 +206,7 @@ impl Conclusion<'_> {
         self.scan.suspect_groups.get_or_insert_default()
     }
 
-    fn names(&self, hosts: impl Iterator<Item = usize>) -> Vec<String> {
+    pub(super) fn names(&self, hosts: impl Iterator<Item = usize>) -> Vec<String> {
         hosts.map(|host| self.scan.hosts[host].clone()).collect()
     }
 

@@ -102,16 +102,15 @@ impl Trial {
         // A dead pair is reported as that.
         let Some(reading) = reading else { return self.outcome = Some(Outcome::Cleared) };
         let expected = expected(scope, model, &self.suspect, pair);
-        let outside = f64::from(reading.outside_share);
         let (value, share, least, outside) = if self.suspect.unit.more_is_better() {
             let is_host = matches!(self.suspect.part, Part::Host(..));
             let least = if is_host { model.baseline.host_share } else { model.baseline.path_share };
             let mb_s = f64::from(reading.bandwidth);
-            (mb_s, mb_s / expected, least, outside.max(lost_by_all))
+            (mb_s, mb_s / expected, least, f64::from(reading.outside_share).max(lost_by_all))
         } else {
             // One wait for a CPU outlasts any number of round trips.
             let time = f64::from(reading.latency);
-            (time, expected / time, LATENCY_SHARE, outside.ceil())
+            (time, expected / time, LATENCY_SHARE, f64::from(!reading.is_undisturbed()))
         };
         if share >= least {
             let has_been_bad = self.bad.len() + 1 >= BAD_READINGS;

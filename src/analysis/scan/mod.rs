@@ -6,6 +6,7 @@ mod confirmation;
 mod cover;
 mod diagnosis;
 mod disturbances;
+mod doubts;
 mod grouping;
 pub mod link_states;
 mod marks;

@@ -16,6 +16,14 @@ pub struct Reading {
     /// How much of the rate may have been lost to what is not the network's fault, from 0 to 1: other
     /// work on a rank's CPU or port, or a library that left NICs idle.
     pub outside_share: f32,
+    /// Other work may have delayed the pings, which says nothing of the stream after them.
+    pub pings_disturbed: bool,
+}
+
+impl Reading {
+    pub fn is_undisturbed(&self) -> bool {
+        self.outside_share == 0.0 && !self.pings_disturbed
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -87,7 +87,7 @@ impl<'a> Survey<'a> {
         for pairs in rounds {
             for ((from, to), reading) in self.measure(&pairs, Traffic::InTurn)? {
                 self.scan.links[from].push(link(to, reading.bandwidth, reading.latency));
-                if reading.outside_share == 0.0 && is_alone((from, to), &pairs) {
+                if reading.is_undisturbed() && is_alone((from, to), &pairs) {
                     lone.push((from, to));
                 }
             }
@@ -125,7 +125,7 @@ impl<'a> Survey<'a> {
             };
             later.bandwidth = later.bandwidth.max(reading.bandwidth);
             later.was_alone |= is_apart;
-            later.was_undisturbed |= reading.outside_share == 0.0;
+            later.was_undisturbed |= reading.is_undisturbed();
         }
         Ok(readings)
     }

@@ -26,6 +26,7 @@ impl<F: Fn(usize, usize, usize) -> f32> Network for Simulated<F> {
                 latency: 1.0 + self.rng.f32(),
                 received_intact: true,
                 outside_share: 0.0,
+                pings_disturbed: false,
             })
         };
         Ok(pairs.iter().map(|&(a, b)| Some([read(a, b)?, read(b, a)?])).collect())
@@ -256,7 +257,13 @@ fn the_size_follows_the_link() {
             // Each message costs 20 microseconds.
             let bandwidth = scan.size as f32 / (20.0 + scan.size as f32 / self.0);
             Ok(vec![Some(
-                [Reading { bandwidth, latency: 1.0, received_intact: true, outside_share: 0.0 }; 2],
+                [Reading {
+                    bandwidth,
+                    latency: 1.0,
+                    received_intact: true,
+                    outside_share: 0.0,
+                    pings_disturbed: false,
+                }; 2],
             )])
         }
     }
@@ -323,6 +330,39 @@ fn dead_pairs_are_named_and_an_unreachable_host_is_a_suspect() {
     );
 }
 
+/// Host 2 sends at half the rate, and the ranks of every pair lose time.
+struct Busy {
+    share_of_stream: f32,
+}
+
+impl Network for Busy {
+    fn measure(
+        &mut self,
+        _: &Scan,
+        pairs: &[Pair],
+        _: Traffic,
+    ) -> Result<Vec<Option<[Reading; 2]>>> {
+        let read = |from| Reading {
+            bandwidth: if from == 2 { 50.0 } else { 100.0 },
+            latency: 1.0,
+            received_intact: true,
+            outside_share: self.share_of_stream,
+            pings_disturbed: true,
+        };
+        Ok(pairs.iter().map(|&(a, b)| Some([a, b].map(read))).collect())
+    }
+}
+
+#[test]
+fn only_time_that_the_stream_lost_excuses_a_low_rate() {
+    let suspects = |share_of_stream| {
+        let mut scan = Scan::new(numbered(6), 1);
+        run(&mut Busy { share_of_stream }, &mut scan, &full(6)).unwrap();
+        scan.suspect_hosts
+    };
+    assert_eq!([0.0, 0.6].map(suspects), [vec!["h2"], vec![]]);
+}
+
 /// The even and the odd hosts on two leaves, whose uplink carries one pair. Pairs that are out of
 /// step have it to themselves for a part of their time.
 struct NarrowUplink(Rng);
@@ -340,7 +380,13 @@ impl Network for NarrowUplink {
             let is_out_of_step = matches!(traffic, Traffic::InTurn) && self.0.f32() < 0.3;
             let share = if crosses(pair) && !is_out_of_step { 1.0 / sharing } else { 1.0 };
             let bandwidth = 100.0 * share * (1.0 - 0.01 * self.0.f32());
-            Reading { bandwidth, latency: 1.0, received_intact: true, outside_share: 0.0 }
+            Reading {
+                bandwidth,
+                latency: 1.0,
+                received_intact: true,
+                outside_share: 0.0,
+                pings_disturbed: false,
+            }
         };
         Ok(pairs.iter().map(|pair| Some([read(pair), read(pair)])).collect())
     }
@@ -412,6 +458,7 @@ impl Network for HiddenLeaves {
                 latency: 1.0,
                 received_intact: true,
                 outside_share: 0.0,
+                pings_disturbed: false,
             }
         };
         Ok(pairs.iter().map(|&pair| Some([read(pair), read(pair)])).collect())

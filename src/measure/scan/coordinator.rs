@@ -294,7 +294,7 @@ impl Network for Coordinator<'_> {
                 readings.push(None);
                 continue;
             };
-            let (both, found) = self.evidence.weigh(results, pairs.len() == 1);
+            let (both, found) = self.evidence.weigh(results, scan.size, pairs.len() == 1);
             self.sink.findings(found)?;
             readings.push(Some(both));
         }

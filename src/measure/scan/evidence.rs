@@ -112,10 +112,11 @@ impl<'a> Evidence<'a> {
         found
     }
 
-    /// `is_alone` says that no other pair was busy.
+    /// `size` is that of the stream, and `is_alone` says that no other pair was busy.
     pub fn weigh(
         &mut self,
         results: [PairResult; 2],
+        size: u64,
         is_alone: bool,
     ) -> ([Reading; 2], Vec<Finding>) {
         let mut counters = results.each_ref().map(|result| result.counters.clone());
@@ -131,12 +132,12 @@ impl<'a> Evidence<'a> {
         let has = |code| found.iter().any(|finding| finding.is(code));
         let is_crowded = counters.iter().any(|own| self.crowded.contains(&own.rank));
         let was_kept_waiting = has(Code::BusyCpu) || has(Code::CpuQuota);
-        let losses = counters.iter().flat_map(|own| &own.cpu_losses).map(CpuLoss::share);
-        let outside_share = match (has(Code::OtherTraffic), was_kept_waiting || is_crowded) {
-            (true, _) => 1.0,
-            (_, true) => losses.fold(0.0, f64::max).min(1.0) as f32,
-            _ => 0.0,
-        };
+        let losses = counters.iter().flat_map(|own| &own.cpu_losses);
+        let (in_stream, in_pings): (Vec<&CpuLoss>, Vec<_>) =
+            losses.filter(|_| was_kept_waiting || is_crowded).partition(|loss| loss.size == size);
+        let lost_share = in_stream.iter().map(|loss| loss.share()).fold(0.0, f64::max).min(1.0);
+        let outside_share = if has(Code::OtherTraffic) { 1.0 } else { lost_share as f32 };
+        let pings_disturbed = !in_pings.is_empty();
 
         // An application gets the mean. Stalls that may be the scheduler's must not blame a link.
         let lost_cpu = counters.iter().any(|own| !own.cpu_losses.is_empty());
@@ -153,7 +154,7 @@ impl<'a> Evidence<'a> {
                     (_, true) if !lost_packets => median,
                     _ => mean,
                 };
-                Reading { bandwidth, latency, received_intact, outside_share }
+                Reading { bandwidth, latency, received_intact, outside_share, pings_disturbed }
             });
 
         let hosts = counters.each_ref().map(|own| &self.job.ranks[own.rank].host);

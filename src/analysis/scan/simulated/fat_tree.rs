@@ -174,6 +174,7 @@ impl FatTree {
                 as f32,
             received_intact: true,
             outside_share: 0.0,
+            pings_disturbed: false,
         }
     }
 }
