@@ -10,8 +10,9 @@ fn firewall(rule: &str) -> String {
     )
 }
 
-fn losing(host: &str, percent: u32) -> String {
-    format!("ip netns exec {host} {}", firewall(&format!("numgen random mod 100 < {percent} drop")))
+/// By count, since chance could spare a short measurement.
+fn losing_one_in(packets: u32, host: &str) -> String {
+    format!("ip netns exec {host} {}", firewall(&format!("numgen inc mod {packets} == 0 drop")))
 }
 
 #[test]
@@ -30,7 +31,7 @@ fn lost_packets_fail_a_latency_mark_that_the_median_would_pass() {
     Workdir::new()
         .on_hosts(
             "2",
-            &format!("{}; mpirun -np 2 linkgauge check --max-latency 100", losing("h2", 5)),
+            &format!("{}; mpirun -np 2 linkgauge check --max-latency 100", losing_one_in(20, "h2")),
         )
         .exits(3)
         .finds("stalls", &["of its time"])
@@ -41,7 +42,8 @@ fn lost_packets_fail_a_latency_mark_that_the_median_would_pass() {
 #[test]
 #[ignore = "needs root and namespaces"]
 fn packets_that_only_the_second_rank_has_to_resend_are_found() {
-    let script = format!("{}; mpirun -np 2 bw --reverse -m 1M:1M -W 4 -i 3", losing("h1", 3));
+    let script =
+        format!("{}; mpirun -np 2 bw --reverse -m 1M:1M -W 4 -i 3", losing_one_in(33, "h1"));
     Workdir::new().on_hosts("2", &script).ok().finds("retransmissions", &["h2 had to send"]);
 }
 
@@ -54,16 +56,6 @@ fn a_link_that_comes_and_goes_is_stalls_within_a_bound_that_can_be_true() {
     let row = &record["runs"][0]["rows"][0];
     assert!(number(&row["ci_high"]) <= number(&row["max"]), "{row}");
     assert!(number(&row["stalls"]["seconds"]) > 0.5, "{row}");
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn another_jobs_stream_into_the_receiver_is_other_traffic() {
-    let script = "neighbour h3 h2 60 & sleep 1; mpirun -np 2 bw -m 1M:1M -W 4 -i 3
-        mpirun -np 3 linkgauge scan";
-    let outcome = Workdir::new().on_hosts("3", script).warns("other-traffic");
-    assert!(outcome.stderr.contains("eth0 of h2 received"), "{outcome}");
-    outcome.prints(&["# warning[other-traffic]"]);
 }
 
 #[test]
@@ -81,17 +73,6 @@ fn pairs_inside_a_host_are_named_with_advice_that_mends_them() {
     run(alternating, "").ok().warns("local-pairs").finds("local-pairs", &["2 of 2 pairs", advice]);
     run(alternating, "--require inter-node").fails(&[advice]);
     run(in_blocks, "--require inter-node").healthy();
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn a_host_that_has_anothers_name_is_still_scanned() {
-    let outcome = Workdir::new()
-        .on_hosts("4 --slow h3=100mbit", "on-host h3 hostname h2; mpirun -np 4 linkgauge scan")
-        .exits(3)
-        .finds("duplicate-hostname", &["h2@10.77.0.2, h2@10.77.0.3"])
-        .prints(&["4 hosts", "Slow host: h2@10.77.0.3 sending"]);
-    assert!(!outcome.stdout.contains("--exclude"), "{outcome}");
 }
 
 #[test]
@@ -190,4 +171,29 @@ fn errors_on_the_receivers_port_are_named() {
         .ok()
         .warns("port-errors")
         .finds("port-errors", &["vx0 of h2"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn another_jobs_stream_into_the_receiver_is_other_traffic() {
+        let script = "neighbour h3 h2 60 & sleep 1; mpirun -np 2 bw -m 1M:1M -W 4 -i 3
+        mpirun -np 3 linkgauge scan";
+        let outcome = Workdir::new().on_hosts("3", script).warns("other-traffic");
+        assert!(outcome.stderr.contains("eth0 of h2 received"), "{outcome}");
+        outcome.prints(&["# warning[other-traffic]"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_host_that_has_anothers_name_is_still_scanned() {
+        let outcome = Workdir::new()
+            .on_hosts("4 --slow h3=100mbit", "on-host h3 hostname h2; mpirun -np 4 linkgauge scan")
+            .exits(3)
+            .finds("duplicate-hostname", &["h2@10.77.0.2, h2@10.77.0.3"])
+            .prints(&["4 hosts", "Slow host: h2@10.77.0.3 sending"]);
+        assert!(!outcome.stdout.contains("--exclude"), "{outcome}");
+    }
 }

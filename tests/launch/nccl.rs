@@ -117,28 +117,6 @@ mod testbed {
 
     #[test]
     #[ignore = "needs root and namespaces"]
-    fn a_scan_names_a_dead_pair_and_goes_on_to_the_slow_host() {
-        let dir = Workdir::new().fake_nccl();
-        let job = format!(
-            "mpirun -np 4 {} scan {FLAGS} --deadline 3 --time-per-link 50ms -m 128K",
-            JOB.replace("eth0", "eth1")
-        );
-        dir.on_hosts(
-            "4 --nics 2 --slow h4.1=50mbit --slow h2:h3.1=cut",
-            &format!("OMPI_MCA_btl_tcp_if_include=eth0 UCX_NET_DEVICES=eth0 {job}"),
-        )
-        .exits(4);
-        let scan = &dir.json("r.json")["scan"];
-        assert_eq!(scan["dead_links"], serde_json::json!([{"from": "h2", "to": "h3"}]));
-        assert_eq!(
-            (&scan["via"], &scan["suspect_hosts"]),
-            (&"nccl".into(), &serde_json::json!(["h4"]))
-        );
-        dir.run("linkgauge convert r.json --format csv").prints(&["labels,via\n", ",nccl\n"]);
-    }
-
-    #[test]
-    #[ignore = "needs root and namespaces"]
     fn a_rail_is_not_blamed_for_a_cut_in_another() {
         let dir = Workdir::new().fake_nccl();
         let job = format!(
@@ -146,5 +124,31 @@ mod testbed {
         );
         dir.on_hosts("3 --nics 2 --slow h2:h3.0=cut", &job).ok();
         assert!(list(&dir.json("r.json")["scan"]["dead_links"]).is_empty());
+    }
+
+    mod slow {
+        use super::*;
+
+        #[test]
+        #[ignore = "needs root and namespaces"]
+        fn a_scan_names_a_dead_pair_and_goes_on_to_the_slow_host() {
+            let dir = Workdir::new().fake_nccl();
+            let job = format!(
+                "mpirun -np 4 {} scan {FLAGS} --deadline 3 --time-per-link 50ms -m 128K",
+                JOB.replace("eth0", "eth1")
+            );
+            dir.on_hosts(
+                "4 --nics 2 --slow h4.1=50mbit --slow h2:h3.1=cut",
+                &format!("OMPI_MCA_btl_tcp_if_include=eth0 UCX_NET_DEVICES=eth0 {job}"),
+            )
+            .exits(4);
+            let scan = &dir.json("r.json")["scan"];
+            assert_eq!(scan["dead_links"], serde_json::json!([{"from": "h2", "to": "h3"}]));
+            assert_eq!(
+                (&scan["via"], &scan["suspect_hosts"]),
+                (&"nccl".into(), &serde_json::json!(["h4"]))
+            );
+            dir.run("linkgauge convert r.json --format csv").prints(&["labels,via\n", ",nccl\n"]);
+        }
     }
 }

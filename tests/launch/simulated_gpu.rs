@@ -131,6 +131,6 @@ fn a_passive_target_touches_its_buffers_in_every_iteration() {
     for job in ["put_bw H MD", "get_bw H MD", "acc_latency --cache touched H D"] {
         let flags = "-m 8:8 -i 5 -x 2 --cuda-aware yes --skip-data-check";
         let outcome = dir.pair(&format!("env FAKE_GPU_ECHO=1 fake-gpu linkgauge {job} {flags}"));
-        assert_eq!(outcome.ok().stderr, "kernel\n".repeat(7), "{job}");
+        assert_eq!(outcome.ok().messages(), ["kernel"; 7], "{job}");
     }
 }

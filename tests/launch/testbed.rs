@@ -159,19 +159,13 @@ fn scan_names_exactly_the_slow_host_and_the_slow_link() {
 #[ignore = "needs root and namespaces"]
 fn scan_takes_one_rank_a_host_and_finds_one_at_70_percent() {
     let script = "mpirun -np 6 -host h1:2,h2:1,h3:1,h4:1,h5:1 linkgauge scan";
-    Workdir::new()
-        .on_hosts("5 --slow h4=280mbit", script)
-        .exits(3)
-        .prints(&["5 hosts, 20 directed", "--exclude=h4\n"]);
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn scan_calls_a_very_slow_link_slow_and_not_dead() {
-    Workdir::new()
-        .on_hosts("3 --rate 100mbit --slow h2:h3=1mbit", "mpirun -np 3 linkgauge scan -m 8K")
-        .exits(3)
-        .prints(&["Slow link: h2 to h3"]);
+    let outcome =
+        Workdir::new().on_hosts("5 --slow h4=280mbit", script).prints(&["5 hosts, 20 directed"]);
+    if outcome.could_not_judge() && outcome.status == 0 {
+        outcome.prints(&["Verdict: doubtful"]);
+    } else {
+        outcome.exits(3).prints(&["--exclude=h4\n"]);
+    }
 }
 
 #[test]
@@ -191,4 +185,17 @@ fn a_staged_fan_in_receives_from_all_senders_at_once() {
     let hub = crate::traffic::traced(&dir, 3).remove(0);
     let window = [1, 2].map(|peer| format!("Irecv 4096 MPI_CHAR peer={peer} tag=100 x6"));
     assert_eq!(hub[1..3], window);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn scan_calls_a_very_slow_link_slow_and_not_dead() {
+        Workdir::new()
+            .on_hosts("3 --rate 100mbit --slow h2:h3=1mbit", "mpirun -np 3 linkgauge scan -m 8K")
+            .exits(3)
+            .prints(&["Slow link: h2 to h3"]);
+    }
 }

@@ -1,6 +1,7 @@
 //! `linkgauge watch` between hosts whose links drop at known times, and whose clocks disagree.
 
 use crate::support::*;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 /// Runs `script` once the watch has begun. Its `drop LINK RATE SECONDS` notes each true start and end.
@@ -25,14 +26,30 @@ pub fn was_stalled(outcome: &Outcome) -> bool {
     outcome.had_steal && outcome.stdout.contains("[busy-cpu]") && [0, 3].contains(&outcome.status)
 }
 
+/// The length of the rounds in this span in which a rank lost half of a reading's time or more.
+fn stalled_s(dir: &Workdir, [from, to]: [f64; 2]) -> f64 {
+    const ROUND_S: f64 = 0.2;
+    let stalled_round = |line: &str| {
+        let cells = Vec::from_iter(line.split(','));
+        let [start_s, lost_ms] = [0, 5].map(|column| cells[column].parse::<f64>().unwrap());
+        ((from..to).contains(&start_s) && lost_ms >= 40.0)
+            .then_some((start_s / ROUND_S + 0.1) as u64)
+    };
+    let series = dir.read("w.series.csv");
+    ROUND_S * series.lines().skip(1).filter_map(stalled_round).unique().count() as f64
+}
+
 fn assert_found(dir: &Workdir, outcome: &Outcome) {
     let started =
         dir.json("w.json")["watch"]["started"].as_str().unwrap().parse::<jiff::Timestamp>();
     let (started, events, drops) =
         (started.unwrap().as_duration().as_secs_f64(), blamed(dir), dir.read("drops"));
-    let is_near = |event: &Value, drop: &str, leeway: f64| {
+    let parts = |drop: &str| {
         let [host, from, to] = drop.split(' ').collect::<Vec<_>>()[..] else { panic!("{drop}") };
-        let [from, to] = [from, to].map(|time| time.parse::<f64>().unwrap() - started);
+        (host.to_owned(), [from, to].map(|time| time.parse::<f64>().unwrap() - started))
+    };
+    let is_near = |event: &Value, drop: &str, leeway: f64| {
+        let (host, [from, to]) = parts(drop);
         let errors = [number(&event["start_s"]) - from, number(&event["seconds"]) - (to - from)];
         event["hosts"] == json!([host]) && errors.iter().all(|error| error.abs() <= leeway)
     };
@@ -40,8 +57,11 @@ fn assert_found(dir: &Workdir, outcome: &Outcome) {
         events.iter().all(|event| drops.lines().any(|drop| is_near(event, drop, 2.5))),
         "{drops}{outcome}"
     );
-    let missed =
-        drops.lines().filter(|drop| !events.iter().any(|event| is_near(event, drop, 0.5))).count();
+    let is_found = |drop: &&str| {
+        let unwatched_s = if outcome.had_steal { stalled_s(dir, parts(drop).1) } else { 0.0 };
+        events.iter().any(|event| is_near(event, drop, 0.5 + unwatched_s))
+    };
+    let missed = drops.lines().count() - drops.lines().filter(is_found).count();
     assert!(
         was_stalled(outcome) || (missed, outcome.status) == (0, 3),
         "{missed} missed of\n{drops}{outcome}"

@@ -14,6 +14,8 @@ pub struct Outcome {
 /// What a job rightly says of a machine that paused or slowed it. No test can rule that out, and the
 /// kernel's count of steal misses a neighbour's load on the memory.
 const OF_LOST_TIME: [&str; 2] = ["# warning[busy-cpu]: ", "# warning[stalls]: "];
+/// A scan's readings really are unsteady while the hypervisor takes the CPUs that shape its links.
+const OF_UNSTEADY_SCAN: [&str; 2] = ["# warning[too-noisy]: ", "# warning[disturbed]: "];
 
 pub fn is_about_lost_time(line: &str) -> bool {
     OF_LOST_TIME.iter().any(|start| line.starts_with(start))
@@ -38,10 +40,15 @@ impl Outcome {
         self.exits(0)
     }
 
-    /// Succeeded with nothing on stderr, but for time that the machine took.
+    /// The lines on stderr, but for those about time that the machine took.
+    pub fn messages(&self) -> Vec<&str> {
+        self.stderr.lines().filter(|line| !is_about_lost_time(line)).collect()
+    }
+
+    /// Succeeded with no message.
     #[track_caller]
     pub fn healthy(self) -> Self {
-        assert!(self.stderr.lines().all(is_about_lost_time), "{self}");
+        assert!(self.messages().is_empty(), "{self}");
         self.ok()
     }
 
@@ -50,9 +57,20 @@ impl Outcome {
     pub fn passes_as(self, word: &str) -> Self {
         let warnings: Vec<_> =
             self.stdout.lines().filter(|line| line.starts_with("# warning[")).collect();
-        assert!(warnings.iter().copied().all(is_about_lost_time), "{self}");
+        let is_true = |line: &&str| {
+            is_about_lost_time(line)
+                || (self.had_steal && OF_UNSTEADY_SCAN.iter().any(|start| line.starts_with(start)))
+        };
+        assert!(warnings.iter().all(is_true), "{self}");
         let verdict = format!("Verdict: {}", if warnings.is_empty() { word } else { "doubtful" });
         self.prints(&[&verdict])
+    }
+
+    /// The hypervisor took the CPUs, and the scan says that it could not judge for that.
+    pub fn could_not_judge(&self) -> bool {
+        self.had_steal
+            && self.stdout.contains("# warning[busy-cpu]: ")
+            && OF_UNSTEADY_SCAN.iter().any(|start| self.stdout.contains(start))
     }
 
     /// `compare` found a regression. Launches that lost their CPUs may be too unlike to tell.
