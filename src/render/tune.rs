@@ -1,7 +1,7 @@
 //! What `linkgauge tune` found, and the breaks of a curve.
 
 use super::text::{cells, columns, figure, printable};
-use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP};
+use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP, is_unsettled};
 use crate::results::{
     Break, Confirmation, Record, Tune, TuneTrial, TunedRow, Unit, Variables, keyword,
 };
@@ -113,6 +113,13 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         lines.push(match &faster.map(|row| row.size).sorted().dedup().collect_vec()[..] {
             [] if low > 1.0 && found.speedup >= LEAST_SPEEDUP => format!(
                 "No setting is recommended: the best, {best}, had {speed}, which is too little for the test of compare."
+            ),
+            [] if is_unsettled(found) => format!(
+                "No setting is recommended, but the launches vary too much to rule out a gain: the best, {best}, had {speed}. {}",
+                match tune.confirmation_cut_short {
+                    true => "Raise --time.",
+                    false => "Stop other work, and bind the ranks to cores.",
+                }
             ),
             [] => format!("{nothing}{beyond}: the best, {best}, had {speed}."),
             sizes => format!(
@@ -230,5 +237,17 @@ mod tests {
         assert!(answer(vec![idle.clone()]).starts_with("There is nothing to gain"));
         let hurried = Tune { trials: vec![idle], confirmation_cut_short: true, ..Tune::default() };
         assert!(conclusion(&hurried)[0].contains("the time ran out"));
+    }
+
+    #[test]
+    fn a_gain_that_is_not_proven_is_not_called_nothing() {
+        let answer = |speedup, speedup_range| {
+            let found = Confirmation { speedup, speedup_range, ..Default::default() };
+            let trials = vec![TuneTrial { launches: 4, ..Default::default() }];
+            conclusion(&Tune { trials, confirmation: Some(found), ..Tune::default() }).remove(0)
+        };
+        assert!(answer(2.47, [0.89, 6.83]).contains("vary too much to rule out a gain"));
+        assert!(answer(1.0, [0.3, 3.3]).contains("vary too much to rule out a gain"));
+        assert!(answer(1.02, [0.9, 1.15]).starts_with("There is nothing to gain beyond"));
     }
 }

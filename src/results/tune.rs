@@ -45,7 +45,7 @@ pub struct Tune {
     pub trials: Vec<TuneTrial>,
     /// Of the best trial, on launches that had no part in choosing it.
     pub confirmation: Option<Confirmation>,
-    /// A trial may gain, and the time ran out before its confirmation.
+    /// A trial may gain, and the time ran out before its confirmation could tell.
     pub confirmation_cut_short: bool,
     /// What the settings take, where that is known.
     pub memory: Vec<String>,

@@ -1,6 +1,9 @@
 //! Fresh launches of the best candidate against the default, judged as `compare` judges them.
 
-use super::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, Purpose, launch_default, speed};
+use super::{
+    LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose, launch_default,
+    speed,
+};
 use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
 use crate::analysis::statistics::{mean, scatter, student};
 use crate::failure::Result;
@@ -10,6 +13,8 @@ use itertools::Itertools;
 /// On each side. The count follows the time alone, and never the figures so far.
 const FEWEST_LAUNCHES: usize = 3;
 const MOST_LAUNCHES: usize = 12;
+/// An interval that reaches so high rules out too little to call it nothing.
+const LARGE_SPEEDUP: f64 = 2.0;
 
 /// None if the time was too short.
 pub fn run(
@@ -77,4 +82,15 @@ pub fn shows_gain(found: &Confirmation) -> bool {
     let is_worth_it = found.speedup_range[1] >= LEAST_SPEEDUP
         || proven.iter().any(|&row| row >= LEAST_SPEEDUP_OF_A_ROW);
     proven.iter().product::<f64>() > 1.0 && found.speedup >= 1.0 && is_worth_it
+}
+
+/// No gain is proven, and yet the figures point to one or leave room for a large one.
+pub fn is_unsettled(found: &Confirmation) -> bool {
+    !shows_gain(found)
+        && (found.speedup > NOTABLE_SPEEDUP || found.speedup_range[1] > LARGE_SPEEDUP)
+}
+
+/// More time would have given it more launches, which it needs.
+pub fn is_cut_short(found: &Confirmation) -> bool {
+    found.launches < MOST_LAUNCHES && is_unsettled(found)
 }

@@ -9,6 +9,8 @@ mod race;
 #[cfg(test)]
 mod tests;
 
+pub use confirmation::is_unsettled;
+
 use super::statistics::mean;
 use crate::failure::Result;
 use crate::results::{Confirmation, Loss, Record, TuneTrial, Variables};
@@ -89,7 +91,7 @@ pub fn search(
         match confirmation::run(launcher, &race.entries[best].settings, budget_s)? {
             Err(loss) => race.entries[best].loss = Some(loss),
             Ok(found) => {
-                confirmation_cut_short = found.is_none();
+                confirmation_cut_short = found.as_ref().is_none_or(confirmation::is_cut_short);
                 confirmation = found;
                 break;
             }

@@ -164,3 +164,11 @@ fn the_budget_holds_and_one_that_is_too_short_says_so() {
         assert!(seconds <= budget_s + 2.0 && is_cut_short == is_short, "{seconds}");
     }
 }
+
+#[test]
+fn a_large_gain_is_recommended_or_said_to_need_more_time() {
+    for (seed, budget_s) in (0..40).cartesian_product([10.0, 20.0, 25.0, 30.0]) {
+        let (outcome, _) = searched_alone(seed, 0.4, &[("MORE", "3")], budget_s);
+        assert!(outcome.has_winner || outcome.confirmation_cut_short, "{seed}, {budget_s} s");
+    }
+}
