@@ -5,7 +5,7 @@ use crate::analysis::tune::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEED
 use crate::results::{
     Break, Confirmation, Record, Tune, TuneTrial, TunedRow, Unit, Variables, keyword,
 };
-use crate::units::{long_duration, size, some_sizes};
+use crate::units::{long_duration, size, some_of, some_sizes};
 use itertools::Itertools;
 
 /// One for each size, with what it does to each benchmark.
@@ -91,44 +91,11 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         (true, false) => "Among the settings that ran, there is nothing to gain",
         (false, _) => "Nothing that was tried gains",
     };
-    let Some(found) = &tune.confirmation else {
-        lines.push(match tune.confirmation_cut_short {
-            true => "No setting is recommended, since the time ran out before the best could be confirmed.".into(),
-            false => format!("{nothing}: no setting was 2% faster than the default."),
-        });
+    let Some(found) = tune.confirmation.as_ref().filter(|_| !tune.settings.is_empty()) else {
+        lines.push(without_winner(tune, nothing));
         return lines;
     };
-    let ([low, high], launches) = (found.speedup_range, found.launches);
-    let speed = format!(
-        "{:.2} times the default's speed over all sizes ({low:.2} to {high:.2}) in {launches} fresh launches of each",
-        found.speedup
-    );
-    if tune.settings.is_empty() {
-        let beyond = if high > NOTABLE_SPEEDUP { " beyond this machine's noise" } else { "" };
-        let best = assignments(&found.settings).join(" ");
-        let faster = found
-            .rows
-            .iter()
-            .filter(|row| row.is_proven && row.speedup() >= LEAST_SPEEDUP_OF_A_ROW);
-        lines.push(match &faster.map(|row| row.size).sorted().dedup().collect_vec()[..] {
-            [] if low > 1.0 && found.speedup >= LEAST_SPEEDUP => format!(
-                "No setting is recommended: the best, {best}, had {speed}, which is too little for the test of compare."
-            ),
-            [] if is_unsettled(found) => format!(
-                "No setting is recommended, but the launches vary too much to rule out a gain: the best, {best}, had {speed}. {}",
-                match tune.confirmation_cut_short {
-                    true => "Raise --time.",
-                    false => "Stop other work, and bind the ranks to cores.",
-                }
-            ),
-            [] => format!("{nothing}{beyond}: the best, {best}, had {speed}."),
-            sizes => format!(
-                "No setting is recommended: {best} is faster at {}, but had {speed}. Give --sizes if only some matter.",
-                some_sizes(sizes)
-            ),
-        });
-        return lines;
-    }
+    let speed = overall_speed(found);
     lines.push(format!("The best setting had {speed}. A * marks a change beyond noise."));
     lines.push(price(found));
     lines.extend(tune.memory.iter().map(|own| printable(own) + "."));
@@ -139,6 +106,58 @@ pub fn conclusion(tune: &Tune) -> Vec<String> {
         )
     }));
     lines
+}
+
+fn overall_speed(found: &Confirmation) -> String {
+    let ([low, high], launches) = (found.speedup_range, found.launches);
+    format!(
+        "{:.2} times the default's speed over all sizes ({low:.2} to {high:.2}) in {launches} fresh launches of each",
+        found.speedup
+    )
+}
+
+/// `nothing` opens the answer where a gain is ruled out.
+fn without_winner(tune: &Tune, nothing: &str) -> String {
+    let undecided = |reason: String| {
+        let advice = match tune.confirmation_cut_short {
+            true => "Raise --time.",
+            false => "Stop other work, and bind the ranks to cores.",
+        };
+        format!(
+            "No setting is recommended, but the launches are too few or vary too much to rule out a gain: {reason}. {advice}"
+        )
+    };
+    let open = tune.trials.iter().filter(|own| own.may_gain);
+    let open = open.map(|own| assignments(&own.settings).join(" ")).collect_vec();
+    let of_others =
+        (!open.is_empty()).then(|| undecided(format!("there may be one in {}", some_of(&open))));
+    let Some(found) = &tune.confirmation else {
+        return match tune.confirmation_cut_short {
+            true => "No setting is recommended, since the time ran out before the best could be confirmed.".into(),
+            false => of_others.unwrap_or_else(|| format!("{nothing}: no setting was 2% faster than the default.")),
+        };
+    };
+    let ([low, high], speed) = (found.speedup_range, overall_speed(found));
+    let best = assignments(&found.settings).join(" ");
+    let faster =
+        found.rows.iter().filter(|row| row.is_proven && row.speedup() >= LEAST_SPEEDUP_OF_A_ROW);
+    match &faster.map(|row| row.size).sorted().dedup().collect_vec()[..] {
+        [] if low > 1.0 && found.speedup >= LEAST_SPEEDUP => format!(
+            "No setting is recommended: the best, {best}, had {speed}, which is too little for the test of compare."
+        ),
+        [] if is_unsettled(found) => undecided(format!("the best, {best}, had {speed}")),
+        [] => of_others.unwrap_or_else(|| {
+            let beyond = if high > NOTABLE_SPEEDUP { " beyond this machine's noise" } else { "" };
+            format!("{nothing}{beyond}: the best, {best}, had {speed}.")
+        }),
+        sizes if is_unsettled(found) => {
+            undecided(format!("{best} is faster at {}, and had {speed}", some_sizes(sizes)))
+        }
+        sizes => format!(
+            "No setting is recommended: {best} is faster at {}, but had {speed}. Give --sizes if only some matter.",
+            some_sizes(sizes)
+        ),
+    }
 }
 
 fn price(found: &Confirmation) -> String {
@@ -249,5 +268,30 @@ mod tests {
         assert!(answer(2.47, [0.89, 6.83]).contains("vary too much to rule out a gain"));
         assert!(answer(1.0, [0.3, 3.3]).contains("vary too much to rule out a gain"));
         assert!(answer(1.02, [0.9, 1.15]).starts_with("There is nothing to gain beyond"));
+    }
+
+    #[test]
+    fn one_confirmation_does_not_speak_for_the_other_settings() {
+        let settings = Variables::from([("A".into(), "1".into())]);
+        let open = TuneTrial { settings, launches: 1, may_gain: true, ..Default::default() };
+        let idle = Confirmation { speedup: 1.0, speedup_range: [0.9, 1.1], ..Default::default() };
+        for confirmation in [None, Some(idle)] {
+            let tune = Tune { trials: vec![open.clone()], confirmation, ..Tune::default() };
+            assert!(conclusion(&tune)[0].contains("there may be one in A=1"));
+        }
+    }
+
+    #[test]
+    fn only_a_sure_loss_is_called_the_price_of_a_gain_at_one_size() {
+        let answer = |speedup_range| {
+            let unit = Unit::MegabytesPerSecond;
+            let rows =
+                vec![TunedRow { size: 4096, unit, default: 1.0, tuned: 4.0, is_proven: true }];
+            let found = Confirmation { speedup: 0.77, speedup_range, rows, ..Default::default() };
+            let trials = vec![TuneTrial { launches: 4, ..Default::default() }];
+            conclusion(&Tune { trials, confirmation: Some(found), ..Tune::default() }).remove(0)
+        };
+        assert!(answer([0.45, 1.31]).contains("to rule out a gain"));
+        assert!(answer([0.7, 0.85]).ends_with("Give --sizes if only some matter."));
     }
 }

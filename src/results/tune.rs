@@ -66,6 +66,9 @@ pub struct TuneTrial {
     pub launches: usize,
     /// Over the default, as a geometric mean of bandwidth and latency at all sizes.
     pub speedup: Option<f64>,
+    /// It had no confirmation, and its launches show a gain or leave room for a large one at some size.
+    #[serde(default, skip_serializing_if = "super::is_false")]
+    pub may_gain: bool,
     pub loss: Option<Loss>,
 }
 

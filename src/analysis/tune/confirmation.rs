@@ -1,8 +1,8 @@
 //! Fresh launches of the best candidate against the default, judged as `compare` judges them.
 
 use super::{
-    LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose, launch_default,
-    speed,
+    LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose,
+    launch_default, speed,
 };
 use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
 use crate::analysis::statistics::{mean, scatter, student};
@@ -13,8 +13,6 @@ use itertools::Itertools;
 /// On each side. The count follows the time alone, and never the figures so far.
 const FEWEST_LAUNCHES: usize = 3;
 const MOST_LAUNCHES: usize = 12;
-/// An interval that reaches so high rules out too little to call it nothing.
-const LARGE_SPEEDUP: f64 = 2.0;
 
 /// None if the time was too short.
 pub fn run(
@@ -84,10 +82,16 @@ pub fn shows_gain(found: &Confirmation) -> bool {
     proven.iter().product::<f64>() > 1.0 && found.speedup >= 1.0 && is_worth_it
 }
 
-/// No gain is proven, and yet the figures point to one or leave room for a large one.
+/// No gain is proven, and yet the figures point to one or leave room for a large one. A gain at some
+/// sizes is settled only by a sure loss over all.
 pub fn is_unsettled(found: &Confirmation) -> bool {
+    let highest = found.speedup_range[1];
+    let is_faster = |row: &TunedRow| {
+        row.speedup() >= if row.is_proven { LEAST_SPEEDUP_OF_A_ROW } else { LARGE_SPEEDUP }
+    };
+    let is_faster_somewhere = highest > 1.0 && found.rows.iter().any(is_faster);
     !shows_gain(found)
-        && (found.speedup > NOTABLE_SPEEDUP || found.speedup_range[1] > LARGE_SPEEDUP)
+        && (found.speedup > NOTABLE_SPEEDUP || highest > LARGE_SPEEDUP || is_faster_somewhere)
 }
 
 /// More time would have given it more launches, which it needs.

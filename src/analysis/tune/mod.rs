@@ -28,6 +28,8 @@ pub const LEAST_SPEEDUP: f64 = 1.02;
 pub const LEAST_SPEEDUP_OF_A_ROW: f64 = 1.25;
 /// Where noise could hide so much, the answer says so.
 pub const NOTABLE_SPEEDUP: f64 = 1.1;
+/// An interval that reaches so high rules out too little to call it nothing.
+const LARGE_SPEEDUP: f64 = 2.0;
 const MOST_COMBINED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,13 +100,10 @@ pub fn search(
         }
     }
     let has_winner = confirmation.as_ref().is_some_and(confirmation::shows_gain);
-    Ok(Outcome {
-        trials: race.trials(),
-        confirmation,
-        has_winner,
-        race_cut_short,
-        confirmation_cut_short,
-    })
+    let trials = race.trials(confirmation.as_ref().map(|own| &own.settings));
+    confirmation_cut_short |=
+        !has_winner && race.ran_out_of_time && trials.iter().any(|own| own.may_gain);
+    Ok(Outcome { trials, confirmation, has_winner, race_cut_short, confirmation_cut_short })
 }
 
 /// The default must work every time, or no difference from it means anything.

@@ -1,8 +1,8 @@
 //! Rounds in which every candidate that may still win gets one more launch.
 
 use super::{
-    LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose, launch_default,
-    speeds,
+    LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose,
+    launch_default, speeds,
 };
 use crate::analysis::compare::USUAL_THRESHOLD;
 use crate::analysis::statistics::{mean, median, scatter, student};
@@ -41,6 +41,8 @@ pub struct Race {
     /// The speeds of the latest launch of the default.
     default: Vec<f64>,
     pub entries: Vec<Entry>,
+    /// The clock ended some rounds, and not the figures.
+    pub ran_out_of_time: bool,
     rng: fastrand::Rng,
 }
 
@@ -48,7 +50,12 @@ impl Race {
     pub fn new(first: &Record, candidates: Vec<Variables>) -> Self {
         let entry = |settings| Entry { settings, is_alone: true, gains: Vec::new(), loss: None };
         let entries = candidates.into_iter().map(entry).collect();
-        Self { default: speeds(first), entries, rng: fastrand::Rng::with_seed(1) }
+        Self {
+            default: speeds(first),
+            entries,
+            ran_out_of_time: false,
+            rng: fastrand::Rng::with_seed(1),
+        }
     }
 
     /// Adds a combination.
@@ -107,6 +114,7 @@ impl Race {
         for round in 0..MOST_ROUNDS {
             for some in running.chunks(CANDIDATES_BETWEEN_DEFAULTS) {
                 if launcher.seconds() > ends_s[round.min(1)] {
+                    self.ran_out_of_time = true;
                     return Ok(());
                 }
                 self.launch_between_defaults(launcher, some, ends_s[round.min(1)])?;
@@ -129,8 +137,7 @@ impl Race {
 
     /// The best first. A candidate with few launches counts for less.
     pub fn gainers(&self) -> Vec<usize> {
-        let gainers =
-            (0..self.entries.len()).filter(|&own| self.gain(own) >= Some(LEAST_SPEEDUP.ln()));
+        let gainers = self.eligible().filter(|&own| self.gain(own) >= Some(LEAST_SPEEDUP.ln()));
         gainers
             .sorted_by(|&a, &b| self.cautious_gain(b).total_cmp(&self.cautious_gain(a)))
             .collect()
@@ -150,11 +157,30 @@ impl Race {
             .or(at_one_size.filter(|&own| range(own)[1] >= 0.0))
             .or(best)
             .or(at_one_size)
-            .or(self.best_of(self.running().filter(|&own| range(own)[1] > NOTABLE_SPEEDUP.ln())))
+            .or(self.best_of(self.eligible().filter(|&own| range(own)[1] > NOTABLE_SPEEDUP.ln())))
     }
 
-    fn running(&self) -> impl Iterator<Item = usize> {
-        (0..self.entries.len()).filter(|&own| self.gain(own).is_some())
+    /// A combination must be clearly faster than the best single candidate, or its other settings ride on luck.
+    fn eligible(&self) -> impl Iterator<Item = usize> {
+        let running = (0..self.entries.len()).filter(|&own| self.gain(own).is_some());
+        let single = self.best_of(running.clone().filter(|&own| self.entries[own].is_alone));
+        running.filter(move |&own| {
+            self.entries[own].is_alone || single.is_none_or(|single| self.is_ahead(own, single))
+        })
+    }
+
+    fn is_ahead(&self, index: usize, other: usize) -> bool {
+        let [own, others] = [index, other].map(|index| self.entries[index].gains(None));
+        let (noise, freedom) = self.noise(None);
+        let error = noise * (1.0 / own.len() as f64 + 1.0 / others.len() as f64).sqrt();
+        mean(&own) - mean(&others) > student(0.05, freedom) * error
+    }
+
+    /// Its launches show a gain, or leave room for a large one at some size.
+    fn may_gain(&self, index: usize) -> bool {
+        let has_room = |row| self.range(index, Some(row), 1)[1] > LARGE_SPEEDUP.ln();
+        let is_sure = || self.range(index, None, self.entries.len())[0] > USUAL_THRESHOLD.ln_1p();
+        self.gain(index).is_some() && ((0..self.default.len()).any(has_room) || is_sure())
     }
 
     fn best_of(&self, some: impl Iterator<Item = usize>) -> Option<usize> {
@@ -169,7 +195,7 @@ impl Race {
     }
 
     fn best_at_one_size(&self) -> Option<usize> {
-        let cells = self.running().cartesian_product(0..self.default.len()).collect_vec();
+        let cells = self.eligible().cartesian_product(0..self.default.len()).collect_vec();
         let is_gain = |&&(own, row): &&(usize, usize)| {
             median(&self.entries[own].gains(Some(row))) >= LEAST_SPEEDUP_OF_A_ROW.ln()
                 && self.range(own, Some(row), cells.len())[0] > 0.0
@@ -186,12 +212,13 @@ impl Race {
             .min_by_key(|&own| self.entries[own].settings.len())
     }
 
-    /// The fastest first.
-    pub fn trials(&self) -> Vec<TuneTrial> {
+    /// The fastest first. `confirmed` has had fresh launches, which say more than the race's.
+    pub fn trials(&self, confirmed: Option<&Variables>) -> Vec<TuneTrial> {
         let trial = |(index, entry): (usize, &Entry)| TuneTrial {
             settings: entry.settings.clone(),
             launches: entry.gains.len(),
             speedup: self.gain(index).map(f64::exp),
+            may_gain: entry.is_alone && confirmed != Some(&entry.settings) && self.may_gain(index),
             loss: entry.loss.clone(),
         };
         let wanted =

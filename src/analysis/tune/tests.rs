@@ -172,3 +172,29 @@ fn a_large_gain_is_recommended_or_said_to_need_more_time() {
         assert!(outcome.has_winner || outcome.confirmation_cut_short, "{seed}, {budget_s} s");
     }
 }
+
+/// Whether it could end with "nothing to gain".
+fn is_settled(outcome: &Outcome) -> bool {
+    !outcome.has_winner
+        && !outcome.confirmation_cut_short
+        && !outcome.trials.iter().any(|own| own.may_gain)
+        && !outcome.confirmation.as_ref().is_some_and(is_unsettled)
+}
+
+#[test]
+fn a_large_gain_at_one_size_is_not_called_nothing_beside_luckier_settings() {
+    for (seed, budget_s) in (0..30).cartesian_product([25.0, 40.0, 60.0]) {
+        let (outcome, _) = searched(seed, 0.2, &[("ONE", "4")], budget_s);
+        assert!(!is_settled(&outcome), "{seed}, {budget_s} s");
+    }
+    let settled = (0..30).filter(|&seed| is_settled(&searched(seed, 0.05, &[], 180.0).0)).count();
+    assert!(settled >= 27, "{settled}");
+}
+
+#[test]
+fn a_setting_without_effect_seldom_rides_along_with_a_gain() {
+    let has_rider = |&seed: &u64| winner(searched(seed, 0.15, &[("GAIN", "4")], 180.0).0).len() > 1;
+    let riders = (0..60).filter(has_rider).count();
+    println!("{riders} of 60 with a rider");
+    assert!(riders <= 6);
+}

@@ -48,8 +48,10 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
     let mut findings = record.findings;
     findings.retain(|finding| finding.level == Level::Warning);
     findings.extend((outcome.race_cut_short || outcome.confirmation_cut_short).then(|| {
+        let task =
+            if outcome.race_cut_short { "try every setting" } else { "confirm or rule out a gain" };
         Code::CutShort.warning(format!(
-            "{} was too short to try every setting and to confirm the best; raise --time, or give fewer --sizes",
+            "{} was too short to {task}; raise --time, or give fewer --sizes",
             long_duration(flags.time)
         ))
     }));
