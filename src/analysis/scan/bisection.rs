@@ -15,6 +15,8 @@ use itertools::Itertools;
 const ROUNDS: usize = 3;
 /// For a leaf that is behind its like, so that it meets other partners and other routes.
 const MOST_ROUNDS: usize = 10;
+/// A lone pair that read low by chance would make the share too high.
+const LONE_TRIES: usize = 3;
 const WINDOW_SECONDS: [f64; 2] = [0.025, 0.15];
 /// The pause after each window must not look like a narrow uplink.
 const ROUND_TRIPS_IN_WINDOW: f64 = 25.0;
@@ -48,9 +50,15 @@ pub fn measure(
     let answering = (0..scope.size()).filter(|&host| !survey.scan.links[host].is_empty());
     let hosts = answering.unique_by(|&host| scope.machine[host]).collect_vec();
     // A host's CPU or bus may not do both directions at full rate, and that is not the fabric's doing.
-    let lone = survey.measure(&model.good_pairs[..model.good_pairs.len().min(1)], traffic)?;
-    let lone = lone.first().filter(|(_, reading)| reading.outside_share == 0.0);
-    let both_ways = lone.map_or(good, |(_, reading)| reading.bandwidth.into());
+    let mut both_ways = 0.0_f64;
+    for _ in 0..LONE_TRIES {
+        let lone = survey.measure(&model.good_pairs[..model.good_pairs.len().min(1)], traffic)?;
+        let lone = lone.first().filter(|(_, reading)| reading.outside_share == 0.0);
+        both_ways = both_ways.max(lone.map_or(good, |(_, reading)| reading.bandwidth.into()));
+        if both_ways >= model.baseline.host_share * good {
+            break;
+        }
+    }
     let is_near =
         model.good_pairs.first().is_some_and(|&(a, b)| scope.topology.distance(a, b) == 0);
     let good =
