@@ -2,6 +2,7 @@
 
 use super::{Layout, Reading, Report};
 use crate::analysis::statistics::quantile;
+use itertools::Itertools;
 use std::collections::{BTreeMap, VecDeque};
 
 /// Below this share of the usual rate a reading is low.
@@ -9,6 +10,8 @@ pub const LOW: f64 = 0.7;
 const REMEMBERED: usize = 15;
 /// Keeps the usual rate from following a slow decline.
 const SHARE_OF_BEST: f64 = 0.9;
+/// One high reading lifts the usual rate only so far, which leaves the other readings sound.
+const MOST_ABOVE_SECOND: f64 = 1.2;
 /// A reading that lost more of its time says nothing of the usual rate.
 const MOST_LOST: f32 = 0.25;
 
@@ -59,13 +62,18 @@ impl Usual {
         if is_full {
             self.best = self.best.max(typical);
         }
-        self.rate = typical.max(SHARE_OF_BEST * self.best);
+        // Buffers that drain after a stall read far too high, and low readings never correct that.
+        let second_highest = self.recent.iter().copied().k_largest_by(2, f64::total_cmp).last();
+        let ceiling = MOST_ABOVE_SECOND * second_highest.unwrap_or(mb_s);
+        self.rate = typical.min(ceiling).max(SHARE_OF_BEST * self.best);
     }
 }
 
 pub struct Grader<'a> {
     layout: &'a Layout,
     links: Vec<Usual>,
+    /// The rounds before it are graded after they were learned from, and must not count twice.
+    first_unlearned: u64,
     /// By host, the readings that were due, and those of them that say nothing of the network.
     pub due: Vec<u64>,
     pub unjudged: Vec<u64>,
@@ -105,7 +113,7 @@ impl<'a> Grader<'a> {
     pub fn new(layout: &'a Layout) -> Self {
         let counts = vec![0; layout.hosts.len()];
         let links = vec![Usual::default(); layout.cycle.link_count()];
-        Self { layout, links, due: counts.clone(), unjudged: counts }
+        Self { layout, links, first_unlearned: 0, due: counts.clone(), unjudged: counts }
     }
 
     fn turns(&self, reports: &BTreeMap<usize, Report>) -> Vec<Turn> {
@@ -126,6 +134,8 @@ impl<'a> Grader<'a> {
             turn.undisturbed_mb_s().inspect(|&mb_s| usual.add(mb_s));
             usual.first = usual.rate;
         }
+        self.first_unlearned =
+            reports.values().map(|own| own.round + 1).fold(self.first_unlearned, u64::max);
     }
 
     /// By receiver. Unless all `is_calm`, a pair may have more than its usual share of an uplink.
@@ -135,12 +145,16 @@ impl<'a> Grader<'a> {
         reports: &BTreeMap<usize, Report>,
         is_calm: bool,
     ) -> Vec<Option<Sample>> {
+        let is_new = round >= self.first_unlearned;
         let mut samples = vec![None; self.layout.hosts.len()];
         for turn in self.turns(reports) {
             let (Turn { from, to, .. }, usual) = (&turn, &mut self.links[turn.link]);
             let (usual_mb_s, (grade, share)) = (usual.rate, turn.grade(usual.rate));
-            let may_learn = grade != Grade::Low && (is_calm || usual.best == 0.0);
-            turn.undisturbed_mb_s().filter(|_| may_learn).inspect(|&mb_s| usual.add(mb_s));
+            let may_learn =
+                usual.recent.len() < 2 || (grade != Grade::Low && (is_calm || usual.best == 0.0));
+            turn.undisturbed_mb_s()
+                .filter(|_| may_learn && is_new)
+                .inspect(|&mb_s| usual.add(mb_s));
             self.due[*to] += 1;
             self.unjudged[*to] += u64::from(!grade.is_judged());
             let waiting_since = turn.reading.and_then(|own| own.waiting_since);

@@ -450,3 +450,19 @@ fn benchmark_a_day_on_256_hosts() {
     println!("{:?}", watch.recurrences);
     println!("a page of {} bytes", page_bytes(watch));
 }
+
+#[test]
+fn one_burst_among_the_first_readings_is_not_the_usual_rate() {
+    let layout = layout(4, 1, true);
+    for (stalled_s, burst) in [0.0, 1.2, 2.4].into_iter().cartesian_product(0..7) {
+        let cycle_s = layout.cycle.length() as f64 * ROUND_S;
+        let burst_s = f64::from(burst) * cycle_s;
+        let share = |at: f64, from, to| {
+            low((from, to) == (0, 3) && (burst_s..burst_s + cycle_s).contains(&at), 20.0)
+        };
+        let is_stopped = |at: f64, host| host == 3 && at < stalled_s;
+        let world = World { share: &share, is_stopped: &is_stopped, scattered: 0.0, ..SOUND };
+        let (watch, _) = watched(&layout, 30.0, 1, world);
+        assert_eq!(watch.bad_parts().count(), 0, "{stalled_s} s, {burst}: {:?}", watch.events);
+    }
+}
