@@ -5,6 +5,14 @@ use crate::results::RateUnit;
 use fastrand::Rng;
 use proptest::prelude::*;
 
+const SOUND: Reading = Reading {
+    bandwidth: 100.0,
+    latency: 1.0,
+    received_intact: true,
+    outside_share: 0.0,
+    pings_disturbed: false,
+};
+
 struct Simulated<F> {
     /// MB/s from one host to another, given how many pairs are busy. Zero is a dead link.
     rate: F,
@@ -21,13 +29,7 @@ impl<F: Fn(usize, usize, usize) -> f32> Network for Simulated<F> {
     ) -> Result<Vec<Option<[Reading; 2]>>> {
         let mut read = |from, to| {
             let bandwidth = (self.rate)(from, to, pairs.len()) * (1.0 - 0.06 * self.rng.f32());
-            (bandwidth > 0.0).then(|| Reading {
-                bandwidth,
-                latency: 1.0 + self.rng.f32(),
-                received_intact: true,
-                outside_share: 0.0,
-                pings_disturbed: false,
-            })
+            (bandwidth > 0.0).then(|| Reading { bandwidth, latency: 1.0 + self.rng.f32(), ..SOUND })
         };
         Ok(pairs.iter().map(|&(a, b)| Some([read(a, b)?, read(b, a)?])).collect())
     }
@@ -256,15 +258,7 @@ fn the_size_follows_the_link() {
         ) -> Result<Vec<Option<[Reading; 2]>>> {
             // Each message costs 20 microseconds.
             let bandwidth = scan.size as f32 / (20.0 + scan.size as f32 / self.0);
-            Ok(vec![Some(
-                [Reading {
-                    bandwidth,
-                    latency: 1.0,
-                    received_intact: true,
-                    outside_share: 0.0,
-                    pings_disturbed: false,
-                }; 2],
-            )])
+            Ok(vec![Some([Reading { bandwidth, ..SOUND }; 2])])
         }
     }
     let kibibytes = |mb_s| {
@@ -344,10 +338,9 @@ impl Network for Busy {
     ) -> Result<Vec<Option<[Reading; 2]>>> {
         let read = |from| Reading {
             bandwidth: if from == 2 { 50.0 } else { 100.0 },
-            latency: 1.0,
-            received_intact: true,
             outside_share: self.share_of_stream,
             pings_disturbed: true,
+            ..SOUND
         };
         Ok(pairs.iter().map(|&(a, b)| Some([a, b].map(read))).collect())
     }
@@ -380,13 +373,7 @@ impl Network for NarrowUplink {
             let is_out_of_step = matches!(traffic, Traffic::InTurn) && self.0.f32() < 0.3;
             let share = if crosses(pair) && !is_out_of_step { 1.0 / sharing } else { 1.0 };
             let bandwidth = 100.0 * share * (1.0 - 0.01 * self.0.f32());
-            Reading {
-                bandwidth,
-                latency: 1.0,
-                received_intact: true,
-                outside_share: 0.0,
-                pings_disturbed: false,
-            }
+            Reading { bandwidth, ..SOUND }
         };
         Ok(pairs.iter().map(|pair| Some([read(pair), read(pair)])).collect())
     }
@@ -453,13 +440,7 @@ impl Network for HiddenLeaves {
             };
             let streams = pairs.iter().filter(goes_along).filter(|&&other| crosses(other)).count();
             let share = if crosses(pair) { (4.0 / streams as f32).min(1.0) } else { 1.0 };
-            Reading {
-                bandwidth: 100.0 * share,
-                latency: 1.0,
-                received_intact: true,
-                outside_share: 0.0,
-                pings_disturbed: false,
-            }
+            Reading { bandwidth: 100.0 * share, ..SOUND }
         };
         Ok(pairs.iter().map(|&pair| Some([read(pair), read(pair)])).collect())
     }
