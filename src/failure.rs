@@ -9,6 +9,7 @@ use strum::IntoStaticStr;
 pub enum Status {
     Measured = 0,
     Failed = 1,
+    Doubtful = 2,
     BadVerdict = 3,
     Stalled = 4,
 }

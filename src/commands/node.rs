@@ -65,7 +65,8 @@ pub fn run(flags: &NodeFlags) -> Result<Status> {
     let save_state = |path| OutputFile::check(path)?.replace(json.as_bytes());
     let saved = read.and_then(|_| flags.state.as_deref().map_or(Ok(()), save_state));
     let saved = saved.and(output.map_or(Ok(()), |file| file.replace(json.as_bytes())));
-    if record.verdict.unwrap_or_default().status(flags.strict) == Status::Measured {
+    // Health checkers drain on any other status, so a doubt keeps 0.
+    if record.verdict.unwrap_or_default().status(flags.strict) != Status::BadVerdict {
         return saved.map(|()| Status::Measured);
     }
     saved.err().inspect(|failure| failure.print());

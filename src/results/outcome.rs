@@ -18,7 +18,11 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn status(self, strict: bool) -> Status {
-        Status::bad_if(self >= if strict { Self::Doubtful } else { Self::Fail })
+        match self {
+            Self::Pass => Status::Measured,
+            Self::Doubtful if !strict => Status::Doubtful,
+            Self::Doubtful | Self::Fail => Status::BadVerdict,
+        }
     }
 }
 
