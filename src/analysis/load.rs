@@ -3,7 +3,9 @@
 use super::pass_marks::PassMarks;
 use super::scan::{Pair, Topology};
 use super::statistics::mean;
-use crate::results::{Code, Congestion, Finding, Load, MeanAndTail, Phase, Row, Unit, keyword};
+use crate::results::{
+    Code, Congestion, Finding, Load, MeanAndTail, PairFigures, Phase, Row, keyword,
+};
 use crate::units::figure;
 use itertools::Itertools;
 
@@ -49,15 +51,16 @@ pub fn sources(kind: Congestion, loaders: &[usize], place: usize) -> Vec<usize> 
     }
 }
 
-/// From a row for each pair.
-pub fn over_pairs(rows: &[&Row], unit: Unit) -> MeanAndTail {
-    let tails = rows
-        .iter()
-        .map(|row| row.percentiles.iter().find_map(|own| own.slow_end).unwrap_or(row.value));
+pub fn of_row(row: &Row) -> MeanAndTail {
+    let p99 = row.percentiles.iter().find_map(|own| own.slow_end).unwrap_or(row.value);
+    MeanAndTail { mean: row.value, p99, samples: row.iterations.unwrap_or(0) }
+}
+
+fn over_pairs(pairs: Vec<MeanAndTail>, worse: fn(f64, f64) -> f64) -> MeanAndTail {
     MeanAndTail {
-        mean: mean(&rows.iter().map(|row| row.value).collect_vec()),
-        p99: tails.reduce(if unit.more_is_better() { f64::min } else { f64::max }).unwrap_or(0.0),
-        samples: rows.iter().filter_map(|row| row.iterations).min().unwrap_or(0),
+        mean: mean(&pairs.iter().map(|own| own.mean).collect_vec()),
+        p99: pairs.iter().map(|own| own.p99).reduce(worse).unwrap_or(0.0),
+        samples: pairs.iter().map(|own| own.samples).min().unwrap_or(0),
     }
 }
 
@@ -69,8 +72,11 @@ fn ratio(over: MeanAndTail, under: MeanAndTail) -> MeanAndTail {
     }
 }
 
-/// Adds a phase, with its impact against the first.
+/// Adds a phase, with the figures over all its pairs and their impact against the first phase.
 pub fn add(load: &mut Load, mut phase: Phase) {
+    phase.latency_us = over_pairs(phase.pairs.iter().map(|own| own.latency_us).collect(), f64::max);
+    phase.bandwidth_mb_s =
+        over_pairs(phase.pairs.iter().map(|own| own.bandwidth_mb_s).collect(), f64::min);
     if let Some(quiet) = load.phases.first().filter(|_| phase.load.is_some()) {
         let latency = *phase.latency_impact.insert(ratio(phase.latency_us, quiet.latency_us));
         let bandwidth =
@@ -82,27 +88,49 @@ pub fn add(load: &mut Load, mut phase: Phase) {
     load.phases.push(phase);
 }
 
+/// On latency, and on bandwidth.
+fn impacts(loaded: PairFigures, quiet: PairFigures) -> [MeanAndTail; 2] {
+    [ratio(loaded.latency_us, quiet.latency_us), ratio(quiet.bandwidth_mb_s, loaded.bandwidth_mb_s)]
+}
+
+/// Each pair is judged by itself, since a mean over pairs hides the one that is starved.
 pub fn judge(load: &mut Load, marks: &PassMarks, max_impact: Option<f64>) -> Vec<Finding> {
-    for phase in &load.phases {
-        let Some(kind) = phase.load else { continue };
-        let impacts = [("latency", phase.latency_impact), ("bandwidth", phase.bandwidth_impact)];
-        let too_large = impacts.into_iter().filter_map(|(name, impact)| {
-            let (impact, mark) = (impact?.mean, max_impact?);
-            (impact > mark).then(|| {
-                format!("the impact on {name} is {}, above the pass mark of {mark}", figure(impact))
-            })
-        });
-        let missed =
-            too_large.chain(marks.missed(phase.bandwidth_mb_s.mean, phase.latency_us.mean));
-        load.missed.extend(missed.map(|missed| format!("under {}, {missed}", keyword(kind))));
+    let [first, loaded @ .., last] = &load.phases[..] else { return Vec::new() };
+    let has_marks = [marks.max_latency.is_some(), marks.min_bandwidth.is_some()];
+    let mut doubts = Vec::new();
+    for (phase, (index, ends)) in loaded.iter().cartesian_product(load.pairs.iter().enumerate()) {
+        let own = phase.pairs[index];
+        let kind = phase.load.map(keyword).unwrap_or_default();
+        let placed = |text: String| format!("under {kind}, between {}, {text}", ends.as_pair());
+        let [before, after] = [first, last].map(|quiet| impacts(own, quiet.pairs[index]));
+        for (which, name) in ["latency", "bandwidth"].into_iter().enumerate() {
+            let impact = before[which].mean;
+            // A tail rests on few samples, so it must stand out from that of both quiet phases.
+            let tail = before[which].p99.min(after[which].p99);
+            let Some(most) = max_impact.or((!has_marks[which]).then_some(NOTABLE_IMPACT)) else {
+                continue;
+            };
+            if impact > most && max_impact.is_some() {
+                load.missed.push(placed(format!(
+                    "the impact on {name} is {}, above the pass mark of {most}",
+                    figure(impact)
+                )));
+            } else if impact > most {
+                doubts.push((true, impact, placed(format!("{name} is"))));
+            } else if tail > most {
+                doubts.push((false, tail, placed(format!("the p99 of {name} is"))));
+            }
+        }
+        load.missed.extend(
+            marks.missed(own.bandwidth_mb_s.mean, own.latency_us.mean).into_iter().map(placed),
+        );
     }
-    let has_mark = max_impact.or(marks.max_latency).is_some() || marks.min_bandwidth.is_some();
-    let worst = load.latency_impact.max(load.bandwidth_impact);
-    let congestion = (!has_mark && worst > NOTABLE_IMPACT).then(|| {
+    let worst = doubts.iter().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    let congestion = worst.map(|(_, impact, what)| {
         Code::Congestion.warning(format!(
-            "other hosts' traffic makes the pairs up to {} times slower; look at the links that they \
-             share and at congestion control, or give --max-impact if that is the design",
-            figure(worst)
+            "{what} {} times worse than without load; look at the links that the pair shares with \
+             other hosts and at congestion control, or allow that with --max-impact if it is the design",
+            figure(*impact)
         ))
     });
     let idle =
@@ -134,6 +162,8 @@ fn drift(load: &Load) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::analysis::findings::examples::assert_warning;
+    use crate::results::Ends;
 
     #[test]
     fn pairs_and_streams_cross_the_switches_however_the_ranks_lie() {
@@ -169,41 +199,57 @@ mod tests {
         }
     }
 
-    fn judged(latencies: [f64; 3], max_impact: Option<f64>) -> (Load, Vec<String>) {
-        let mut load = Load::default();
-        for (kind, mean) in [None, Some(Congestion::Incast), None].into_iter().zip(latencies) {
-            let latency_us = MeanAndTail { mean, p99: mean * mean, samples: 1 };
-            let bandwidth_mb_s = MeanAndTail { mean: 100.0, ..latency_us };
-            add(
-                &mut load,
-                Phase {
-                    load: kind,
-                    achieved_mb_s: 1.0,
-                    latency_us,
-                    bandwidth_mb_s,
-                    ..Phase::default()
-                },
-            );
+    /// Two pairs, of which the second has these figures under incast and in the last quiet phase.
+    fn judged(
+        later: [[f64; 3]; 2],
+        marks: PassMarks,
+        max_impact: Option<f64>,
+    ) -> (Load, Vec<Finding>) {
+        let figures = |[us, p99, mb_s]: [f64; 3]| PairFigures {
+            latency_us: MeanAndTail { mean: us, p99, samples: 1 },
+            bandwidth_mb_s: MeanAndTail { mean: mb_s, p99: mb_s, samples: 1 },
+        };
+        let ends = |[from, to]: [&str; 2]| Ends { from: from.into(), to: to.into() };
+        let mut load = Load { pairs: [["a", "b"], ["c", "d"]].map(ends).into(), ..Load::default() };
+        for (kind, second) in
+            [(None, QUIET), (Some(Congestion::Incast), later[0]), (None, later[1])]
+        {
+            let pairs = [QUIET, second].map(figures).into();
+            add(&mut load, Phase { load: kind, achieved_mb_s: 1.0, pairs, ..Phase::default() });
         }
-        let codes = judge(&mut load, &PassMarks::default(), max_impact)
-            .into_iter()
-            .map(|own| own.code)
-            .collect();
-        (load, codes)
+        let findings = judge(&mut load, &marks, max_impact);
+        (load, findings)
+    }
+
+    const QUIET: [f64; 3] = [2.0, 3.0, 100.0];
+
+    #[test]
+    fn one_starved_pair_is_a_warning_unless_a_mark_settles_it() {
+        let starved = |marks, most| judged([[2.0, 3.0, 10.0], QUIET], marks, most);
+        let (load, mut findings) = starved(PassMarks::default(), None);
+        assert!(load.bandwidth_impact < 2.0 && load.missed.is_empty());
+        assert_warning(findings.pop(), "congestion", &["between c and d, bandwidth is 10.0 times"]);
+        let of_latency = PassMarks { max_latency: Some(9.0), min_bandwidth: None };
+        assert_warning(starved(of_latency, None).1.pop(), "congestion", &["bandwidth"]);
+        let counts = |most| {
+            let (load, findings) = starved(PassMarks::default(), Some(most));
+            (load.missed.len(), findings.len())
+        };
+        assert_eq!([2.0, 11.0].map(counts), [(1, 0), (0, 0)]);
     }
 
     #[test]
-    fn a_large_impact_is_a_warning_unless_a_mark_settles_it() {
-        let (load, codes) = judged([2.0, 20.0, 2.0], None);
-        assert_eq!(
-            (load.latency_impact, load.p99_impact, codes),
-            (10.0, 100.0, vec!["congestion".into()])
-        );
-        let outcome = |mark| judged([2.0, 20.0, 2.0], Some(mark));
-        assert_eq!(
-            [5.0, 11.0].map(outcome).map(|(load, codes)| (load.missed.len(), codes.len())),
-            [(1, 0), (0, 0)]
-        );
-        assert_eq!(judged([2.0, 2.0, 4.0], None).1, ["too-noisy"]);
+    fn a_tail_that_only_load_brings_is_a_doubt() {
+        let with_tail = |last| judged([[2.2, 90.0, 100.0], last], PassMarks::default(), Some(2.0));
+        let (load, mut findings) = with_tail(QUIET);
+        assert_eq!(load.missed, [""; 0]);
+        assert_warning(findings.pop(), "congestion", &["p99 of latency is 30.0 times"]);
+        assert_eq!(with_tail([2.2, 80.0, 100.0]).1, []);
+    }
+
+    #[test]
+    fn quiet_phases_that_differ_are_too_noisy() {
+        let mut findings = judged([QUIET, [6.0, 9.0, 100.0]], PassMarks::default(), None).1;
+        assert_warning(findings.pop(), "too-noisy", &["factor of 2.00"]);
     }
 }

@@ -4,6 +4,11 @@ use crate::results::{Rate, RateUnit};
 use crate::units::figure;
 use serde::Serialize;
 
+/// Of a link's rate. Headers and the pauses between windows take less than the rest.
+pub const FULL_LINK: f64 = 0.8;
+/// No pass mark makes less than this share of a link sound.
+const LEAST_OF_LINK: f64 = 0.5;
+
 /// The least that a pair must do.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct PassMarks {
@@ -16,6 +21,16 @@ pub struct PassMarks {
 impl PassMarks {
     pub fn is_too_slow(&self, mb_s: f64) -> bool {
         self.min_bandwidth.is_some_and(|mark| mb_s < mark.mb_s)
+    }
+
+    /// Below this a rate is too low for its link. A lower mark says that this is the design.
+    pub fn least_on_link(&self, link_mb_s: f64) -> f64 {
+        let mark = self.min_bandwidth.map_or(link_mb_s, |mark| mark.mb_s);
+        mark.clamp(LEAST_OF_LINK * link_mb_s, FULL_LINK * link_mb_s)
+    }
+
+    pub fn any(&self) -> bool {
+        self.min_bandwidth.is_some() || self.max_latency.is_some()
     }
 
     pub fn is_missed(&self, bandwidth: f64, latency: f64) -> bool {

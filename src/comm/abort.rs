@@ -2,6 +2,7 @@
 
 use super::{activity, mpi};
 use crate::failure::{Failure, Status, let_output_pass, tell};
+use crate::probe::launcher;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
@@ -127,6 +128,13 @@ pub fn end(status: Status) -> ! {
         }
     }
     leave(status)
+}
+
+/// For rank 0. Where srun kills a job at its first bad status, it reports that signal instead.
+pub fn outlive_the_others(status: Status) {
+    if status != Status::Measured && launcher::is_srun() {
+        thread::sleep(Duration::from_secs(1));
+    }
 }
 
 /// Tells a PMIx launcher that this rank is done. Otherwise it takes status 0 for a failure.

@@ -6,19 +6,26 @@ mkdir -p "$results" || exit 1
 verdict=0
 dated=
 
-# A bad verdict lets the job go on; any other failure ends it.
+is_verdict() { (($1 == 0 || $1 == 2 || $1 == 3)); }
+
+# A verdict lets the job go on, and the gravest is its status. Any other failure ends it.
 judge() {
     local status=$?
-    if ((status == 3)); then verdict=3; elif ((status != 0)); then exit "$status"; fi
+    is_verdict "$status" || exit "$status"
+    ((status < verdict)) || verdict=$status
 }
 
 # launch NAME COMMAND...: saved as NAME.json.
 launch() {
-    local name=$1
+    local file=$results/$1.json status
     shift
     # shellcheck disable=SC2086 # the flags are meant to split
-    srun --mpi="${SRUN_MPI:-@SRUN_MPI@}" --cpu-bind=cores ${SRUN_FLAGS-} \
-        linkgauge "$@" --output "$results/$name.json"
+    srun --mpi="${SRUN_MPI:-@SRUN_MPI@}" --cpu-bind=cores --kill-on-bad-exit=1 ${SRUN_FLAGS-} \
+        linkgauge "$@" --output "$file"
+    status=$?
+    # srun also gives 2 where a node lacks the program.
+    [[ $status != 2 || -s $file ]] || status=1
+    return "$status"
 }
 
 measure() {
@@ -38,8 +45,8 @@ scan_past_dead_pairs() {
     launch "$name" scan "$@"
     status=$?
     mapfile -t nodes < <(scontrol show hostnames)
-    for ((attempt = 1; status != 0 && status != 3; attempt++)); do
-        [[ -s $results/$name.json ]] || break
+    for ((attempt = 1; ; attempt++)); do
+        ! is_verdict "$status" && [[ -s $results/$name.json ]] || break
         mapfile -t hosts < <(linkgauge rest-of-scan "$results/$name.json" "${nodes[@]}")
         ((${#hosts[@]})) || break
         if ((attempt > ${SCAN_RESTARTS:-5})); then
@@ -74,13 +81,13 @@ scan_every_rail() {
     read -ra rails <<<"${RAILS-$(srun --mpi=none --ntasks-per-node=1 linkgauge rails | sort | uniq -c |
         awk -v nodes="$SLURM_JOB_NUM_NODES" '2 * $1 >= nodes { printf "%s ", $2 }')}"
     [[ ${#rails[@]} -gt 1 || -n ${RAILS-} ]] || exit "$worst"
-    ((worst == 0 || worst == 3)) || verdict_flags+=(--failed "all NICs")
+    is_verdict "$worst" || verdict_flags+=(--failed "all NICs")
     # A NIC that is dead must not keep the others from being scanned.
     for rail in "${rails[@]}"; do
         echo
         scan_past_dead_pairs "scan-${rail//[^[:alnum:]_.]/-}" "$@" --rail "$rail" --without-marks
         status=$?
-        ((status == 0 || status == 3)) || verdict_flags+=(--failed "$rail")
+        is_verdict "$status" || verdict_flags+=(--failed "$rail")
         # A rail that cannot be scanned is a bad part.
         ((status != 1)) || status=3
         ((status < worst)) || worst=$status
@@ -88,7 +95,8 @@ scan_every_rail() {
     echo
     [[ " $* " != *" --strict "* ]] || verdict_flags+=(--strict)
     linkgauge rail-verdict "$results"/scan*.json "${verdict_flags[@]}"
-    exit $((worst ? worst : $?))
+    status=$?
+    exit $((worst > status ? worst : status))
 }
 
 compare_with() {

@@ -150,6 +150,10 @@ fn local_rank_from(number: impl Fn(&str) -> Option<usize>) -> Option<usize> {
     number("LOCAL_RANK").or_else(|| LAUNCHERS.iter().find_map(|known| number(known.local_rank)))
 }
 
+pub fn is_srun() -> bool {
+    Launcher::detect().is_some_and(|launcher| launcher.name == SRUN)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,11 +1,9 @@
 //! The one screen of `linkgauge check`.
 
 use super::ports;
-use super::text::{DOUBTFUL, cells, columns, figure};
+use super::text::{NOT_JUDGED, cells, columns, doubtful, figure};
 use crate::results::{Check, Plateau, RateUnit, Record, TransportEvidence, Verdict};
 use crate::units::{size, some_of};
-
-const UNJUDGED: &str = "Without --min-bandwidth or --max-latency, the speed is not judged.\n";
 
 pub fn screen(record: &Record, check: &Check) -> String {
     let environment = &record.environment;
@@ -29,19 +27,19 @@ pub fn screen(record: &Record, check: &Check) -> String {
     }
     let findings: String = record.findings.iter().map(|finding| format!("{finding}\n")).collect();
     let gap = if findings.is_empty() { "" } else { "\n" };
-    let caveat = if check.unjudged { UNJUDGED } else { "" };
     format!(
-        "{}\n{}\n{findings}{gap}{caveat}Verdict: {}\n",
+        "{}\n{}\n{findings}{gap}Verdict: {}\n",
         columns(&facts, 0..0),
         columns(&figures(record, check), 1..2),
-        verdict(check)
+        verdict(record, check)
     )
 }
 
-pub fn verdict(check: &Check) -> String {
+pub fn verdict(record: &Record, check: &Check) -> String {
     match check.verdict {
+        Verdict::Pass if check.unjudged => format!("pass, but {NOT_JUDGED}"),
         Verdict::Pass => "pass".into(),
-        Verdict::Doubtful => DOUBTFUL.into(),
+        Verdict::Doubtful => doubtful(record),
         Verdict::Fail => format!("FAIL: {}", check.missed.join(", and ")),
     }
 }

@@ -1,7 +1,7 @@
 //! The figures of `linkgauge load`, quiet and under each load.
 
 use super::csv::optional;
-use super::text::{DOUBTFUL, cells, columns, figure, printable};
+use super::text::{cells, columns, doubtful, figure, printable};
 use crate::results::{Ends, Load, MeanAndTail, Phase, Record, Verdict, keyword};
 use crate::units::{counted, some_of};
 use itertools::Itertools;
@@ -80,7 +80,7 @@ pub fn verdict(record: &Record, load: &Load) -> String {
         _ if !load.missed.is_empty() => format!("FAIL: {}", load.missed.join("; ")),
         _ if record.incomplete => "unfinished".into(),
         Some(Verdict::Pass) => "pass".into(),
-        _ => DOUBTFUL.into(),
+        _ => doubtful(record),
     }
 }
 

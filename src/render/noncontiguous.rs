@@ -1,6 +1,6 @@
 //! The tables of `linkgauge layouts` and `linkgauge verify`.
 
-use super::text::{DOUBTFUL, cells, columns, figure};
+use super::text::{cells, columns, doubtful, figure};
 use crate::results::{FamilyTally, LayoutWinner, Packing, Record, Verdict, Verification, keyword};
 use crate::units;
 use itertools::Itertools;
@@ -48,7 +48,7 @@ pub fn verdict(record: &Record, outcome: &Verification) -> String {
     match outcome.failure {
         Some(_) => format!("FAIL after {cases} good cases (seed {seed})"),
         None if record.verdict == Some(Verdict::Doubtful) => {
-            format!("all {cases} cases passed (seed {seed}); {DOUBTFUL}")
+            format!("{}. All {cases} cases passed (seed {seed})", doubtful(record))
         }
         None => format!("all {cases} cases passed (seed {seed})"),
     }

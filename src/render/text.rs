@@ -1,8 +1,19 @@
 //! Numbers and columns for people.
 
+use crate::results::Record;
 pub(super) use crate::units::{figure, printable};
 
-pub const DOUBTFUL: &str = "doubtful, see the warnings";
+pub const NOT_JUDGED: &str = "the speed was not judged; give --min-bandwidth or --link-rate";
+
+/// The verdict of a job in doubt. Causes come before what they explain, so the last warning tells most.
+pub fn doubtful(record: &Record) -> String {
+    let warnings = record.findings.iter().filter(|finding| finding.is_warning());
+    let telling = warnings.max_by_key(|finding| !finding.is_disturbance());
+    match telling {
+        Some(warning) => printable(&format!("doubtful: {}; see the warnings", warning.evidence())),
+        None => "doubtful".into(),
+    }
+}
 
 /// A dash stands for a figure that does not exist.
 pub fn decimal(value: Option<f64>, decimals: usize) -> String {

@@ -34,12 +34,19 @@ pub struct Check {
     pub breaks: Vec<Break>,
     /// A plain copy between the same kinds of memory, each way. A reference, not a bound.
     pub copy_mb_s: Option<[f64; 2]>,
-    /// The pass marks that were missed.
+    /// The pass marks that were missed, with no disturbance to account for it.
     pub missed: Vec<String>,
-    /// There was no pass mark, so a slow pair passes too.
+    /// Neither a pass mark nor the link gave a rate to judge by, so a slow pair passes too.
     #[serde(skip_serializing_if = "super::is_false")]
     pub unjudged: bool,
     pub verdict: Verdict,
+}
+
+impl Check {
+    /// Of all the links that carried the streams.
+    pub fn ceiling_mb_s(&self) -> Option<f64> {
+        Some(self.links.unwrap_or(1) as f64 * self.link_rate_mb_s?)
+    }
 }
 
 /// Where the rates were measured.

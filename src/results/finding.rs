@@ -1,6 +1,7 @@
 //! Reasons to doubt a number, or explanations of it.
 
 use super::keyword;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
@@ -13,6 +14,9 @@ pub struct Finding {
     pub level: Level,
     /// The evidence, a semicolon, and the fix.
     pub message: String,
+    /// Every host at which it was seen, for a finding about single measurements.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -80,7 +84,7 @@ pub enum Code {
 
 impl Code {
     pub fn warning(self, message: String) -> Finding {
-        Finding { code: keyword(self), level: Level::Warning, message }
+        Finding { code: keyword(self), level: Level::Warning, message, hosts: Vec::new() }
     }
 
     pub fn note(self, message: String) -> Finding {
@@ -91,6 +95,24 @@ impl Code {
 impl Finding {
     pub fn is(&self, code: Code) -> bool {
         self.code == keyword(code)
+    }
+
+    pub fn at<'a>(self, hosts: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { hosts: hosts.into_iter().unique().map(str::to_owned).collect(), ..self }
+    }
+
+    pub fn is_warning(&self) -> bool {
+        self.level == Level::Warning
+    }
+
+    /// Something outside the network took a share of a CPU or a port.
+    pub fn is_disturbance(&self) -> bool {
+        let codes = [Code::SharedCore, Code::BusyCpu, Code::CpuQuota, Code::OtherTraffic];
+        self.is_warning() && codes.into_iter().any(|code| self.is(code))
+    }
+
+    pub fn evidence(&self) -> &str {
+        self.message.split_once("; ").map_or(&self.message, |(evidence, _)| evidence)
     }
 }
 

@@ -67,12 +67,22 @@ pub struct Phase {
     /// Loaded over quiet for latency, and quiet over loaded for bandwidth.
     pub latency_impact: Option<MeanAndTail>,
     pub bandwidth_impact: Option<MeanAndTail>,
+    /// Of each of the load's `pairs`. The verdict goes by these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pairs: Vec<PairFigures>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct PairFigures {
+    pub latency_us: MeanAndTail,
+    pub bandwidth_mb_s: MeanAndTail,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MeanAndTail {
-    /// Over all pairs.
+    /// In a phase, over all pairs.
     pub mean: f64,
     /// The slow end, of the pair in which that is worst.
     pub p99: f64,

@@ -34,7 +34,7 @@ pub struct Scan {
     pub exclude: Option<String>,
     /// Links that read low at first, and well when they were measured again.
     pub cleared: usize,
-    /// There were two hosts and no rate to hold them to, so a slow pair is healthy too.
+    /// Nothing gave a rate to judge by, so hosts that are all slow pass too.
     #[serde(skip_serializing_if = "is_false")]
     pub unjudged: bool,
     /// Between hosts, and with `--every-rank` inside them.
@@ -43,8 +43,9 @@ pub struct Scan {
     /// What all hosts get when they send across the fabric at once, over the sum of their rates.
     pub bisection_share: Option<f64>,
     pub bisection: Option<Bisection>,
-    /// From the flags.
+    /// Of all the links that a host used, from `--link-rate` or else from its ports.
     pub link_rate_mb_s: Option<f64>,
+    /// From the flags.
     pub min_bandwidth_mb_s: Option<f64>,
     pub max_latency_us: Option<f64>,
     /// The NIC of `--rail`, unless the counters show that the messages took another.

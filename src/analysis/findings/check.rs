@@ -1,11 +1,18 @@
 //! What the figures of `linkgauge check` say about each other.
 
+use crate::analysis::pass_marks::{FULL_LINK, PassMarks};
 use crate::results::{Check, Code, Finding, Level};
 use crate::units::percent;
 
 /// `hosts` are those of the two ranks, and `earlier` is all that the job has found so far.
 /// `alike` says that the two directions should match: different hosts, one kind of memory.
-pub fn findings(check: &Check, hosts: [&str; 2], alike: bool, earlier: &[Finding]) -> Vec<Finding> {
+pub fn findings(
+    check: &Check,
+    marks: &PassMarks,
+    hosts: [&str; 2],
+    alike: bool,
+    earlier: &[Finding],
+) -> Vec<Finding> {
     let mut found = Vec::from_iter(osu_pattern_low(check));
     let is_shared = earlier.iter().any(|finding| finding.is(Code::OtherTraffic));
     let is_loss =
@@ -15,7 +22,7 @@ pub fn findings(check: &Check, hosts: [&str; 2], alike: bool, earlier: &[Finding
     );
     let causes = earlier.iter().chain(&found).filter(|finding| explains_a_low_rate(finding));
     let causes = Vec::from_iter(causes.map(|finding| finding.code.clone()));
-    found.extend(below_link_rate(check, hosts, &causes));
+    found.extend(below_link_rate(check, marks, hosts, &causes));
     found
 }
 
@@ -69,37 +76,43 @@ fn asymmetric(check: &Check, hosts: [&str; 2], loss: Option<&Finding>) -> Option
     })
 }
 
-fn below_link_rate(check: &Check, [a, b]: [&str; 2], causes: &[String]) -> Option<Finding> {
-    let links = check.links.unwrap_or(1);
-    let rate = links as f64 * check.link_rate_mb_s?;
-    let [one_way, both_ways] = [check.bandwidth_mb_s / rate, check.bidirectional_mb_s / rate / 2.0];
-    let (share, when) =
-        if one_way < 0.5 { (one_way, "") } else { (both_ways, ", when both ranks send") };
+fn below_link_rate(
+    check: &Check,
+    marks: &PassMarks,
+    [a, b]: [&str; 2],
+    causes: &[String],
+) -> Option<Finding> {
+    let rate = check.ceiling_mb_s()?;
+    let least = marks.least_on_link(rate);
+    let is_low = check.bandwidth_mb_s < least;
+    let (mb_s, when) = match check.bidirectional_mb_s / 2.0 {
+        _ if is_low => (check.bandwidth_mb_s, ""),
+        // The second direction may cost as much again as the first.
+        each if each < (FULL_LINK * least).max(rate / 2.0) => (each, ", when both ranks send"),
+        _ => return None,
+    };
     let fix = match causes {
         _ if a == b => "both ranks are on one host, where no link is used, so place them on two".into(),
-        [] if one_way >= 0.5 => "check for a half-duplex link, a limit on both directions together, or a rank whose CPU cannot do both".into(),
-        // On some fabrics a single pair cannot fill the link.
-        [] => {
-            "if several pairs together (`linkgauge mbw_mr`) do no better, check the rate that each \
-               port has negotiated, the PCIe slot, the NUMA node and the switch"
-                .into()
-        }
+        [] if !is_low => "check for a half-duplex link, a limit on both directions together, or a rank whose CPU cannot do both".into(),
+        [] => "two ranks cannot show whether several pairs together fill the link, so run \
+               `linkgauge mbw_mr` with four on each host: if they fill it, give --min-bandwidth, and \
+               if not, check the rate that each port has negotiated, the PCIe slot, the NUMA node and the switch"
+            .into(),
         _ => format!("look first at the warning {}", causes.join(" and ")),
     };
     let whose =
-        if links == 1 { "the link rate".into() } else { format!("the rate of {links} links") };
-    (share < 0.5).then(|| {
-        Code::BelowLinkRate.warning(format!(
-            "one pair reaches only {} of {whose} between {a} and {b}{when}; {fix}",
-            percent(share)
-        ))
-    })
+        check.links.map_or("the link rate".into(), |links| format!("the rate of {links} links"));
+    Some(Code::BelowLinkRate.warning(format!(
+        "one pair reaches only {} of {whose} between {a} and {b}{when}; {fix}",
+        percent(mb_s / rate)
+    )))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::analysis::findings::examples::assert_warning;
+    use crate::results::{Rate, RateUnit};
 
     fn judge(each_way_mb_s: [f64; 2], earlier: &[Finding]) -> Vec<Finding> {
         let check = Check {
@@ -110,29 +123,51 @@ mod tests {
             link_rate_mb_s: Some(100.0),
             ..Check::default()
         };
-        findings(&check, ["h1", "h2"], true, earlier)
+        findings(&check, &PassMarks::default(), ["h1", "h2"], true, earlier)
     }
 
     #[test]
-    fn less_than_half_of_the_link_is_a_warning_that_guesses_only_without_a_known_cause() {
-        assert_eq!(judge([50.0; 2], &[]), []);
-        assert_warning(judge([49.0; 2], &[]).pop(), "below-link-rate", &["h1 and h2", "PCIe"]);
+    fn a_link_that_is_far_from_full_is_a_warning_that_guesses_only_without_a_known_cause() {
+        assert_eq!(judge([85.0; 2], &[]), []);
+        for rate in [51.0, 55.0, 79.0] {
+            let parts = ["h1 and h2", "several pairs", "PCIe"];
+            assert_warning(judge([rate; 2], &[]).pop(), "below-link-rate", &parts);
+        }
         let explained = judge([20.0; 2], &[Code::UnevenRails.warning(String::new())]).pop();
         assert!(!explained.as_ref().unwrap().message.contains("PCIe"));
         assert_warning(explained, "below-link-rate", &["20%", "uneven-rails"]);
     }
 
+    fn low(
+        rates: [f64; 2],
+        links: Option<usize>,
+        mark: Option<f64>,
+        hosts: [&str; 2],
+    ) -> Option<Finding> {
+        let [bandwidth_mb_s, bidirectional_mb_s] = rates;
+        let rates = Check { bandwidth_mb_s, bidirectional_mb_s, links, ..Check::default() };
+        let min_bandwidth = mark.map(|mb_s| Rate { mb_s, unit: RateUnit::Megabytes });
+        let marks = PassMarks { min_bandwidth, max_latency: None };
+        below_link_rate(&Check { link_rate_mb_s: Some(100.0), ..rates }, &marks, hosts, &[])
+    }
+
     #[test]
-    fn every_share_that_the_screen_shows_is_held_to_half() {
-        let low = |bidirectional_mb_s, links, hosts| {
-            let rates = Check { bandwidth_mb_s: 74.0, bidirectional_mb_s, ..Check::default() };
-            below_link_rate(&Check { link_rate_mb_s: Some(100.0), links, ..rates }, hosts, &[])
-        };
-        let code = "below-link-rate";
-        assert_eq!(low(148.0, None, ["a", "b"]), None);
-        assert_warning(low(148.0, Some(2), ["a", "b"]), code, &["37% of the rate of 2 links"]);
-        assert_warning(low(74.0, None, ["a", "b"]), code, &["37%", "half-duplex"]);
-        assert_warning(low(74.0, None, ["a", "a"]), code, &["on one host"]);
+    fn every_share_that_the_screen_shows_is_judged() {
+        let (code, apart) = ("below-link-rate", ["a", "b"]);
+        assert_eq!(low([94.0, 148.0], None, None, apart), None);
+        assert_warning(
+            low([94.0, 148.0], Some(2), None, apart),
+            code,
+            &["47% of the rate of 2 links"],
+        );
+        assert_warning(low([94.0, 104.0], None, None, apart), code, &["52%", "half-duplex"]);
+        assert_warning(low([74.0, 74.0], None, None, ["a", "a"]), code, &["on one host"]);
+    }
+
+    #[test]
+    fn a_mark_accepts_a_pair_that_is_slower_by_design_down_to_half_its_link() {
+        assert_eq!(low([55.0, 110.0], None, Some(50.0), ["a", "b"]), None);
+        assert_warning(low([45.0, 90.0], None, Some(9.0), ["a", "b"]), "below-link-rate", &["45%"]);
     }
 
     #[test]

@@ -57,7 +57,11 @@ pub fn lost_time(facts: RunFacts) -> Vec<Finding> {
     }
     let (throttled, busy): (Vec<_>, Vec<_>) =
         harmful.into_iter().partition(|(_, loss)| is_throttled(loss));
-    [cpu_quota(facts, &throttled), busy_cpu(facts, &busy)].into_iter().flatten().collect()
+    let placed = |(finding, losses): (Option<Finding>, &Vec<(usize, CpuLoss)>)| {
+        Some(finding?.at(losses.iter().map(|found| facts.job.host(found.0))))
+    };
+    let found = [(cpu_quota(facts, &throttled), &throttled), (busy_cpu(facts, &busy), &busy)];
+    found.into_iter().filter_map(placed).collect()
 }
 
 /// Without the waiting that the job brings on itself and that is known or harmless.

@@ -102,7 +102,7 @@ impl Example {
 
 #[track_caller]
 pub fn assert_warning(finding: Option<Finding>, code: &str, parts: &[&str]) {
-    let Finding { code: found, level, message } = finding.expect("a finding");
+    let Finding { code: found, level, message, .. } = finding.expect("a finding");
     assert_eq!((&*found, level), (code, Level::Warning), "{message}");
     assert!(parts.iter().chain(&["; "]).all(|part| message.contains(part)), "{message}");
     // A counter's name may have the word, as the code beside it does.

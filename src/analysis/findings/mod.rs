@@ -112,5 +112,8 @@ pub fn about_counters(facts: RunFacts) -> Vec<Finding> {
         stalls::in_run(facts.job, facts.run, lost_cpu).filter(|_| facts.crowded.is_empty()),
     ];
     found.extend(others.into_iter().flatten());
+    for finding in found.iter_mut().filter(|finding| finding.hosts.is_empty()) {
+        *finding = finding.clone().at(facts.counters.iter().map(|own| facts.host(own)));
+    }
     found
 }

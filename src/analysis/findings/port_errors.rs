@@ -5,35 +5,42 @@ use crate::results::{Carrier, Code, Finding, Level, Meaning, meaning_of};
 use crate::units::some_of;
 use itertools::Itertools;
 
-/// A sound fabric resends now and then, when a peer is late. Each loss costs a whole window.
-const FEWEST_RETRIES: u64 = 3;
-const HARMFUL_RETRY_SHARE: f64 = 1e-4;
+/// Among thousands of sound ports, some always count one or two.
+const FEWEST: u64 = 3;
+/// Of the packets. A sound fabric drops or resends one now and then, and each costs a whole window.
+const HARMFUL_LOSS: f64 = 1e-4;
+/// What InfiniBand and Ethernet allow.
+const BIT_ERROR_RATE: f64 = 1e-12;
 
 /// `ports` come with their hosts, and `during` names the work.
 pub fn findings(ports: &[(&str, &Carrier)], during: &str) -> Vec<Finding> {
     risen(ports, during).into_iter().chain(saturated(ports)).collect()
 }
 
-fn total(port: &Carrier, meanings: &[Meaning]) -> u64 {
-    let has_meaning = |name: &str| meaning_of(name).is_some_and(|own| meanings.contains(&own));
-    port.error_counts.iter().filter(|count| has_meaning(count.0)).map(|count| count.1).sum()
-}
-
-pub fn has_many_retries(port: &Carrier) -> bool {
-    let retries = total(port, &[Meaning::Retry]);
-    retries >= FEWEST_RETRIES
-        && retries as f64 >= HARMFUL_RETRY_SHARE * port.packets_at_least() as f64
+/// Whether the port counted more of this than a sound one does in so much traffic.
+pub fn has_many(port: &Carrier, meaning: Meaning) -> bool {
+    let counts = port.error_counts.iter().filter(|count| meaning_of(count.0) == Some(meaning));
+    let count: u64 = counts.map(|count| count.1).sum();
+    let allowed = match meaning {
+        Meaning::LinkLost => return count > 0,
+        Meaning::Damage => BIT_ERROR_RATE * 8.0 * port.moved_at_most() as f64,
+        _ => HARMFUL_LOSS * port.packets_at_least() as f64,
+    };
+    count >= FEWEST + allowed as u64
 }
 
 fn risen(ports: &[(&str, &Carrier)], during: &str) -> Option<Finding> {
-    let has_faults =
-        |port: &Carrier| total(port, &[Meaning::LinkLost, Meaning::Damage, Meaning::Discard]) > 0;
+    let has_faults = |port: &Carrier| {
+        [Meaning::LinkLost, Meaning::Damage, Meaning::Discard]
+            .iter()
+            .any(|&own| has_many(port, own))
+    };
     let named = |is_named: &dyn Fn(&Carrier) -> bool| {
         let named = ports.iter().filter(|found| is_named(found.1));
         let named = named.map(|(host, port)| format!("{} of {host} ({})", port.name, port.rises()));
         Some(named.collect_vec()).filter(|named| !named.is_empty()).map(|named| some_of(&named))
     };
-    let retries = named(&|port| has_many_retries(port) && !has_faults(port));
+    let retries = named(&|port| has_many(port, Meaning::Retry) && !has_faults(port));
     let message = match (named(&has_faults), retries) {
         (Some(faulty), retries) => format!(
             "damaged or discarded packets, or a lost link, were counted during {during} at \
@@ -86,16 +93,26 @@ mod tests {
         let storage = Carrier { error_counts, ..port("eth1", CarrierKind::Interface, 1 << 30, 0) };
         example.counters[1].ports.push(storage);
         example.assert_sound();
-        counting(example, "rx_errors", 3)
-            .assert_warns("port-errors", &["at eth0 of h2 (rx_errors +3);"]);
+        counting(example, "rx_errors", 30)
+            .assert_warns("port-errors", &["at eth0 of h2 (rx_errors +30);"]);
     }
 
     #[test]
-    fn one_fault_counts_and_a_few_retries_do_not() {
+    fn a_lost_link_always_counts_and_other_errors_by_the_traffic() {
         let rdma = |counter, rise| counting(Example::rdma_stream(), counter, rise);
-        for counter in ["port_xmit_discards", "symbol_error", "link_downed"] {
-            rdma(counter, 1).assert_warns("port-errors", &["mlx5_0:1 of h2", counter, "cable"]);
+        for (counter, most) in [("port_xmit_discards", 2), ("symbol_error", 2), ("link_downed", 0)]
+        {
+            rdma(counter, most).assert_sound();
+            let harmful = rdma(counter, 5 * most + 1);
+            harmful.assert_warns("port-errors", &["mlx5_0:1 of h2", counter, "cable"]);
         }
+        let in_terabyte = |counter: &str, rise| {
+            let error_counts = [(counter.into(), rise)].into();
+            let port = Carrier { error_counts, ..port("a", CarrierKind::Rdma, 1 << 40, 0) };
+            super::risen(&[("h1", &port)], "").is_some()
+        };
+        assert_eq!([9, 20].map(|rise| in_terabyte("symbol_error", rise)), [false, true]);
+        assert_eq!([900, 90_000].map(|rise| in_terabyte("rx_errors", rise)), [false, true]);
         rdma("local_ack_timeout_err", 2).assert_sound();
         rdma("duplicate_request", 900).assert_sound();
         rdma("packet_seq_err", 30)

@@ -55,12 +55,14 @@ pub fn in_short_streams(job: JobFacts, rows: &[Row]) -> Option<Finding> {
     let seconds: f64 = lost.iter().sum();
     let share = seconds / rows.iter().filter_map(|row| row.seconds).sum::<f64>();
     (lost.len() > 1 && seconds >= SHORTEST_SECONDS && share >= HARMFUL_SHARE).then(|| {
-        Code::Stalls.warning(format!(
-            "the streams stalled again and again, for {} of their time ({}); {}",
-            percent(share),
-            duration(seconds),
-            causes(job)
-        ))
+        Code::Stalls
+            .warning(format!(
+                "the streams stalled again and again, for {} of their time ({}); {}",
+                percent(share),
+                duration(seconds),
+                causes(job)
+            ))
+            .at(job.ranks.iter().map(|rank| &*rank.host))
     })
 }
 

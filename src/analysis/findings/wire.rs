@@ -62,7 +62,8 @@ pub fn retransmissions(facts: RunFacts) -> Option<Finding> {
     } else {
         format!("packets were dropped at {}, so check `ethtool -S` there", some_of(&dropping))
     };
-    Some(Code::Retransmissions.warning(format!("{evidence}; {fix}")))
+    let senders = harmful.iter().map(|(rank, _)| facts.host(rank));
+    Some(Code::Retransmissions.warning(format!("{evidence}; {fix}")).at(senders))
 }
 
 pub fn other_traffic(facts: RunFacts) -> Option<Finding> {
@@ -102,13 +103,14 @@ pub fn other_traffic(facts: RunFacts) -> Option<Finding> {
     } else {
         format!(", and there were such bytes on {} too", some_of(&others))
     };
-    Some(Code::OtherTraffic.warning(format!(
+    let warning = Code::OtherTraffic.warning(format!(
         "{ports} of {host} {verb} {} ({}) during {} that were not this job's{elsewhere}; the link \
          was shared, so measure again when that traffic has stopped",
         amount(*bytes),
         bit_rate(*mb_s),
         facts.run.benchmark
-    )))
+    ));
+    Some(warning.at(found.iter().map(|found| found.2)))
 }
 
 #[derive(Clone, Copy)]

@@ -30,7 +30,7 @@ mod tests;
 mod topology;
 
 pub use disturbances::Disturbances;
-pub use network::{Network, Pair, Reading, Traffic};
+pub use network::{HostLinks, Network, Pair, Reading, Traffic};
 pub use ports::PortUse;
 pub use schedule::Schedule;
 pub use topology::Topology;
@@ -73,7 +73,7 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     let is_judged = marks.min_bandwidth.is_some() || options.link_rate_mb_s.is_some();
     scan.links.iter_mut().for_each(|row| row.reserve_exact(schedule.most_peers()));
     scan.suspect_groups = Some(Vec::new());
-    scan.unjudged = !is_judged && (machines == 2 || scan.hosts.len() == 2);
+    scan.unjudged = !is_judged;
     scan.link_rate_mb_s = options.link_rate_mb_s;
     (scan.min_bandwidth_mb_s, scan.max_latency_us) =
         (marks.min_bandwidth.map(|mark| mark.mb_s), marks.max_latency);
@@ -110,9 +110,12 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
             (Some(measured.share), Some(measured.bisection));
         weak_leaves = measured.weak_leaves;
     }
-    let mut findings = Vec::from_iter(marks::of_links(&mut survey, &diagnoses, options));
+    let mut findings = Vec::new();
+    if let Some(found) = fabric {
+        findings.extend(marks::of_link_rate(&mut survey, found, options)?);
+    }
     findings.extend(marks::of_bisection(&mut survey, options));
-    findings.extend(fabric.and_then(|found| marks::of_link_rate(found, options)));
+    findings.extend(marks::of_links(&mut survey, &diagnoses, options));
     diagnoses.iter().for_each(|found| describe(&mut survey, found));
     let dead = survey.finish();
 

@@ -36,6 +36,13 @@ pub enum Traffic {
     AtOnce { window: usize },
 }
 
+/// What took the messages of a typical host.
+pub struct HostLinks {
+    pub count: usize,
+    /// Of all together, where the ports state it.
+    pub stated_mb_s: Option<f64>,
+}
+
 pub trait Network {
     /// Measures disjoint pairs at once, with messages of the scan's size. None stands for a pair
     /// that did not finish.
@@ -45,6 +52,15 @@ pub trait Network {
         pairs: &[Pair],
         traffic: Traffic,
     ) -> Result<Vec<Option<[Reading; 2]>>>;
+
+    /// The rate into one of these hosts while all the others send to it, if that can be measured.
+    fn fan_in(&mut self, _scan: &Scan, _hosts: &[usize]) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    fn links_of_a_host(&self) -> HostLinks {
+        HostLinks { count: 1, stated_mb_s: None }
+    }
 
     /// The hosts that have stopped answering altogether.
     fn silent_hosts(&self) -> Vec<usize> {

@@ -1,5 +1,7 @@
 //! Which of their NICs the hosts of a scan used, by their counters.
 
+use super::HostLinks;
+use crate::analysis::statistics::median;
 use crate::results::{
     Carrier, Code, Finding, Meaning, RankCounters, UntestedPort, UsedPort, carries_payload,
     device_of, meaning_of,
@@ -81,6 +83,20 @@ impl PortUse {
         self.totals.iter().map(used).collect()
     }
 
+    pub fn of_a_typical_host(&self) -> HostLinks {
+        let stated = |host: &String| {
+            let ports = self.used(host).into_iter();
+            let rates = ports.map(|port| self.totals.get(&(host.clone(), port.into()))?.rate_mb_s);
+            rates.sum::<Option<f64>>().filter(|&rate| rate > 0.0)
+        };
+        let rates = self.bytes.keys().filter_map(stated).collect_vec();
+        let counts = self.most_at_once.values().sorted().collect_vec();
+        HostLinks {
+            count: counts.get(counts.len() / 2).map_or(1, |&&count| count.max(1)),
+            stated_mb_s: (!rates.is_empty()).then(|| median(&rates)),
+        }
+    }
+
     /// None until a pair has shown which way it took.
     pub fn were_rdma(&self) -> Option<bool> {
         (!self.totals.is_empty()).then(|| self.totals.values().any(Carrier::is_rdma))
@@ -96,7 +112,7 @@ impl PortUse {
                  pairs of those hosts, so not all pairs can be compared; scan each NIC with --rail",
                 hosts[0], hosts[1]
             ));
-            (1.0 - count as f32 / *usual as f32, finding)
+            (1.0 - count as f32 / *usual as f32, finding.at(hosts))
         })
     }
 
@@ -185,6 +201,22 @@ mod tests {
             [excused("h2", 1), excused("h2", 2), excused("lame", 1)],
             [Some(0.5), None, None]
         );
+    }
+
+    #[test]
+    fn the_ports_that_took_the_messages_give_the_rate() {
+        let links = |megabytes| {
+            let mut ports = used(megabytes);
+            assert_eq!(ports.of_a_typical_host().stated_mb_s, None);
+            for name in ["eth0", "eth1"] {
+                let port =
+                    Carrier { name: name.into(), rate_mb_s: Some(125.0), ..Carrier::default() };
+                ports.add_to_total("h1", &port);
+            }
+            let HostLinks { count, stated_mb_s } = ports.of_a_typical_host();
+            (count, stated_mb_s)
+        };
+        assert_eq!([links([50, 50]), links([100, 1])], [(2, Some(250.0)), (1, Some(125.0))]);
     }
 
     #[test]

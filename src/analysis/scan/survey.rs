@@ -27,10 +27,11 @@ struct Later {
     latency: f32,
     was_alone: bool,
     was_undisturbed: bool,
+    first_was_disturbed: bool,
 }
 
 pub struct Survey<'a> {
-    network: &'a mut dyn Network,
+    pub network: &'a mut dyn Network,
     pub scan: &'a mut Scan,
     /// In step with the scan's links.
     later: Vec<Vec<Later>>,
@@ -83,21 +84,30 @@ impl<'a> Survey<'a> {
         rounds: impl Iterator<Item = Vec<Pair>>,
         is_alone: impl Fn(Pair, &[Pair]) -> bool,
     ) -> Result<()> {
-        let mut lone = Vec::new();
+        let mut notable = Vec::new();
         for pairs in rounds {
             for ((from, to), reading) in self.measure(&pairs, Traffic::InTurn)? {
                 self.scan.links[from].push(link(to, reading.bandwidth, reading.latency));
-                if reading.is_undisturbed() && is_alone((from, to), &pairs) {
-                    lone.push((from, to));
+                if !reading.is_undisturbed() {
+                    notable.push((
+                        from,
+                        to,
+                        Later { first_was_disturbed: true, ..Later::default() },
+                    ));
+                } else if is_alone((from, to), &pairs) {
+                    notable.push((
+                        from,
+                        to,
+                        Later { was_alone: true, was_undisturbed: true, ..Later::default() },
+                    ));
                 }
             }
         }
         self.scan.sort();
         self.later = self.scan.links.iter().map(|row| vec![Later::default(); row.len()]).collect();
-        for (from, to) in lone {
+        for (from, to, later) in notable {
             let place = self.scan.place(from, to).expect("it was measured");
-            self.later[from][place] =
-                Later { was_alone: true, was_undisturbed: true, ..Later::default() };
+            self.later[from][place] = later;
         }
         Ok(())
     }
@@ -194,7 +204,7 @@ fn combine(from: usize, first: &Link, later: &Later) -> Known {
         latency_us: if is_repeated { first.latency.min(later.latency) } else { first.latency }
             .into(),
         was_alone: later.was_alone,
-        is_disturbed: is_repeated && !later.was_undisturbed,
+        is_disturbed: if is_repeated { !later.was_undisturbed } else { later.first_was_disturbed },
     }
 }
 

@@ -47,15 +47,9 @@ impl Watcher<'_> {
                 Code::Drops
                     .warning(format!("{evidence}; check those links, and run `linkgauge scan`"))
             });
-        // A record keeps one warning of each code.
-        let drops = unplaced.into_iter().chain(weak).chain(drops).reduce(|all, next| Finding {
-            message: format!("{}. Also, {}", all.message, next.message),
-            ..all
-        });
-        [drops, other, cpu, self.slow_throughout().or_else(|| self.slow_at_first())]
-            .into_iter()
-            .flatten()
-            .collect()
+        let slow = [self.slow_throughout(), self.slow_at_first()];
+        let others = [other, cpu].into_iter().chain(slow).flatten();
+        unplaced.into_iter().chain(weak).chain(drops).chain(others).collect()
     }
 
     fn names(&self, hosts: impl Iterator<Item = usize>) -> Option<String> {

@@ -48,14 +48,6 @@ pub(super) fn has_ended(request: &mut MPI_Request) -> bool {
 }
 
 impl Communicator {
-    /// Collective. It ends once every rank has called this.
-    pub fn start_barrier(&self) -> Request {
-        let mut handle = blank();
-        // SAFETY: the pointer is to a local.
-        unsafe { mpi!(MPI_Ibarrier(self.raw(), &mut handle)) };
-        Request { handle, pending: None }
-    }
-
     /// A blocking send or receive.
     pub fn transfer(
         &self,

@@ -1,13 +1,13 @@
 //! `linkgauge check`: short runs and a verdict.
 
-use crate::analysis::findings;
-use crate::analysis::pass_marks::PassMarks;
+use crate::analysis::pass_marks::{FULL_LINK, PassMarks};
+use crate::analysis::{findings, verdict};
 use crate::commands::output::Output;
 use crate::failure::Result;
 use crate::measure::job::Job;
 use crate::measure::{Sink, check};
 use crate::plan::MemoryPlan;
-use crate::results::Side;
+use crate::results::{Finding, Side};
 
 pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, output: &mut Output) -> Result<()> {
     let mut check = check::run(job, memory, marks, output)?;
@@ -16,11 +16,23 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, output: &mut Output
     check.rate_unit = marks.min_bandwidth.map(|rate| rate.unit).or(unit_of_link);
     let alike =
         first.host != second.host && memory.kind(Side::Source) == memory.kind(Side::Destination);
+    let hosts = [&*first.host, &*second.host];
     let mut found = Vec::new();
     output.update(|record| {
-        found =
-            findings::check::findings(&check, [&first.host, &second.host], alike, &record.findings);
+        found = findings::check::findings(&check, marks, hosts, alike, &record.findings);
+        found.extend(verdict::doubt_misses(&mut check.missed, &record.findings).map(|doubt| {
+            let message = format!("between {} and {}, {}", hosts[0], hosts[1], doubt.message);
+            Finding { message, ..doubt }
+        }));
+    });
+    output.findings(found)?;
+    let fills = |(ways, ceiling): ([f64; 2], f64)| ways[0].min(ways[1]) >= FULL_LINK * ceiling;
+    let is_met = marks.any() || check.sustained_mb_s.zip(check.ceiling_mb_s()).is_some_and(fills);
+    output.update(|record| {
+        if is_met && check.missed.is_empty() {
+            verdict::excuse_disturbances(&mut record.findings);
+        }
         record.check = Some(check);
     });
-    output.findings(found)
+    Ok(())
 }

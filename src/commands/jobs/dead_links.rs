@@ -3,7 +3,7 @@
 use crate::analysis::host_list::is_same_host;
 use crate::analysis::scan::rest::NAMELESS;
 use crate::comm::abort;
-use crate::failure::Status;
+use crate::failure::{Status, let_output_pass};
 use crate::measure::job::Job;
 use crate::probe::launcher;
 use itertools::Itertools;
@@ -11,8 +11,23 @@ use std::time::Duration;
 
 /// For the other ranks. Rank 0 has `grace` to save the record and end the job.
 pub fn leave_after_rank_0(grace: Duration) -> ! {
+    // Only srun lets rank 0 go on without them, and it prints a line for each that has a status.
+    if launcher::is_srun() {
+        let_output_pass();
+        abort::leave(Status::Measured)
+    }
     std::thread::sleep(grace);
     abort::leave(Status::Stalled)
+}
+
+/// For rank 0. `others_leave` says that each of them knows to.
+pub fn end_without_mpi(status: Status, others_leave: bool) -> ! {
+    // srun would report the signal of an abort, not its status.
+    if others_leave && launcher::is_srun() {
+        abort::outlive_the_others(status);
+        abort::leave(status)
+    }
+    abort::end(status)
 }
 
 /// The ranks that answered the roll call, in the order of the job's environment.

@@ -1,12 +1,16 @@
 //! The hosts and switches of a job in which many pairs work at once.
 
+use super::dead_links::{absent_hosts, leave_after_rank_0};
 use crate::analysis::scan::Topology;
+use crate::comm::abort;
 use crate::failure::Result;
 use crate::import::topology;
 use crate::measure::job::{Job, locality};
 use crate::measure::scan::switches::{self, SlurmAddress, Switches};
+use crate::measure::watch::GRACE;
 use crate::plan::FabricPlan;
 use crate::results::{Endpoint, Placement};
+use crate::units::some_of;
 use itertools::Itertools;
 use std::path::Path;
 
@@ -31,6 +35,9 @@ pub fn of_all_ranks(
     command: &str,
     fewest: usize,
 ) -> Result<(Vec<String>, Topology)> {
+    if !job.absent.is_empty() {
+        end_with_absent_ranks(job, command);
+    }
     let ranks = job.environment.ranks.iter().collect_vec();
     job.group.agree(if job.group.is_root() {
         check(job, plan, command, fewest)
@@ -42,6 +49,18 @@ pub fn of_all_ranks(
         Endpoint { host: &own.host, rank: plan.every_rank.then_some(own.rank) }.to_string()
     };
     Ok((ranks.iter().map(name).collect(), switches.map(|own| own.topology).unwrap_or_default()))
+}
+
+fn end_with_absent_ranks(job: &Job, command: &str) -> ! {
+    if !job.group.is_root() {
+        leave_after_rank_0(GRACE);
+    }
+    abort::now(&failure!(
+        NoProgress,
+        "rank 0 on {} got no answer from {}, and {command} needs every link at its start; run `linkgauge scan`",
+        job.host,
+        some_of(&absent_hosts(job))
+    ))
 }
 
 fn check(job: &Job, plan: &FabricPlan, command: &str, fewest: usize) -> Result<()> {

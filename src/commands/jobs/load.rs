@@ -2,8 +2,8 @@
 
 use super::fabric;
 use crate::analysis::host_list::is_same_host;
-use crate::analysis::load;
 use crate::analysis::scan::Topology;
+use crate::analysis::{load, verdict};
 use crate::commands::output::Output;
 use crate::failure::Result;
 use crate::measure::job::Job;
@@ -34,8 +34,12 @@ pub fn run(job: &Job, plan: &LoadPlan, output: &mut Output) -> Result<()> {
         output.keep(|record| record.load = Some(outcome.clone()))
     })?;
     output.findings(load::judge(&mut outcome, &plan.marks, plan.max_impact))?;
-    output.update(|record| record.load = Some(outcome));
-    Ok(())
+    let mut doubt = None;
+    output.update(|record| {
+        doubt = verdict::doubt_misses(&mut outcome.missed, &record.findings);
+        record.load = Some(outcome);
+    });
+    output.findings(Vec::from_iter(doubt))
 }
 
 fn roles(plan: &LoadPlan, names: &[String], topology: &Topology) -> Result<Roles> {

@@ -71,6 +71,7 @@ fn start_for(task: &mut Task, options: JobOptions) -> Start {
             start.rail.clone_from(&plan.fabric.rail);
         }
         Task::Load(plan) => {
+            start.dead_after = Some(crate::measure::watch::GRACE);
             start.rail.clone_from(&plan.fabric.rail);
         }
         Task::Check { .. } | Task::Verify(_) | Task::Trial(_) | Task::Hello { .. } => {}

@@ -1,9 +1,10 @@
 //! `linkgauge scan`, and how its job ends.
 
-use super::dead_links::{absent_hosts, leave_after_rank_0, present_ranks};
+use super::dead_links::{absent_hosts, end_without_mpi, leave_after_rank_0, present_ranks};
 use super::fabric;
 use crate::analysis::diagnosis::SUSPECT_MTU;
 use crate::analysis::scan::rest;
+use crate::analysis::verdict;
 use crate::comm::{abort, crash};
 use crate::commands::output::Output;
 use crate::failure::{Failure, FailureCode, Result};
@@ -13,7 +14,6 @@ use crate::measure::scan::giving_up::{Suspects, advice_for_rank_0, in_words};
 use crate::measure::scan::{self, Coordinator, Ending, GRACE, Worker};
 use crate::measure::{Event, Sink, Step};
 use crate::plan::ScanPlan;
-use crate::probe::launcher::{Launcher, SRUN};
 use crate::probe::network;
 use crate::results::{Ends, Scan, USUAL_SCAN_SIZE};
 use crate::units::some_of;
@@ -48,7 +48,7 @@ pub fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     let dismiss = || coordinator.dismiss(Ending::DeadPairs);
     let scan = match outcome {
         Err(failure) if failure.code == FailureCode::NoProgress => {
-            end_without_mpi(&failure, output, dismiss)
+            give_up(&failure, output, dismiss)
         }
         other => other?,
     };
@@ -56,11 +56,14 @@ pub fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     let wrong = wrong_data(&scan);
     // The scan is whole, whatever it found.
     output.update(|record| {
+        if !scan.unjudged && scan.is_healthy() {
+            verdict::excuse_disturbances(&mut record.findings);
+        }
         record.scan = Some(scan);
         record.incomplete = false;
     });
     if let Some(failure) = dead {
-        end_without_mpi(&failure, output, dismiss);
+        give_up(&failure, output, dismiss);
     }
     if let Some(failure) = wrong {
         coordinator.dismiss(Ending::WrongData);
@@ -160,20 +163,16 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
         some_of(&absent),
         advice_for_rank_0(absent.len() > 1 && present.len() == 1)
     );
-    end_without_mpi(&failure, output, || false)
+    give_up(&failure, output, || false)
 }
 
 /// `dismiss` tells the other ranks to leave, and says whether all could be told.
-fn end_without_mpi(failure: &Failure, output: &mut Output, dismiss: impl Fn() -> bool) -> ! {
+fn give_up(failure: &Failure, output: &mut Output, dismiss: impl Fn() -> bool) -> ! {
     if let Err(unsaved) = output.emit(Event::Failure(failure)) {
         unsaved.print();
     }
     let all_told = dismiss();
     abort::claim_the_end();
     failure.print();
-    // srun would report the signal of an abort, not its status.
-    if all_told && Launcher::detect().is_some_and(|launcher| launcher.name == SRUN) {
-        abort::leave(failure.status())
-    }
-    abort::end(failure.status())
+    end_without_mpi(failure.status(), all_told)
 }

@@ -1,7 +1,7 @@
 //! `linkgauge watch`. On rank 0 a thread of its own judges and writes, so that a slow disk or
 //! terminal does not show as a drop.
 
-use super::dead_links::{absent_hosts, leave_after_rank_0};
+use super::dead_links::{end_without_mpi, leave_after_rank_0};
 use super::fabric;
 use crate::analysis::watch::{Cycle, Layout, News, Watcher};
 use crate::cli::OutputOptions;
@@ -16,7 +16,7 @@ use crate::plan::{Choice, WatchPlan};
 use crate::probe::terminal;
 use crate::render::{self, Format, prometheus};
 use crate::results::{Code, Watch};
-use crate::units::{long_duration, some_of};
+use crate::units::long_duration;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -30,9 +30,6 @@ pub fn run(
     options: &OutputOptions,
     output: &mut Output,
 ) -> Result<()> {
-    if !job.absent.is_empty() {
-        end_with_absent_ranks(job);
-    }
     let (hosts, topology) = fabric::of_all_ranks(job, &plan.fabric, "watch", 2)?;
     let is_root = job.group.is_root();
     let cycle = if is_root { Cycle::new(hosts.len(), &topology) } else { Cycle::default() };
@@ -57,19 +54,7 @@ pub fn run(
     // Messages are still under way on a link that is cut, so MPI cannot shut down.
     let status = output.finish()?.unwrap_or_default().status(options.strict);
     abort::claim_the_end();
-    abort::end(status)
-}
-
-fn end_with_absent_ranks(job: &Job) -> ! {
-    if !job.group.is_root() {
-        leave_after_rank_0(GRACE);
-    }
-    abort::now(&failure!(
-        NoProgress,
-        "rank 0 on {} got no answer from {}, and a watch needs every link at its start; run `linkgauge scan`",
-        job.host,
-        some_of(&absent_hosts(job))
-    ))
+    end_without_mpi(status, true)
 }
 
 struct Listener<'a> {

@@ -1,6 +1,7 @@
 //! The sink of a job: on rank 0 it keeps the record, and prints, saves and draws it.
 
 mod recorder;
+mod repeats;
 mod result_file;
 
 use crate::cli::OutputOptions;

@@ -1,5 +1,6 @@
 //! The record as it grows from events, and who is told of each change.
 
+use super::repeats::Repeats;
 use super::result_file::{ResultFile, TimeShare};
 use crate::analysis::verdict;
 use crate::cli::OutputOptions;
@@ -9,7 +10,7 @@ use crate::failure::{Failure, FailureCode, Result, tell};
 use crate::files::{self, OutputFile};
 use crate::measure::Event;
 use crate::render::{self, Exporter, Format};
-use crate::results::{Ends, Finding, JobFailure, Level, Record, Row, Run, Scan, Verdict};
+use crate::results::{Ends, Finding, JobFailure, Record, Row, Run, Scan, Verdict};
 use itertools::Itertools;
 use std::thread::Thread;
 use std::time::Instant;
@@ -35,6 +36,7 @@ pub struct Recorder {
     file: Option<ResultFile>,
     picture: Option<OutputFile>,
     scan_copies: TimeShare,
+    repeats: Repeats,
 }
 
 impl Recorder {
@@ -55,6 +57,7 @@ impl Recorder {
             picture: options.picture.as_deref().map(OutputFile::check).transpose()?,
             file: file.map(|file| ResultFile::new(file, start_saver())),
             scan_copies: TimeShare::new(),
+            repeats: Repeats::default(),
             options,
         })
     }
@@ -178,23 +181,16 @@ impl Recorder {
         }
     }
 
-    /// A warning is given once for each code, and a note once for each text.
     fn add_finding(&mut self, finding: Finding) -> Result<()> {
-        let is_warning = finding.level == Level::Warning;
-        let repeats = |old: &Finding| match old.level {
-            Level::Warning => old.code == finding.code && is_warning,
-            Level::Note => *old == finding,
-        };
         let ignored = self.options.ignored.iter().any(|&code| finding.is(code));
-        if ignored || self.record.findings.iter().any(repeats) {
+        if ignored || !self.repeats.add(&mut self.record.findings, &finding) {
             return Ok(());
         }
         let closed = self.phase == Phase::Closed;
         // A summary lists the findings itself.
-        if is_warning && (closed || self.options.style.format != Format::Summary) {
+        if finding.is_warning() && (closed || self.options.style.format != Format::Summary) {
             tell(&finding.to_string());
         }
-        self.record.findings.push(finding);
         if closed { self.save_again() } else { Ok(()) }
     }
 

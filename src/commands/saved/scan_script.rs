@@ -4,7 +4,7 @@ use super::load;
 use crate::analysis::scan;
 use crate::failure::{Result, Status};
 use crate::import::Reading;
-use crate::results::{Scan, Verdict};
+use crate::results::Scan;
 use crate::{files, render};
 use std::path::PathBuf;
 
@@ -13,8 +13,7 @@ pub fn rail_verdict(paths: &[PathBuf], failed: &[String], strict: bool) -> Resul
         load(paths, Reading::default())?.into_iter().map(|saved| saved.record).collect();
     let (text, verdict) = render::scan::rails::summary(&records, failed);
     files::print(&text)?;
-    // Each scan has already given the status of its own faults.
-    Ok(Status::bad_if(strict && verdict != Verdict::Pass))
+    Ok(verdict.status(strict))
 }
 
 pub fn rest_of_scan(path: &PathBuf, allocation: &[String]) -> Result<()> {

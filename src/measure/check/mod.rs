@@ -16,7 +16,7 @@ use crate::units::percent;
 use trials::Trials;
 
 /// A path this near to its link's rate has no better size to find.
-const FULL_LINK: f64 = 0.95;
+const NOTHING_TO_FIND: f64 = 0.95;
 /// The least mean, as a share of the median, that needs no second look.
 const STEADY: f64 = 0.9;
 const SECOND_LOOK_SECONDS: f64 = 0.7;
@@ -60,7 +60,7 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, sink: &mut dyn Sink
     let (start, sender) = (first.as_trial(), first.slower_way());
     let share = ceiling::share_of_links(&first.0[sender], first.row(sender));
     let mut search = Search { tried: Vec::new(), best: start, is_cut_short: false };
-    if job.group.broadcast(0, &share.is_none_or(|share| share < FULL_LINK))? {
+    if job.group.broadcast(0, &share.is_none_or(|share| share < NOTHING_TO_FIND))? {
         let mut trials = Trials { job, memory, sender, latency_us, started, sink };
         search = plateau::search(&mut trials, start)?;
     }
@@ -91,7 +91,7 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, sink: &mut dyn Sink
             cut_short: search.is_cut_short,
             trials: [start].into_iter().chain(search.tried).collect(),
         }),
-        unjudged: marks.min_bandwidth.is_none() && marks.max_latency.is_none(),
+        unjudged: marks.min_bandwidth.is_none() && link_rate_mb_s.is_none(),
         ..Check::default()
     };
     // OSU's order of calls can stall on a sound link.

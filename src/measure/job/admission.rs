@@ -108,7 +108,8 @@ fn denied_huge_pages(job: &Job, needs: &Needs, pool: &BufferPool) -> Result<Opti
         abort::who(),
         100.0 * share
     );
-    Ok(Some(Code::HugePagesDenied.warning(job.group.broadcast(first, &own)?)))
+    let (message, host) = job.group.broadcast(first, &(own, job.host.clone()))?;
+    Ok(Some(Code::HugePagesDenied.warning(message).at([&*host])))
 }
 
 /// Some memory, and every pool of the system that it draws on.

@@ -10,7 +10,7 @@ mod roll_call;
 mod same_task;
 #[cfg(test)]
 mod tests;
-mod watchdog;
+pub mod watchdog;
 mod wrong_launcher;
 
 use super::{Event, Sink};
@@ -143,8 +143,14 @@ pub fn run(
         }
     };
     activity::begin_with("shutting MPI down", Patience::Shutdown(status));
+    let is_root = world.communicator.rank() == 0;
     world.finish();
     abort::claim_the_end();
+    // A launcher prints a line for each rank that has a status, and those would bury the verdict.
+    if !is_root {
+        return Status::Measured;
+    }
+    abort::outlive_the_others(status);
     status
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 /// Well within the time for which a rank that has crashed holds the job open.
 const LONGEST_TICK: f64 = 0.5;
-const BASE_SECONDS: f64 = 60.0;
+pub const BASE_SECONDS: f64 = 60.0;
 const SLOWEST_BYTES_PER_SECOND: f64 = 1e6;
 
 /// `timeout` replaces the default allowance, in seconds.

@@ -3,12 +3,14 @@
 use super::answers::Answers;
 use super::evidence::Evidence;
 use super::giving_up::{SCAN_THE_REST, advice_for_rank_0};
-use super::orders::{Ending, Order, PairResult, Pairing, Report};
+use super::orders::{Ending, Fan, Order, PairResult, Pairing, Report};
 use super::switches::Switches;
 use super::{GRACE, LATE_REPORTS, Worker};
-use crate::analysis::scan::{self, Network, Options, Pair, Reading, Schedule, Topology, Traffic};
+use crate::analysis::scan::{
+    self, HostLinks, Network, Options, Pair, Reading, Schedule, Topology, Traffic,
+};
 use crate::comm::{Rank, Tag, activity};
-use crate::failure::Result;
+use crate::failure::{FailureCode, Result};
 use crate::measure::{Event, Sink, Step};
 use crate::plan::ScanPlan;
 use crate::results::{Endpoint, Ends, Placement, Scan, USUAL_SCAN_SIZE};
@@ -133,6 +135,11 @@ impl<'a> Coordinator<'a> {
         paths.into_iter().map(|[a, b]| Ends { from: self.name(a), to: self.name(b) }).collect()
     }
 
+    /// A new tag keeps a late pair's leftovers out of later rounds.
+    fn next_tag(&mut self) {
+        self.tag = if self.tag < PAIR_TAGS.end { self.tag + 1 } else { PAIR_TAGS.start };
+    }
+
     /// Gives this rank's own part of the round, if it has one.
     fn hand_out(
         &mut self,
@@ -140,8 +147,7 @@ impl<'a> Coordinator<'a> {
         size: u64,
         traffic: Option<Traffic>,
     ) -> Option<Pairing> {
-        // A new tag keeps a late pair's leftovers out of later rounds.
-        self.tag = if self.tag < PAIR_TAGS.end { self.tag + 1 } else { PAIR_TAGS.start };
+        self.next_tag();
         let mut own = None;
         for &[first, second] in pairs {
             for (rank, peer) in [(first, second), (second, first)] {
@@ -299,6 +305,31 @@ impl Network for Coordinator<'_> {
             readings.push(Some(both));
         }
         Ok(readings)
+    }
+
+    fn fan_in(&mut self, scan: &Scan, hosts: &[usize]) -> Result<Option<f64>> {
+        let members = hosts.iter().map(|&host| self.participants[host]);
+        let members = members.map(|place| (place.rank, place.host.clone())).collect_vec();
+        if members[0].0 != 0 || self.plan.memory.uses_nccl() {
+            return Ok(None);
+        }
+        self.next_tag();
+        let fan = Fan { members, tag: self.tag, size: scan.size };
+        for &(rank, _) in &fan.members[1..] {
+            // A lost order shows as a missed deadline.
+            let _ = self
+                .worker
+                .channel(rank, Some(Instant::now() + GRACE))
+                .send(&Order::FanIn(fan.clone()));
+        }
+        match self.worker.fan_in(&fan) {
+            Err(failure) if failure.code != FailureCode::NoProgress => Ok(None),
+            measured => measured.map(Some),
+        }
+    }
+
+    fn links_of_a_host(&self) -> HostLinks {
+        self.evidence.ports.of_a_typical_host()
     }
 
     fn slow_port(&self, host: usize) -> Option<String> {

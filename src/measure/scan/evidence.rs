@@ -6,7 +6,7 @@ use crate::analysis::findings::{self, JobFacts, RunFacts, carriers, port_errors,
 use crate::analysis::scan::{Disturbances, PortUse, Reading};
 use crate::plan::ScanPlan;
 use crate::results::{
-    Carrier, Code, CpuLoss, Finding, Placement, Port, Run, Scan, Settings, Side, Unit,
+    Carrier, Code, CpuLoss, Finding, Meaning, Placement, Port, Run, Scan, Settings, Side, Unit,
 };
 use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap};
@@ -146,7 +146,7 @@ impl<'a> Evidence<'a> {
                 || counters
                     .iter()
                     .flat_map(|own| own.rdma_ports())
-                    .any(|port| port.carried && port_errors::has_many_retries(port));
+                    .any(|port| port.carried && port_errors::has_many(port, Meaning::Retry));
         let mut readings =
             results.map(|PairResult { best, median, mean, received_intact, .. }| {
                 let Figures { bandwidth, latency } = match (was_kept_waiting, lost_cpu) {

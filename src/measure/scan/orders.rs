@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     Measure(Pairing),
+    /// It needs no answer, since rank 0 takes part.
+    FanIn(Fan),
     /// Say whether this rank, which rank 0 no longer hears, answers another.
     Ping(Rank),
     Finish(Ending),
@@ -22,6 +24,14 @@ pub struct Pairing {
     pub size: u64,
     /// None where the pair only connects NCCL.
     pub traffic: Option<Traffic>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fan {
+    /// Each rank with its host.
+    pub members: Vec<(Rank, String)>,
+    pub tag: Tag,
+    pub size: u64,
 }
 
 /// What each rank of a pair answers.

@@ -1,9 +1,10 @@
 //! One pair's part of a scan: the traffic of `check` in each direction, under a deadline.
 
-use super::orders::{Figures, PairResult, Pairing, Report};
+use super::orders::{Fan, Figures, PairResult, Pairing, Report};
 use crate::analysis::scan::Traffic;
 use crate::bench::{Member, RankContext};
 use crate::catalog;
+use crate::comm::Group;
 use crate::comm::abort::{self, OrAbort};
 use crate::comm::mpi::{Channel, Subgroup, Wait};
 use crate::comm::nccl::{Link, Peer};
@@ -181,6 +182,22 @@ impl PairMeter<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// The rate into the host whose name sorts first.
+    pub fn fan_in(&self, fan: &Fan, allowed: Duration) -> Result<f64> {
+        let member =
+            |(job_rank, host): &(_, String)| Member { job_rank: *job_rank, host: host.clone() };
+        let members = fan.members.iter().map(member).collect_vec();
+        let ranks = members.iter().map(|member| member.job_rank).collect();
+        let group = Subgroup::new(self.job.world, ranks, fan.tag, Some(Instant::now() + allowed));
+        let mut plan = plans(self.plan, fan.size, Traffic::InTurn).stream;
+        plan.benchmark = catalog::find("bw_fan_in").expect("it is in the catalog");
+        let engine = Engine::new(&group, &members, self.job.clock, &plan)?;
+        let mut needs = Needs::default();
+        needs.add_engine(&engine);
+        let pool = (&group as &dyn Group).agree(BufferPool::new(&needs.pool))?;
+        Ok(engine.measure(fan.size, &pool, &mut |_: Event| Ok(()))?.but_for_one_stall)
     }
 
     fn connect(&self, pairing: &Pairing, deadline: Instant) -> Result<Arc<Link>> {

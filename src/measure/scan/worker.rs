@@ -2,7 +2,7 @@
 
 use super::SAVED_AS_DEAD;
 use super::giving_up::Suspects;
-use super::orders::{Ending, Order, Pairing, Report};
+use super::orders::{Ending, Fan, Order, Pairing, Report};
 use super::pair::{self, PairMeter};
 use crate::analysis::findings::devices;
 use crate::comm::mpi::{Channel, Wait};
@@ -94,6 +94,8 @@ impl<'a> Worker<'a> {
                     self.suspects.end_wait(matches!(report, Report::Dead { .. }));
                     coordinator.send(&report).expect("there is no deadline")
                 }
+                // Rank 0 misses the same deadline, and says so.
+                Order::FanIn(fan) => _ = self.fan_in(&fan),
                 Order::Finish(ending) => return ending,
             }
         }
@@ -125,6 +127,12 @@ impl<'a> Worker<'a> {
     pub(super) fn channel(&self, peer: Rank, deadline: Option<Instant>) -> Channel<'a> {
         let wait = Wait { deadline, idle: true };
         Channel { communicator: self.job.world, peer, tag: ORDER_TAG, wait }
+    }
+
+    pub(super) fn fan_in(&mut self, fan: &Fan) -> Result<f64> {
+        let mb_s = self.meter.fan_in(fan, self.deadline);
+        activity::begin("scanning");
+        mb_s
     }
 
     pub(super) fn measure(&mut self, pairing: &Pairing) -> Report {

@@ -6,6 +6,7 @@ use crate::analysis::compare::host_figures;
 use crate::analysis::{host_list, verdict};
 use crate::render::csv::optional;
 use crate::results::{Check, Dating, Environment, Level, Node, Record, Run, Scan, Unit};
+use itertools::Itertools;
 
 const JOB_FAILED: Gauge = Gauge("job_failed", "1 if the job failed or did not come to its end.");
 const WRONG_DATA: Gauge = Gauge("wrong_data", "1 if data arrived wrong.");
@@ -132,8 +133,9 @@ fn of_outcome(samples: &mut Samples, subject: &Labels, record: &Record) {
         subject,
         f64::from(has_corrupt_link || !record.wrong_data().is_empty()),
     );
-    for finding in record.findings.iter().filter(|finding| finding.level == Level::Warning) {
-        samples.add(WARNING, &subject.with("code", &finding.code), 1.0);
+    let warnings = record.findings.iter().filter(|finding| finding.level == Level::Warning);
+    for code in warnings.map(|finding| &finding.code).unique() {
+        samples.add(WARNING, &subject.with("code", code), 1.0);
     }
 }
 

@@ -24,9 +24,9 @@ pub fn html(job: &Job) -> Markup {
             @let lines = [cells![name, "measured", "against", ""]].into_iter().chain(check::figures(record, outcome).iter().map(line)).collect::<Vec<_>>();
             section.wrapped {
                 @if outcome.unjudged && outcome.verdict == Verdict::Pass {
-                    h2 { "Health check: no pass mark was set" }
+                    h2 { "Health check: the speed was not judged" }
                 } @else {
-                    h2 { "Health check: " (verdict(&check::verdict(outcome), outcome.verdict == Verdict::Pass)) }
+                    h2 { "Health check: " (verdict(&check::verdict(record, outcome), outcome.verdict == Verdict::Pass)) }
                 }
                 p.quiet { (record.environment.ranks.iter().map(|rank| format!("Rank {} is on {}.", rank.rank, rank.host)).join(" ")) }
                 (table(&lines))

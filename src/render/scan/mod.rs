@@ -7,7 +7,7 @@ pub mod sentences;
 
 pub use map::MAP_LEGEND;
 
-use super::text::{DOUBTFUL, cells, columns, figure, printable};
+use super::text::{NOT_JUDGED, cells, columns, doubtful, figure, printable};
 use crate::analysis::scan::overview::{self, Paths};
 use crate::results::{Endpoint, Ends, GroupKind, Record, Scan, Unit, Verdict};
 use crate::units::{self, some_of};
@@ -74,8 +74,15 @@ pub fn spreads(scan: &Scan) -> Vec<Vec<String>> {
 
 pub fn verdict(record: &Record, scan: &Scan) -> String {
     if scan.is_healthy() {
-        let doubtful = record.verdict == Some(Verdict::Doubtful);
-        return if doubtful { DOUBTFUL } else { "healthy" }.into();
+        return match record.verdict {
+            Some(Verdict::Doubtful) => doubtful(record),
+            _ if !scan.unjudged => "healthy".into(),
+            // One pair has no others to be compared with.
+            _ if scan.machines().iter().unique().count() == 2 || scan.hosts.len() == 2 => {
+                format!("pass, but {NOT_JUDGED}")
+            }
+            _ => format!("healthy, as far as the hosts are alike, but {NOT_JUDGED}"),
+        };
     }
     let groups = |is_spine| {
         let blamed = sentences::distinct_groups(scan).filter(|group| group.blamed);

@@ -1,7 +1,7 @@
 //! One verdict for several scans of the same hosts, of which some kept to one NIC each.
 
 use super::verdict;
-use crate::render::text::{DOUBTFUL, cells, columns, printable};
+use crate::render::text::{NOT_JUDGED, cells, columns, doubtful, printable};
 use crate::results::{Baseline, Record, Scan, Verdict};
 use crate::units::{percent, some_of};
 use itertools::Itertools;
@@ -38,11 +38,15 @@ pub fn summary(records: &[Record], failed: &[String]) -> (String, Verdict) {
     let unfinished = failed.iter().filter(|rail| !has_ended(rail));
     bad.extend(unfinished.map(|rail| format!("the scan over {rail} ended with the error above")));
     let slow = slow_rails(scans.iter().map(|own| own.1));
-    let (verdict, words) = match records.iter().filter_map(|record| record.verdict).max() {
+    let in_doubt = records.iter().find(|record| record.verdict != Some(Verdict::Pass));
+    let (verdict, words) = match in_doubt {
         _ if !bad.is_empty() => (Verdict::Fail, format!("FAIL: {}", some_of(&bad))),
         _ if !slow.is_empty() => (Verdict::Doubtful, format!("doubtful: {}", some_of(&slow))),
-        Some(Verdict::Pass) => (Verdict::Pass, "healthy".into()),
-        _ => (Verdict::Doubtful, DOUBTFUL.into()),
+        Some(record) => (Verdict::Doubtful, doubtful(record)),
+        None if scans.iter().all(|own| own.1.unjudged) => {
+            (Verdict::Pass, format!("healthy, as far as the rails are alike, but {NOT_JUDGED}"))
+        }
+        None => (Verdict::Pass, "healthy".into()),
     };
     (format!("{}Verdict over all rails: {}\n", columns(&lines, 0..0), printable(&words)), verdict)
 }

@@ -164,7 +164,6 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
                 "--fast does not see single pairs, single links above the leaves, or an uplink that only some routes by hash take.".into()
             }
         }),
-        scan.unjudged.then(|| "Without --min-bandwidth or --link-rate, the speed is not judged: one pair has no others to be compared with.".into()),
     ];
     lines.into_iter().flatten().collect()
 }

@@ -2,7 +2,7 @@
 
 pub mod series;
 
-use super::text::{DOUBTFUL, figure, printable};
+use super::text::{doubtful, figure, printable};
 use crate::analysis::host_list;
 use crate::analysis::statistics::median;
 use crate::results::{Cause, Interval, Record, Recurrence, Verdict, Watch, WatchEvent};
@@ -136,7 +136,7 @@ pub(super) fn verdict(record: &Record, watch: &Watch) -> String {
         _ if !parts.is_empty() => format!("FAIL: drops at {}", some_of(&parts)),
         _ if record.incomplete => "unfinished".into(),
         Some(Verdict::Pass) => "pass".into(),
-        _ => DOUBTFUL.into(),
+        _ => doubtful(record),
     }
 }
 

@@ -1,6 +1,8 @@
 //! The phases of `linkgauge load`. Measuring pairs run on the engine in groups of their own, and
 //! meet the loaders only between phases.
 
+mod meetings;
+
 use super::counters::Baseline;
 use super::engine::Engine;
 use super::job::Job;
@@ -12,17 +14,19 @@ use crate::analysis::findings::{self, RunFacts};
 use crate::analysis::load;
 use crate::analysis::scan::Pair;
 use crate::comm::abort::{self, OrAbort};
-use crate::comm::mpi::{Request, Streams, Subgroup, Wait};
+use crate::comm::mpi::{Streams, Subgroup};
 use crate::comm::{Rank, Tag, activity};
 use crate::failure::Result;
 use crate::memory::BufferPool;
 use crate::plan::LoadPlan;
 use crate::results::{
-    Code, Congestion, Finding, Phase, RankCounters, Row, Run, Settings, Unit, keyword,
+    Code, Congestion, Finding, PairFigures, Phase, RankCounters, Row, Run, Settings, Unit, keyword,
 };
 use crate::units::KIB;
 use itertools::Itertools;
+use meetings::Meetings;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 const PAIR_TAG: Tag = 10;
@@ -74,40 +78,58 @@ pub fn run(
     let kinds =
         [None].into_iter().chain(plan.loads.iter().copied().map(Some)).chain([None]).collect_vec();
     sink.emit(Event::Steps(kinds.len()))?;
+    let mut meetings = Meetings::new(job, RAMP + Duration::from_secs_f64(2.0 * plan.seconds));
     for kind in kinds {
         sink.emit(Event::Step(Step::Alike("phases")))?;
-        job.group.barrier();
+        meet(&mut meetings);
         let started = jiff::Timestamp::now() + RAMP;
         let share = match &mut streams {
-            Some(streams) => congest(job, streams, kind, roles),
+            Some(streams) => congest(job, &mut meetings, streams, kind, roles),
             None => {
-                measure(job, &engines, &pool, pair.expect("a rank that does not load measures"))
+                let share = measure(
+                    job,
+                    &engines,
+                    &pool,
+                    pair.expect("a rank that does not load measures"),
+                );
+                // First all pairs have measured, and then all load has arrived.
+                (0..2).for_each(|_| meet(&mut meetings));
+                share
             }
         };
         let shares = job.group.gather(&share)?;
         if job.group.is_root() {
             sink.findings(about_cpus(job, &shares))?;
-            let figures = |index: usize, unit| {
-                load::over_pairs(
-                    &shares.iter().filter_map(|own| own.rows.get(index)).collect_vec(),
-                    unit,
-                )
+            let figures = |&(first, _): &Pair| {
+                let [latency, stream] = &shares[first].rows[..] else {
+                    unreachable!("it measured")
+                };
+                PairFigures {
+                    latency_us: load::of_row(latency),
+                    bandwidth_mb_s: load::of_row(stream),
+                }
             };
             take(Phase {
                 load: kind,
                 started: format!("{started:.3}"),
                 achieved_mb_s: shares.iter().map(|own| own.received_mb_s).sum(),
-                latency_us: figures(0, Unit::Microseconds),
-                bandwidth_mb_s: figures(1, Unit::MegabytesPerSecond),
+                pairs: roles.pairs.iter().map(figures).collect(),
                 ..Phase::default()
             })?;
         }
     }
     streams.into_iter().for_each(Streams::finish);
+    meetings.finish();
     Ok(())
 }
 
-/// Each phase has two barriers that nobody blocks in: all pairs have measured, and all load has arrived.
+fn meet(meetings: &mut Meetings) {
+    activity::begin("waiting for the other ranks");
+    while !meetings.has_ended(true) {
+        std::thread::sleep(5 * SHORT_SLEEP);
+    }
+}
+
 fn measure(job: &Job, engines: &[Engine], pool: &BufferPool, pair: [Rank; 2]) -> Share {
     std::thread::sleep(RAMP);
     let (rank, baseline) = (job.group.rank(), Baseline::read(job.clock, false));
@@ -123,17 +145,16 @@ fn measure(job: &Job, engines: &[Engine], pool: &BufferPool, pair: [Rank; 2]) ->
     usage.add(engines[1].take_usage());
     let counters =
         baseline.finish(rank, pair.into_iter().filter(|&own| own != rank).collect(), usage);
-    activity::begin("waiting for the other ranks");
-    for _ in 0..2 {
-        let mut barrier = job.world.start_barrier();
-        Wait { deadline: None, idle: true }
-            .until(|| barrier.has_ended())
-            .expect("there is no deadline");
-    }
     Share { rows, counters: Some(counters), received_mb_s: 0.0 }
 }
 
-fn congest(job: &Job, streams: &mut Streams, kind: Option<Congestion>, roles: &Roles) -> Share {
+fn congest(
+    job: &Job,
+    meetings: &mut Meetings,
+    streams: &mut Streams,
+    kind: Option<Congestion>,
+    roles: &Roles,
+) -> Share {
     let place =
         roles.loaders.iter().position(|&rank| rank == job.group.rank()).expect("this rank loads");
     let sources = kind.map_or(Vec::new(), |kind| load::sources(kind, &roles.loaders, place));
@@ -143,33 +164,33 @@ fn congest(job: &Job, streams: &mut Streams, kind: Option<Congestion>, roles: &R
     }));
     let sleep = if kind.is_some() { SHORT_SLEEP } else { 10 * SHORT_SLEEP };
     let mut pacer = Pacer::new();
-    let mut poll = |streams: &mut Streams| {
-        let has_news = streams.progress(|_, _| {});
-        if has_news || !streams.awaits_any() {
-            activity::beat();
-        }
+    let (start, before) = (Instant::now(), streams.received);
+    let mut last_heard: HashMap<_, _> =
+        sources.iter().map(|&source| (source, meetings.now)).collect();
+    let mut poll = |streams: &mut Streams, meetings: &mut Meetings| {
+        let now = meetings.now;
+        let has_news = streams.progress(|source, _| _ = last_heard.insert(source, now));
+        let allowance = meetings.allowance;
+        let silent = last_heard.extract_if(|&source, heard| {
+            now - *heard > allowance && streams.awaited_from(source) > 0
+        });
+        silent.for_each(|(source, _)| meetings.report_silent(source));
         pacer.pause(has_news, sleep);
     };
-    let (start, before, mut measuring) =
-        (Instant::now(), streams.received, job.world.start_barrier());
     // A large message's announcement queues behind the data before it. Unless it is asked for a
     // window ahead, the link idles after each window, and quick round trips there lower the mean.
     let ahead = || sources.iter().flat_map(|&source| std::iter::repeat_n(source, window));
     ahead().for_each(|source| streams.ask_ahead(source, LOAD_SIZE));
-    while !measuring.has_ended() {
+    while !meetings.has_ended(true) {
         for &source in &sources {
             (streams.awaited_from(source)..window).for_each(|_| streams.ask(source, LOAD_SIZE));
         }
-        poll(streams);
+        poll(streams, meetings);
     }
     let received_mb_s = (streams.received - before) as f64 / 1e6 / start.elapsed().as_secs_f64();
     ahead().for_each(|source| streams.accept(source, LOAD_SIZE));
-    let mut draining: Option<Request> = None;
-    while !draining.as_mut().is_some_and(Request::has_ended) {
-        if draining.is_none() && !streams.awaits_any() {
-            draining = Some(job.world.start_barrier());
-        }
-        poll(streams);
+    while !meetings.has_ended(!streams.awaits_any()) {
+        poll(streams, meetings);
     }
     Share { received_mb_s, ..Share::default() }
 }
