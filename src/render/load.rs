@@ -1,7 +1,7 @@
 //! The figures of `linkgauge load`, quiet and under each load.
 
 use super::csv::optional;
-use super::text::{cells, columns, doubtful, figure, printable};
+use super::text::{cells, columns, doubtful, figure, printable, unfinished};
 use crate::results::{Ends, Load, MeanAndTail, Phase, Record, Verdict, keyword};
 use crate::units::{counted, some_of};
 use itertools::Itertools;
@@ -78,7 +78,7 @@ pub fn remark(load: &Load) -> String {
 pub fn verdict(record: &Record, load: &Load) -> String {
     match record.verdict {
         _ if !load.missed.is_empty() => format!("FAIL: {}", load.missed.join("; ")),
-        _ if record.incomplete => "unfinished".into(),
+        _ if record.incomplete => unfinished(record),
         Some(Verdict::Pass) => "pass".into(),
         _ => doubtful(record),
     }

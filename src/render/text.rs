@@ -1,6 +1,6 @@
 //! Numbers and columns for people.
 
-use crate::results::Record;
+use crate::results::{Record, Verdict};
 pub(super) use crate::units::{figure, printable};
 
 pub const NOT_JUDGED: &str = "the speed was not judged; give --min-bandwidth or --link-rate";
@@ -12,6 +12,14 @@ pub fn doubtful(record: &Record) -> String {
     match telling {
         Some(warning) => printable(&format!("doubtful: {}; see the warnings", warning.evidence())),
         None => "doubtful".into(),
+    }
+}
+
+/// That of a job that ended early.
+pub fn unfinished(record: &Record) -> String {
+    match record.failure.as_ref().filter(|_| record.verdict == Some(Verdict::Fail)) {
+        Some(failure) => printable(&format!("FAIL: {}", failure.message)),
+        None => "unfinished".into(),
     }
 }
 

@@ -237,9 +237,9 @@ impl<'a> Events<'a> {
     /// may say that a rank was stopped.
     pub fn close(&mut self, next: u64, evidence: &Evidence) -> Vec<WatchEvent> {
         let (layout, longest_silence) = (self.layout, self.longest_silence());
-        for event in
-            self.open.iter().filter(|own| own.had_silence && next > own.last + own.gap(layout))
-        {
+        // Only a cut leaves connections to come back late. A rank without a CPU does not.
+        let cuts = self.open.iter().filter(|own| own.had_silence && own.has(is_network));
+        for event in cuts.filter(|own| next > own.last + own.gap(layout)) {
             event.hosts.iter().for_each(|&host| self.was_cut_until[host] = Some(event.last));
         }
         let is_over = |event: &mut Open| {

@@ -158,6 +158,23 @@ fn draw(seed: u64, at: f64, a: usize, b: usize) -> f64 {
 }
 
 #[test]
+fn a_cut_pair_is_named_however_little_the_ranks_get_to_run() {
+    for (hosts, starved) in [2, 4, 8].into_iter().cartesian_product([0.1, 0.3, 0.5]) {
+        let layout = layout(hosts, 1, false);
+        let blamed = |seed, cut_from_s| {
+            // The ranks that do run get little done.
+            let share = |at: f64, from, to| {
+                low(at > cut_from_s && from + to == 1, 0.0) * low(draw(seed, at, from, to) < 0.05, 0.0)
+            };
+            let is_stopped = |at: f64, host| draw(seed + 99, 2.0 * at + 0.01, host, 0) < starved;
+            blamed_places(&layout, 60.0, seed, World { share: &share, is_stopped: &is_stopped, ..SOUND })
+        };
+        let outcomes = (0..20).map(|seed| blamed(seed, 4.0)).collect_vec();
+        assert!(outcomes.iter().all(|places| places == &["h0 and h1"]), "{hosts}, {starved}: {outcomes:?}");
+    }
+}
+
+#[test]
 fn noise_of_other_shapes_seldom_blames_a_part() {
     type Share = fn(u64, f64, usize, usize) -> f64;
     let both_ways: Share = |seed, at, a, b| low(draw(seed, at, a.min(b), a.max(b)) < 0.02, 0.5);

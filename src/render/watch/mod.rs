@@ -2,7 +2,7 @@
 
 pub mod series;
 
-use super::text::{doubtful, figure, printable};
+use super::text::{doubtful, figure, printable, unfinished};
 use crate::analysis::host_list;
 use crate::analysis::statistics::median;
 use crate::results::{Cause, Interval, Record, Recurrence, Verdict, Watch, WatchEvent};
@@ -134,7 +134,7 @@ pub(super) fn verdict(record: &Record, watch: &Watch) -> String {
     let parts = watch.bad_parts().map(|own| subject(own.cause, &own.place)).collect_vec();
     match record.verdict {
         _ if !parts.is_empty() => format!("FAIL: drops at {}", some_of(&parts)),
-        _ if record.incomplete => "unfinished".into(),
+        _ if record.incomplete => unfinished(record),
         Some(Verdict::Pass) => "pass".into(),
         _ => doubtful(record),
     }
