@@ -13,8 +13,6 @@ use clap::Args;
   srun --mpi=pmix -N 2 linkgauge check --min-bandwidth 180gbit --max-latency 2us
   mpirun -np 2 linkgauge check D D")]
 #[command(mut_args = help::without(&[help::TABLES]))]
-// Scripts may hold these prefixes, which --strict shares.
-#[command(mut_arg("staged", |flag| flag.aliases(["s", "st"])))]
 pub struct CheckFlags {
     #[command(flatten)]
     marks: PassMarkFlags,

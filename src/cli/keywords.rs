@@ -48,11 +48,12 @@ impl ValueEnum for Accelerator {
 }
 
 impl ValueEnum for Format {
+    /// A command that has a summary prints it in the place of the tables.
     fn value_variants<'a>() -> &'a [Self] {
-        Self::VARIANTS
+        &[Self::Classic, Self::Osu7, Self::Wide, Self::Json, Self::Csv, Self::Prometheus]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        (*self != Self::Summary).then(|| possible_value(*self))
+        Some(possible_value(*self))
     }
 }

@@ -16,6 +16,8 @@ mod scan;
 mod sizes;
 mod spelling;
 mod sweep;
+#[cfg(test)]
+mod tests;
 mod tune;
 mod usage;
 mod values;
@@ -28,12 +30,14 @@ pub use offline::*;
 pub use tune::{TuneFlags, TuneFormat};
 
 use crate::analysis::pass_marks::PassMarks;
-use crate::catalog;
 use crate::failure::{Failure, Result};
 use crate::plan::{LoadPlan, MemoryPlan, Plan, ScanPlan, TrialPlan, VerifyPlan, WatchPlan};
+use crate::results::Derived;
+use crate::{catalog, files};
 use clap::{Arg, ArgAction, ArgMatches, Command, Subcommand, error::ErrorKind};
 use identity::{Identity, OsuMode};
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 /// What the command line asks for.
 #[allow(clippy::large_enum_variant, reason = "there is one request in a process")]
@@ -79,6 +83,22 @@ impl Task {
             Self::Hello { .. } => Vec::new(),
         }
     }
+
+    /// `--skip-dead` may name the file of `--output`, since the new scan takes its dead pairs over.
+    pub fn check_files(&self, output: &OutputOptions) -> Result<()> {
+        let index_file = |plan: &Plan| match &plan.parameters.derived {
+            Some(Derived::Indexed { file, .. }) => Some(PathBuf::from(file)),
+            _ => None,
+        };
+        let (input, outputs) = match self {
+            Self::Benchmark(plans) => (plans.iter().find_map(index_file), vec![&output.picture]),
+            Self::Scan(plan) => (plan.topology.clone(), vec![]),
+            Self::Watch(plan) => (plan.fabric.topology.clone(), vec![&plan.series, &plan.metrics]),
+            Self::Load(plan) => (plan.fabric.topology.clone(), vec![]),
+            _ => (None, vec![]),
+        };
+        files::check_apart([&output.file].into_iter().chain(outputs).flatten(), &input)
+    }
 }
 
 /// The commands of `linkgauge`, other than the benchmarks.
@@ -119,21 +139,24 @@ const EXAMPLES: &str = "Examples:
 
 pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Request> {
     let identity = Identity::new(benchmark, &arguments)?;
-    let command = command_for(identity);
-    let name = command.get_name();
+    parse_with(&mut command_for(identity), identity, arguments)
+}
+
+fn parse_with(command: &mut Command, identity: Identity, arguments: Vec<OsString>) -> Result<Request> {
+    let name = command.get_name().to_owned();
     let (chosen, help) = match arguments.get(1).and_then(|word| command.find_subcommand(word)) {
         Some(chosen) => (chosen, format!("{name} {} --help", chosen.get_name())),
-        None => (&command, format!("{name} --help")),
+        None => (&*command, format!("{name} --help")),
     };
     let arguments = spelling::for_clap(chosen, arguments);
-    match command.clone().try_get_matches_from(&arguments) {
+    match command.try_get_matches_from_mut(&arguments) {
         Ok(matches) => request(identity, &matches),
         Err(error) => match error.kind() {
             ErrorKind::DisplayHelp => {
                 // Under OSU's names, -h has every flag, as OSU's does.
                 let is_brief =
                     arguments.iter().any(|word| word == "-h") && !name.starts_with("osu_");
-                let brief = || help::brief(command.clone()).try_get_matches_from(&arguments).err();
+                let brief = || help::brief(command_for(identity)).try_get_matches_from(&arguments).err();
                 Ok(Request::Print(is_brief.then(brief).flatten().unwrap_or(error).to_string()))
             }
             ErrorKind::DisplayVersion => Ok(version(identity, &arguments)),

@@ -1,6 +1,6 @@
 //! Flag values other than sizes.
 
-use crate::results::{Rate, RateUnit};
+use crate::results::{Rate, RateUnit, secrets};
 use crate::units::parse_bytes;
 
 /// `1%` as 0.01. The sign is required, since `0.1` could mean either.
@@ -33,11 +33,11 @@ pub fn seconds(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "not a time; use seconds above zero, or a unit as in 500ms".into())
 }
 
-/// A positive number and its unit.
+/// A number and its unit. Within these bounds it stays positive and finite in any other unit.
 fn with_unit(text: &str) -> Option<(f64, String)> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let number =
-        number.trim().parse().ok().filter(|number: &f64| *number > 0.0 && number.is_finite())?;
+        number.trim().parse().ok().filter(|number: &f64| (1e-18..=1e18).contains(number))?;
     Some((number, unit.trim().to_owned()))
 }
 
@@ -104,7 +104,7 @@ pub fn helper_counts(text: &str) -> Result<(Option<usize>, usize), String> {
 
 pub fn label(text: &str) -> Result<(String, String), String> {
     let pair = text.split_once('=').filter(|(key, _)| !key.trim().is_empty());
-    pair.map(|(key, value)| (key.trim().to_owned(), value.to_owned()))
+    pair.map(|(key, value)| (key.trim().to_owned(), secrets::shown(key, value)))
         .ok_or_else(|| "not a label; use KEY=VALUE, as in rack=7".into())
 }
 

@@ -4,6 +4,7 @@ use super::fabric::FabricFlags;
 use super::job::{JobFlags, MemoryFlags, StrictFlag};
 use super::{Request, Task, help, values};
 use crate::failure::Result;
+use crate::files;
 use crate::plan::WatchPlan;
 use crate::render::Format;
 use crate::units::{GIB, KIB, parse_bytes};
@@ -11,6 +12,7 @@ use clap::Args;
 use std::path::PathBuf;
 
 const USUAL_ROUND_S: f64 = 0.2;
+const LONGEST_ROUND_S: f64 = 86_400.0;
 /// A shorter stream is mostly its own start.
 const SHORTEST_STREAM_S: f64 = 0.02;
 
@@ -67,6 +69,9 @@ impl WatchFlags {
         let mut options = self.job.verdict_options(self.strict);
         let shortest_round_s = 2.0 * SHORTEST_STREAM_S / self.duty;
         let round_s = self.round.unwrap_or(USUAL_ROUND_S.max(shortest_round_s));
+        if shortest_round_s > LONGEST_ROUND_S {
+            fail!("at this --duty a round would take more than a day; raise it");
+        }
         if round_s < shortest_round_s - 1e-9 {
             fail!("at this --duty a round needs {shortest_round_s:.2} s; raise --round or --duty");
         }
@@ -81,7 +86,7 @@ impl WatchFlags {
         let is_for_gauges =
             |file: &mut PathBuf| wants_gauges && file.extension().is_none_or(|own| own != "json");
         let metrics = output.file.take_if(is_for_gauges).or(self.metrics);
-        let record = output.file.as_ref().filter(|file| !file.exists() || file.is_file());
+        let record = output.file.as_ref().filter(|file| !files::is_stream(file));
         let usual_interval_s =
             if self.duration.is_some_and(|seconds| seconds <= 60.0) { 1.0 } else { 10.0 };
         let plan = WatchPlan {

@@ -6,7 +6,7 @@ use crate::analysis::ports::vanished;
 use crate::analysis::verdict;
 use crate::cli::{NodeFlags, NodeFormat};
 use crate::failure::{Result, Status};
-use crate::files::OutputFile;
+use crate::files::{self, OutputFile};
 use crate::probe::{identity, network, ports};
 use crate::results::{Environment, Node, Record};
 use crate::{import, render};
@@ -23,6 +23,7 @@ pub fn run(flags: &NodeFlags) -> Result<Status> {
             root.display()
         );
     }
+    files::check_apart(&flags.output, &flags.state)?;
     let output = flags.output.as_deref().map(OutputFile::check).transpose()?;
     let mut node = Node {
         hardware: ports::hardware(root, identity::name_in(root).unwrap_or_default()),
@@ -75,11 +76,10 @@ pub fn run(flags: &NodeFlags) -> Result<Status> {
 
 /// Its time and its outcome, unless the counters have started again since.
 fn last_run(path: &Path, now: &Node) -> Result<Option<(String, Node)>> {
-    // A crash can leave an empty file.
-    if path.metadata().is_ok_and(|file| file.len() == 0) || !path.exists() {
+    if !path.exists() || files::is_stream(path) {
         return Ok(None);
     }
-    let record = import::node_state(path)?;
+    let Some(record) = import::node_state(path)? else { return Ok(None) };
     let Some((time, earlier)) = record.environment.started.zip(record.node) else {
         return Ok(None);
     };

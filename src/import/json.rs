@@ -86,6 +86,7 @@ fn check_version(name: &str, schema: u64) -> Result<()> {
 }
 
 fn checked(name: &str, mut record: Record) -> Result<Record> {
+    record.hide_secrets();
     if let Some(scan) = &mut record.scan {
         if !scan.is_consistent() {
             fail!(

@@ -10,12 +10,14 @@ mod json;
 mod last_words;
 mod line;
 mod log;
+mod node_state;
 mod other_tools;
 #[cfg(test)]
 mod tests;
 pub mod topology;
 mod tunables;
 
+pub use node_state::node_state;
 pub use tunables::tunables;
 
 pub use joining::Joined;
@@ -30,7 +32,6 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 const LARGEST_FILE: u64 = 512 * MIB;
-const LARGEST_STATE: u64 = 16 * MIB;
 const STDIN: &str = "-";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Reports and metrics are kept beside the results that they come from.
@@ -131,18 +132,6 @@ pub fn scan(path: &Path) -> Result<Scan> {
     }
 }
 
-/// What `linkgauge node` saved. It will be replaced, so any other file is refused.
-pub fn node_state(path: &Path) -> Result<Record> {
-    let name = path.display().to_string();
-    let records = json::records(&name, &text_of(path, LARGEST_STATE)?).unwrap_or_default();
-    match <[Record; 1]>::try_from(records) {
-        Ok([record]) if record.node.is_some() && record.runs.is_empty() => Ok(record),
-        _ => fail!(
-            "{name} is not a whole state file of `linkgauge node`; remove it, or name another"
-        ),
-    }
-}
-
 fn files_in(directory: &Path, whole_tree: bool) -> Result<Vec<PathBuf>> {
     let walk = WalkDir::new(directory).min_depth(1).sort_by_file_name();
     let walk = if whole_tree { walk.follow_links(true) } else { walk.max_depth(1) };
@@ -162,6 +151,7 @@ fn files_in(directory: &Path, whole_tree: bool) -> Result<Vec<PathBuf>> {
             files.push(path);
         }
     }
+    files.retain(|path| !crate::files::is_set_aside(path));
     // A link such as `latest` leads to results that the tree has already.
     let mut seen = std::collections::HashSet::new();
     files.retain(|path| {

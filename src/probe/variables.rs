@@ -1,5 +1,6 @@
 //! The environment variables that explain a result, and no secrets.
 
+use crate::results::secrets;
 use regex::Regex;
 use std::collections::BTreeMap;
 
@@ -12,14 +13,6 @@ const OF_NCCL: &str = "^[NR]CCL_";
 const PLUMBING: &str = "^(OMPI_MCA_(orte|ess|pmix|plm|initial_wdir|shmem_RUNTIME|num_procs|cpu_type)\
     |I_MPI_(INFO|HYDRA|PIN_INFO|PIN_MAPPING)|MV[2P]_COMM_|MPIR_CVAR_CH3_INTERFACE|FI_CXI_COLL_JOB_\
     |[NR]CCL_(VERSION|HOME|ROOT|DIR|HOSTID)$)";
-
-const SECRET_NAME: &str = "(?i)key|token|secret|pass|cred|auth|cookie|uuid|session|private";
-
-/// Settings of partitions and of registered memory, whose keys are no secrets.
-const HARMLESS_NAME: &str = "^(UCX|NCCL)_.*(PKEY|RKEY|MKEY)|^FI_(OPX_PKEY|CXI_PROV_KEY_CACHE)$";
-
-/// Long hexadecimal, a password in a URL, or a long unbroken word.
-const SECRET_VALUE: &str = "[0-9a-fA-F]{16}|://[^/]*@|[A-Za-z0-9+]{20}";
 
 pub fn for_mpi() -> BTreeMap<String, String> {
     of_this_process(WANTED)
@@ -39,13 +32,10 @@ fn select(
     wanted: &str,
     variables: impl Iterator<Item = (String, String)>,
 ) -> BTreeMap<String, String> {
-    let [wanted, plumbing, secret_name, harmless_name, secret_value] =
-        [wanted, PLUMBING, SECRET_NAME, HARMLESS_NAME, SECRET_VALUE]
-            .map(|text| Regex::new(text).expect("a constant"));
+    let [wanted, plumbing] = [wanted, PLUMBING].map(|text| Regex::new(text).expect("a constant"));
     variables
         .filter(|(name, _)| wanted.is_match(name) && !plumbing.is_match(name))
-        .filter(|(name, _)| !secret_name.is_match(name) || harmless_name.is_match(name))
-        .filter(|(_, value)| !secret_value.is_match(value))
+        .filter(|(name, value)| secrets::is_plain_setting(name, value))
         .collect()
 }
 

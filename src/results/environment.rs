@@ -1,6 +1,6 @@
 //! Where and how a result was measured.
 
-use super::{Hardware, keyword};
+use super::{Hardware, keyword, secrets};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,13 +44,15 @@ pub struct Environment {
 
 impl Environment {
     pub fn of_this_process(started: std::time::SystemTime) -> Self {
+        let words = std::env::args_os().map(|word| word.to_string_lossy().into());
         Self {
             program: Some(concat!("linkgauge ", env!("CARGO_PKG_VERSION")).into()),
-            command: std::env::args_os().map(|word| word.to_string_lossy().into()).collect(),
+            command: secrets::shown_command(&Vec::from_iter(words)),
             started: Some(humantime::format_rfc3339_seconds(started).to_string()),
             ..Self::default()
         }
     }
+
     /// Each host once, in rank order.
     pub fn hosts(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();

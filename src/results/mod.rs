@@ -18,6 +18,7 @@ mod packed_rows;
 mod rate;
 mod row;
 mod scan;
+pub mod secrets;
 mod settings;
 mod sweep;
 mod transport;

@@ -1,6 +1,6 @@
 //! How a job ended: its verdict, and its failure if it had one.
 
-use super::{Record, keyword};
+use super::{Code, Environment, Record, keyword};
 use crate::failure::{Failure, FailureCode, Status};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -73,6 +73,16 @@ pub struct WrongData<'a> {
 }
 
 impl Record {
+    /// Of a job that has no figure yet.
+    pub fn ended_early(environment: Environment, failure: &Failure) -> Self {
+        Self { incomplete: true, failure: Some(failure.into()), ..Self::new(environment) }
+    }
+
+    /// A watch that a signal ends has a whole record, but not the one that was asked for.
+    pub fn is_finished(&self) -> bool {
+        !self.incomplete && !self.findings.iter().any(|finding| finding.is(Code::CutShort))
+    }
+
     /// From the rows that failed their check and from the failure, each place once.
     pub fn wrong_data(&self) -> Vec<WrongData<'_>> {
         let mut places = Vec::new();

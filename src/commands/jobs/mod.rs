@@ -17,13 +17,16 @@ use crate::failure::{Result, Status};
 use crate::measure::job::{self, Job, Start};
 use crate::measure::{Sink, verify};
 use crate::plan::{JobOptions, VerifyPlan};
-use crate::probe::launcher::{Launcher, SRUN};
+use crate::probe::launcher::{Launcher, SRUN, is_first_process};
 use crate::results::Accelerator;
 use serde_json::Value;
 
 pub fn measure(mut task: Task, options: Options) -> Status {
     let description = serde_json::to_value(&task).expect("a task is plain data");
-    let mut output = Output::default();
+    // Before MPI starts, which opens descriptors that an output such as /dev/fd/9 must not name.
+    let apart = task.check_files(&options.output);
+    let mut output =
+        Output::new(options.output.file.clone().filter(|_| apart.is_ok() && is_first_process()));
     job::run(start_for(&mut task, options.job), Ok(description), output.clone(), |job| {
         for memory in task.memories().into_iter().filter(|own| own.needs_gpu() && own.takes_any_gpu)
         {
@@ -35,7 +38,7 @@ pub fn measure(mut task: Task, options: Options) -> Status {
         );
         let mut opened = Ok(());
         if job.group.is_root() {
-            opened = output.open(job.environment.clone(), options.output.clone(), judges);
+            opened = apart.and_then(|()| output.open(job.environment.clone(), options.output.clone(), judges));
         }
         job.group.agree(opened)?;
         output.findings(job.findings())?;

@@ -5,20 +5,29 @@ mod repeats;
 mod result_file;
 
 use crate::cli::OutputOptions;
-use crate::failure::Result;
+use crate::failure::{Failure, FailureCode, Result};
 use crate::files;
 use crate::measure::{Event, Sink};
 use crate::results::{Environment, Record, Verdict};
 use recorder::Recorder;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 /// Does nothing until it is opened. Clones are for the threads that may have to end the job.
 #[derive(Clone, Default)]
-pub struct Output(Arc<Mutex<Option<Recorder>>>);
+pub struct Output {
+    recorder: Arc<Mutex<Option<Recorder>>>,
+    /// Where the first failure goes, if it comes before any measurement and is no refusal.
+    file_for_failed_start: Arc<Mutex<Option<PathBuf>>>,
+}
 
 impl Output {
+    pub fn new(file_for_failed_start: Option<PathBuf>) -> Self {
+        Self { file_for_failed_start: Arc::new(file_for_failed_start.into()), ..Self::default() }
+    }
+
     /// Starts the record, and fails now if it could not be saved later.
     pub fn open(
         &self,
@@ -28,7 +37,7 @@ impl Output {
     ) -> Result<()> {
         let recorder =
             Recorder::new(Record::new(environment), options, judges, || self.start_saver())?;
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(recorder);
+        *self.recorder.lock().unwrap_or_else(PoisonError::into_inner) = Some(recorder);
         Ok(())
     }
 
@@ -60,7 +69,13 @@ impl Output {
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut Recorder) -> T) -> Option<T> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(action)
+        self.recorder.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(action)
+    }
+
+    fn fail_to_start(&self, failure: &Failure) -> Result<()> {
+        let file = self.file_for_failed_start.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let file = file.filter(|_| failure.code != FailureCode::CouldNotRun);
+        file.map_or(Ok(()), |file| result_file::save_failed_start(&file, failure))
     }
 
     /// Saves what is due while the main thread is in a long measurement, or stuck.
@@ -87,7 +102,12 @@ impl Sink for Output {
         }
         // The thread that failed may hold the lock for good; the file then stays as last saved.
         for _ in 0..100 {
-            if let Ok(mut recorder) = self.0.try_lock() {
+            if let Ok(mut recorder) = self.recorder.try_lock() {
+                if let Event::Failure(failure) = event
+                    && !recorder.as_ref().is_some_and(Recorder::has_begun)
+                {
+                    self.fail_to_start(failure)?;
+                }
                 return recorder.as_mut().map_or(Ok(()), |recorder| recorder.take(event));
             }
             thread::sleep(Duration::from_millis(10));

@@ -1,7 +1,7 @@
 //! The record as it grows from events, and who is told of each change.
 
 use super::repeats::Repeats;
-use super::result_file::{ResultFile, TimeShare};
+use super::result_file::{ResultFile, TimeShare, save_result};
 use crate::analysis::verdict;
 use crate::cli::OutputOptions;
 use crate::commands::print;
@@ -100,7 +100,12 @@ impl Recorder {
         self.phase = Phase::Measuring;
         self.record.failure = Some(unfinished("had not ended"));
         self.judge();
+        self.picture.as_mut().map_or(Ok(()), OutputFile::set_older_aside)?;
         self.file.as_mut().map_or(Ok(()), |file| file.begin(&self.record))
+    }
+
+    pub fn has_begun(&self) -> bool {
+        matches!(self.phase, Phase::Measuring | Phase::Closed)
     }
 
     /// If another rank has died, this is the last that the file will hear of the job.
@@ -256,7 +261,8 @@ impl Recorder {
                 tell(&plots);
             }
         }
-        self.picture.as_ref().map_or(Ok(()), |file| file.replace(&render::picture::png(runs)))
+        let Some(file) = &self.picture else { return Ok(()) };
+        save_result(file, &self.record, &render::picture::png(runs))
     }
 
     fn save_soon(&mut self) -> Result<()> {

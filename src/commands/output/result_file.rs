@@ -1,17 +1,16 @@
 //! When to replace the file of `--output`. Doing so after every row would take time in the square
 //! of the rows.
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::files::OutputFile;
 use crate::render::record_json;
-use crate::results::Record;
+use crate::results::{Environment, Record};
+use std::path::Path;
 use std::thread::Thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 /// After this long an unsaved row is saved between two sizes, and after twice that at any moment.
 const PATIENCE: Duration = Duration::from_millis(400);
-/// Less than the time for which another rank holds back its abort.
-const PATIENCE_FOR_FIRST_FIGURE: Duration = Duration::from_millis(1500);
 
 /// Keeps some work to a twentieth of the job's time, after a start that small results never use up.
 pub struct TimeShare {
@@ -48,14 +47,9 @@ impl ResultFile {
         Self { is_stream: file.is_stream(), file, time: TimeShare::new(), due: None, saver }
     }
 
-    /// An older result must not outlive a crash. A new file waits a while for its first row,
-    /// because scripts take its appearance to mean that there is one.
     pub fn begin(&mut self, record: &Record) -> Result<()> {
-        if self.file.exists() {
-            return self.save_unless_stream(record);
-        }
-        self.save_within(PATIENCE_FOR_FIRST_FIGURE);
-        Ok(())
+        self.file.set_older_aside()?;
+        self.save_unless_stream(record)
     }
 
     /// For a record that has gained a row.
@@ -68,11 +62,9 @@ impl ResultFile {
         Ok(())
     }
 
-    /// For a change that is no row, and so no reason for a new file to appear early.
+    /// For a change that is no row, from a thread that must not wait for the disk.
     pub fn save_shortly(&mut self) {
-        if self.file.exists() {
-            self.save_within(Duration::ZERO);
-        }
+        self.save_within(Duration::ZERO);
     }
 
     pub fn save_if_due(&mut self, record: &Record) -> Option<Instant> {
@@ -90,7 +82,7 @@ impl ResultFile {
     pub fn save(&mut self, record: &Record) -> Result<()> {
         let start = Instant::now();
         self.due = None;
-        let saved = self.file.replace(record_json(record).as_bytes());
+        let saved = save_result(&self.file, record, record_json(record).as_bytes());
         self.time.spend(start.elapsed());
         saved
     }
@@ -102,4 +94,17 @@ impl ResultFile {
             self.saver.unpark();
         }
     }
+}
+
+/// For any form of the `record`. Only that of a finished job does away with older results.
+pub fn save_result(file: &OutputFile, record: &Record, contents: &[u8]) -> Result<()> {
+    if record.is_finished() { file.replace(contents) } else { file.update(contents) }
+}
+
+/// For a job that hung or crashed before it began to measure.
+pub fn save_failed_start(path: &Path, failure: &Failure) -> Result<()> {
+    let record = Record::ended_early(Environment::of_this_process(SystemTime::now()), failure);
+    let mut file = OutputFile::check(path)?;
+    file.set_older_aside()?;
+    file.update(record_json(&record).as_bytes())
 }

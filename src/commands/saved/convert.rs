@@ -16,6 +16,7 @@ const CSV_IN_MEMORY: usize = 64 << 20;
 const PACKED: Reading = Reading { whole_tree: false, packed: true };
 
 pub fn convert(flags: &ConvertFlags) -> Result<()> {
+    files::check_apart([&"/dev/stdout".into()], &flags.files)?;
     match flags.format {
         DataFormat::Json => {
             let mut joined = Joined::default();

@@ -62,6 +62,7 @@ pub fn history(flags: &HistoryFlags) -> Result<Status> {
     let page = flags.output.as_deref().map(PageFile::check).transpose()?;
     let how = Reading { whole_tree: true, packed: false };
     let (results, others) = load_for_grouping(&flags.paths, how, flags.group_by.as_deref())?;
+    page.iter().try_for_each(|page| page.check_apart_from(&results))?;
     let options = Options {
         threshold: flags.threshold,
         since: flags.since,

@@ -3,15 +3,17 @@
 use super::load;
 use crate::cli::ReportFlags;
 use crate::failure::{Result, tell};
-use crate::files::OutputFile;
+use crate::files::{self, OutputFile};
 use crate::import::Reading;
 use crate::render::report::{self, Inputs};
+use crate::results::Saved;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
 pub fn report(flags: &ReportFlags) -> Result<()> {
     let page = PageFile::check(&flags.output)?;
     let results = load(&flags.files, Reading::default())?;
+    page.check_apart_from(&results)?;
     let inputs = Inputs::new(&results);
     page.write(&if page.is_svg {
         report::figure(&inputs)?
@@ -35,6 +37,10 @@ impl<'a> PageFile<'a> {
             fail!("{} is not the name of a page; end it in .html or .svg", path.display());
         }
         Ok(Self { path, file, is_svg: ending == "svg" })
+    }
+
+    pub fn check_apart_from(&self, results: &[Saved]) -> Result<()> {
+        files::check_apart([&self.path.to_owned()], results.iter().map(|saved| &saved.path))
     }
 
     pub fn write(&self, page: &str) -> Result<()> {

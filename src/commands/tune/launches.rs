@@ -5,7 +5,7 @@ use crate::analysis::tune::{Launcher, Purpose};
 use crate::cli::TuneFlags;
 use crate::commands::progress::Progress;
 use crate::failure::{Result, Status, cause};
-use crate::results::{Loss, LossKind, Record, Row, Run, Variables};
+use crate::results::{Loss, LossKind, Record, Row, Run, Variables, secrets};
 use itertools::Itertools;
 use std::ffi::OsString;
 use std::fs::File;
@@ -91,7 +91,8 @@ impl<'a> Launches<'a> {
             .args(self.command(settings, read, more)?);
         let (status, [stdout, stderr]) = captured(&mut command)
             .map_err(|error| failure!("cannot start a trial: {error}; tune needs the program `timeout`, and room in TMPDIR"))?;
-        let said = last_words(&stderr);
+        let launcher = self.flags.launcher.iter().map(|word| word.to_string_lossy().into());
+        let said = secrets::shown_message(&last_words(&stderr), &launcher.collect_vec());
         let kind = match (status, TrialReport::among(&stdout)) {
             (0, Some(report)) => return Ok(report.unapplied(settings).map_or(Ok(report), Err)),
             _ if CANNOT_START.contains(&status) && self.limit_s.is_none() => {

@@ -6,7 +6,7 @@ pub mod report;
 use crate::analysis::tune::candidates::{self, Tunable, as_bytes};
 use crate::analysis::tune::{self, Launcher as _};
 use crate::cli::{TuneFlags, TuneFormat};
-use crate::failure::{Result, Status};
+use crate::failure::{Failure, Result, Status};
 use crate::files::{self, OutputFile};
 use crate::probe::launcher::Launcher;
 use crate::results::{Code, Environment, Level, Record, Tune, Variables};
@@ -22,12 +22,44 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
         fail!("tune starts the launcher itself; run `linkgauge tune -- mpirun -np 2`");
     }
     flags.check()?;
-    let output = flags.output.as_deref().map(OutputFile::check).transpose()?;
+    files::check_apart(&flags.output, &flags.candidates)?;
+    let mut output = flags.output.as_deref().map(OutputFile::check).transpose()?;
     let mut tunables = flags.tries.clone();
     for path in &flags.candidates {
         tunables.extend(import::tunables(path)?);
     }
     let started = Environment::of_this_process(SystemTime::now());
+    let save_early_end = |file: &OutputFile, failure: &Failure| {
+        file.update(render::record_json(&Record::ended_early(started.clone(), failure)).as_bytes())
+    };
+    if let Some(file) = output.as_mut().filter(|file| !file.is_stream()) {
+        file.set_older_aside()?;
+        let running = failure!(
+            Unfinished,
+            "tune had not ended when this file was saved, so it was killed or is still running; \
+             its stderr has the cause"
+        );
+        save_early_end(file, &running)?;
+    }
+    let record = match search(flags, tunables, &started) {
+        Ok(record) => record,
+        Err(failure) => {
+            // The failure itself matters more than that it could not be saved.
+            let _ = output.map(|file| save_early_end(&file, &failure));
+            return Err(failure);
+        }
+    };
+    let json = render::record_json(&record);
+    // Neither failure may keep the other output from being made.
+    let printed = files::print(&match flags.format {
+        TuneFormat::Summary => render::tune::summary(&record),
+        TuneFormat::Json => json.clone(),
+    });
+    output.map_or(Ok(()), |file| file.replace(json.as_bytes()))?;
+    printed.map(|()| Status::Measured)
+}
+
+fn search(flags: &TuneFlags, mut tunables: Vec<Tunable>, started: &Environment) -> Result<Record> {
     let mut launches = Launches::new(flags);
     let read = tunables.iter().map(|own| own.variable.clone()).collect_vec();
     let first = launches.first(&read)?.map_err(|loss| tune::default_failed(&loss))?;
@@ -74,15 +106,10 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
         seconds: launches.seconds(),
     };
     drop(launches);
-    let environment = Environment { command: started.command, ..record.environment };
-    let record = Record { tune: Some(tune), findings, ..Record::new(environment) };
-    let json = render::record_json(&record);
-    files::print(&match flags.format {
-        TuneFormat::Summary => render::tune::summary(&record),
-        TuneFormat::Json => json.clone(),
-    })?;
-    output.map_or(Ok(()), |file| file.replace(json.as_bytes()))?;
-    Ok(Status::Measured)
+    let environment = Environment { command: started.command.clone(), ..record.environment };
+    let mut record = Record { tune: Some(tune), findings, ..Record::new(environment) };
+    record.hide_secrets();
+    Ok(record)
 }
 
 /// Each variable's first value comes before any second one, in case the time runs out.
