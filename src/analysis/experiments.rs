@@ -1,7 +1,7 @@
 //! Which tables are launches of one experiment.
 
 use crate::failure::Result;
-use crate::results::{Environment, Record, Run, Saved};
+use crate::results::{Environment, Record, Run, Saved, Scan};
 use crate::units::counted;
 use itertools::Itertools;
 use regex::Regex;
@@ -62,6 +62,7 @@ fn sampling(Launch { run, .. }: Launch) -> Option<String> {
 fn name(run: &Run) -> String {
     // A log shows that there was a derived datatype, but not which.
     let derived = run.settings.derived.is_none()
+        && !run.rows.is_empty()
         && run.rows.iter().all(|row| row.transmit_size.is_some() && row.iterations.is_none());
     run.name() + if derived { " -D" } else { "" }
 }
@@ -72,6 +73,38 @@ pub fn launches<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<Launch
         runs.map(move |run| Launch { run, job: record.environment_of(run), record: index })
     };
     records.into_iter().enumerate().flat_map(of_record).collect()
+}
+
+/// The environment of each job that a record holds.
+pub fn jobs(record: &Record) -> impl Iterator<Item = &Environment> {
+    record.runs.iter().filter_map(|run| run.environment.as_deref()).chain([&record.environment])
+}
+
+/// The names of what a job finished, and of what it failed in.
+pub struct Work {
+    pub finished: Vec<String>,
+    pub has_failed: bool,
+    /// None if it left no sign of what it ran.
+    pub failed_in: Option<String>,
+}
+
+impl Work {
+    pub fn of(record: &Record) -> Self {
+        let others =
+            [record.scan.as_ref().map(Scan::name), record.verify.as_ref().map(|_| "verify".into())];
+        let mut finished =
+            record.runs.iter().map(name).chain(others.into_iter().flatten()).collect_vec();
+        // Wrong data and a scan's dead pairs are judged where they lie.
+        let is_placed = !record.wrong_data().is_empty()
+            || record.scan.as_ref().is_some_and(|scan| !scan.dead_links.is_empty());
+        let has_failed = record.failure.is_some() && !is_placed;
+        let failed_in = finished.pop_if(|_| has_failed);
+        Self { finished, has_failed, failed_in }
+    }
+
+    pub fn may_have_failed_in(&self, name: &str) -> bool {
+        self.has_failed && self.failed_in.as_ref().is_none_or(|own| own == name)
+    }
 }
 
 /// `hosts` and `path` serve as labels too, since logs have none. `top` is the path that the user named.

@@ -20,6 +20,7 @@ pub mod overlap;
 pub mod pass_marks;
 pub mod plateau;
 pub mod ports;
+pub mod repeats;
 pub mod samples;
 pub mod scan;
 pub mod setup;

@@ -1,6 +1,7 @@
 //! The set-up behind a result, as named facts.
 
-use crate::results::{Environment, Placement, Port, Settings};
+use super::experiments::Launch;
+use crate::results::{Environment, Placement, Port};
 use crate::units::some_of;
 use itertools::Itertools;
 use serde::Serialize;
@@ -15,10 +16,17 @@ pub struct Difference {
     pub new: String,
 }
 
+type Facts = Vec<(String, String)>;
+
 /// Facts that stay the same from one launch of a set-up to the next.
-pub fn facts(environment: &Environment) -> Vec<(String, String)> {
+pub fn facts(environment: &Environment) -> Facts {
+    [observed(environment), chosen(environment)].concat()
+}
+
+/// Where one of these is absent, it is not known.
+fn observed(environment: &Environment) -> Facts {
     let of_ranks = |fact: fn(&Placement) -> Option<&str>| {
-        let found = environment.ranks.iter().filter_map(fact).unique().collect_vec();
+        let found = environment.ranks.iter().filter_map(fact).unique().sorted().collect_vec();
         (!found.is_empty()).then(|| some_of(&found))
     };
     let of_ports = |fact: fn(&Port) -> Option<String>| {
@@ -46,16 +54,19 @@ pub fn facts(environment: &Environment) -> Vec<(String, String)> {
         ("RDMA rates", of_ports(Port::rate_in_words)),
         ("RDMA firmware", of_ports(|port| port.firmware.clone())),
     ];
-    let named = named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+fn chosen(environment: &Environment) -> Facts {
     let labels =
         environment.labels.iter().map(|(key, value)| (format!("label {key}"), value.clone()));
     let variables =
         environment.variables.clone().into_iter().filter(|(name, _)| name != "SLURM_JOB_ID");
-    named.chain(labels).chain(variables).collect()
+    labels.chain(variables).collect()
 }
 
-pub fn settings_facts(settings: &Settings) -> Vec<(String, String)> {
-    let serde_json::Value::Object(settings) = serde_json::json!(settings) else {
+fn settings(launch: &Launch) -> Facts {
+    let serde_json::Value::Object(settings) = serde_json::json!(launch.run.settings) else {
         return Vec::new();
     };
     let fact =
@@ -63,24 +74,42 @@ pub fn settings_facts(settings: &Settings) -> Vec<(String, String)> {
     settings.into_iter().map(fact).collect()
 }
 
+/// A record has every variable and setting that was given, and a log only a few.
+fn is_from_log(job: &Environment) -> bool {
+    job.program.as_ref().is_some_and(|program| !program.starts_with("linkgauge "))
+}
+
+pub fn of_jobs(sides: [&[&Environment]; 2]) -> Vec<Difference> {
+    let all = |facts: fn(&Environment) -> Facts| {
+        sides.map(|side| side.iter().flat_map(|job| facts(job)).collect())
+    };
+    let has_log = sides.iter().copied().flatten().any(|job| is_from_log(job));
+    [differences(all(observed), false), differences(all(chosen), !has_log)].concat()
+}
+
+pub fn of_settings(sides: [&[Launch]; 2]) -> Vec<Difference> {
+    let has_log = sides.iter().copied().flatten().any(|own| is_from_log(own.job));
+    differences(sides.map(|side| side.iter().flat_map(settings).collect()), !has_log)
+}
+
 /// Each side is the facts of all its launches.
-pub fn differences(base: Vec<(String, String)>, new: Vec<(String, String)>) -> Vec<Difference> {
-    let names = base.iter().chain(&new).map(|(name, _)| name.clone()).unique().collect_vec();
+fn differences(sides: [Facts; 2], absent_is_unset: bool) -> Vec<Difference> {
+    let names = sides.iter().flatten().map(|(name, _)| name.clone()).unique().collect_vec();
     let [base, new]: [BTreeMap<_, _>; 2] =
-        [base, new].map(|facts| facts.into_iter().into_group_map().into_iter().collect());
-    let value = |side: &BTreeMap<String, Vec<String>>, name: &str| match side.get(name) {
-        Some(values) => match values.iter().sorted().dedup().collect_vec() {
+        sides.map(|facts| facts.into_iter().into_group_map().into_iter().collect());
+    let value = |side: &BTreeMap<String, Vec<String>>, name: &str| {
+        let Some(values) = side.get(name) else {
+            return absent_is_unset.then(|| "(not set)".into());
+        };
+        Some(match values.iter().sorted().dedup().collect_vec() {
             lists if lists.len() > 1 && lists.iter().any(|own| own.contains(", ")) => {
                 some_of(&lists.iter().map(|list| format!("({list})")).collect_vec())
             }
             values => some_of(&values),
-        },
-        None => "(not recorded)".to_owned(),
+        })
     };
-    let all = names.into_iter().map(|what| Difference {
-        base: value(&base, &what),
-        new: value(&new, &what),
-        what,
+    let all = names.into_iter().filter_map(|what| {
+        Some(Difference { base: value(&base, &what)?, new: value(&new, &what)?, what })
     });
     all.filter(|difference| difference.base != difference.new).collect()
 }

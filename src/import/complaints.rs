@@ -11,12 +11,21 @@ pub struct Complaints {
     first: Vec<(usize, String)>,
     /// The lines of tables that are not of a kind that we read.
     pub skipped: Vec<usize>,
+    /// The line of a heading that no row followed, not even a damaged one.
+    pub bare_heading: Option<usize>,
 }
 
 impl Complaints {
     pub fn add(&mut self, line: usize, what: &str) {
         self.count += 1;
         self.first.extend((self.count <= MOST_NAMED).then(|| (line, what.to_owned())));
+    }
+
+    pub fn add_table_without_rows(&mut self, line: usize) {
+        if self.first.last().is_none_or(|(latest, _)| *latest < line) {
+            self.bare_heading.get_or_insert(line);
+            self.add(line, "this table has no rows, so its run ended early");
+        }
     }
 
     pub fn has_damage(&self) -> bool {

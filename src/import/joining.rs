@@ -1,7 +1,7 @@
 //! One record for several files. Each run keeps the environment of its own job.
 
 use crate::failure::Result;
-use crate::results::{Environment, JobFailure, Record, Saved};
+use crate::results::{Code, Environment, JobFailure, Record, Saved};
 
 #[derive(Default)]
 pub struct Joined {
@@ -45,7 +45,11 @@ fn append(joined: &mut Record, saved: Saved) -> Result<()> {
         );
     }
     joined.layouts.extend(record.layouts);
-    joined.findings.extend(record.findings);
+    // One note says that tables were skipped, however many logs have them.
+    let has_note = joined.findings.iter().any(|own| own.is(Code::SkippedTable));
+    joined.findings.extend(
+        record.findings.into_iter().filter(|own| !(has_note && own.is(Code::SkippedTable))),
+    );
     for mut run in record.runs {
         run.source.get_or_insert_with(|| path.display().to_string());
         run.environment.get_or_insert_with(|| Box::new(record.environment.clone()));

@@ -6,15 +6,15 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
-static START: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"\{\s*"schema"\s*:"#).expect("a constant"));
+static OBJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\{\s*"(\w+)"\s*:"#).expect("a constant"));
 
 /// Other tools have a key `schema` too.
-const OWN_KEYS: [&str; 8] =
-    ["runs", "scan", "check", "verify", "node", "watch", "load", "findings"];
+const OWN_KEYS: [&str; 9] =
+    ["runs", "scan", "check", "verify", "node", "watch", "load", "findings", "environment"];
 
 #[derive(Deserialize)]
 struct Version {
@@ -22,45 +22,71 @@ struct Version {
 }
 
 pub fn records(name: &str, text: &str) -> Result<Vec<Record>> {
-    let mut starts: Vec<_> = START.find_iter(text).map(|found| found.start()).collect();
-    // A tool such as jq may have moved the key.
-    if starts.is_empty() && text.trim_start().starts_with('{') && text.contains(r#""schema""#) {
-        starts.push(0);
-    }
-    let own = starts.into_iter().filter(|&start| !is_another_tools(&text[start..]));
-    own.map(|start| record(name, text, start)).collect()
+    Ok(split(name, text)?.0)
 }
 
-/// What is damaged may be ours, and is for the reader to complain of.
-fn is_another_tools(text: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Outline {
-        schema: Option<serde_json::Value>,
+/// The records in a text, in any order of their keys, and the text with blank lines in their place.
+pub fn split<'a>(name: &str, text: &'a str) -> Result<(Vec<Record>, Cow<'a, str>)> {
+    if !text.contains(r#""schema""#) {
+        return Ok((Vec::new(), text.into()));
     }
-    let reader = || serde_json::Deserializer::from_str(text);
-    let Ok(keys) = BTreeMap::<String, IgnoredAny>::deserialize(&mut reader()) else { return false };
-    let has_number = |outline: Outline| outline.schema.is_some_and(|schema| schema.is_u64());
-    let has_other_keys = keys.len() > 1 && !OWN_KEYS.iter().any(|&key| keys.contains_key(key));
-    has_other_keys || !Outline::deserialize(&mut reader()).is_ok_and(has_number)
+    let (mut records, mut rest, mut copied, mut from) = (Vec::new(), String::new(), 0, 0);
+    while let Some(found) = OBJECT.captures_at(text, from) {
+        let start = found.get_match().start();
+        from = start + 1;
+        let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+        let is_ours = match objects.next() {
+            Some(Ok(keys)) => is_record(&keys, &text[start..]),
+            // What is damaged may be ours, and is for the reader to complain of.
+            _ => {
+                &found[1] == "schema"
+                    || OWN_KEYS.contains(&&found[1])
+                        && (start == 0 || text[..start].ends_with('\n'))
+            }
+        };
+        if is_ours {
+            records.push(record(name, text, start)?);
+            from = start + objects.byte_offset();
+            rest += &text[copied..start];
+            rest.extend(text[start..from].matches('\n'));
+            copied = from;
+        }
+    }
+    Ok((records, if copied == 0 { text.into() } else { (rest + &text[copied..]).into() }))
 }
 
-/// CI systems and Ansible keep a job's output as one JSON string, which this turns into lines.
+fn is_record(keys: &BTreeMap<String, IgnoredAny>, text: &str) -> bool {
+    keys.contains_key("schema")
+        && (keys.len() == 1 || OWN_KEYS.iter().any(|&key| keys.contains_key(key)))
+        && Version::deserialize(&mut serde_json::Deserializer::from_str(text)).is_ok()
+}
+
+/// CI systems, Ansible and notebooks keep a job's output as one JSON string or as a list of its
+/// lines. This turns both into lines.
 pub fn with_strings_unfolded(text: &str) -> Cow<'_, str> {
-    static STRING: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\\n]|\\.)*""#).expect("a constant"));
-    if !text.contains("\\n") {
-        return text.into();
-    }
-    // Ansible has the same lines once more, as a list.
-    static LINES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(&format!(r#""std(?:out|err)_lines":\s*\[(?:\s*{},?)*"#, STRING.as_str()))
+    static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+        let string = r#""(?:[^"\\\n]|\\.)*""#;
+        Regex::new(&format!(r"\[\s*{string}(?:\s*,\s*{string})*\s*\]|{string}"))
             .expect("a constant")
     });
-    let unfolded = |found: &Captures| match serde_json::from_str::<String>(&found[0]) {
-        Ok(lines) if lines.contains('\n') => format!("\n{lines}\n"),
-        _ => found[0].to_owned(),
+    let as_string =
+        |json: &str| serde_json::from_str::<String>(json).ok().filter(|own| own.contains('\n'));
+    let strings = OUTPUT.find_iter(text).filter_map(|found| as_string(found.as_str()));
+    let strings: HashSet<_> = strings.map(|own| own.trim_end().to_owned()).collect();
+    let as_list = |json: &str| {
+        let lines: Vec<String> =
+            serde_json::from_str(json).ok().filter(|_| json.contains(['#', '\\']))?;
+        let joined =
+            lines.iter().map(|line| line.trim_end_matches('\n')).collect::<Vec<_>>().join("\n");
+        // Ansible has both forms.
+        Some(if strings.contains(joined.trim_end()) { String::new() } else { joined })
     };
-    STRING.replace_all(&LINES.replace_all(text, ""), unfolded).into_owned().into()
+    OUTPUT.replace_all(text, |found: &Captures| {
+        match as_string(&found[0]).or_else(|| as_list(&found[0])) {
+            Some(lines) => format!("\n{lines}\n"),
+            None => found[0].to_owned(),
+        }
+    })
 }
 
 fn record(name: &str, text: &str, start: usize) -> Result<Record> {

@@ -169,7 +169,7 @@ impl Reader<'_> {
 
     fn end_title(&mut self) {
         if let Some(line) = self.bare_title.take() {
-            self.complain(line, "this table has no rows, so its run ended early");
+            self.complaints.add_table_without_rows(line);
         }
     }
 
@@ -345,6 +345,10 @@ impl Reader<'_> {
         other_tools.add_to(&mut record);
         record.findings = complaints.findings(name);
         record.incomplete |= complaints.has_damage();
+        let early_end = complaints.bare_heading.map(|line| {
+            failure!(Unfinished, "{name}:{line}: the job ended before this table's first row; see its stderr for the cause")
+        });
+        record.failure = record.failure.or(early_end.as_ref().map(JobFailure::from));
         record.runs.shrink_to_fit();
         if record.runs.is_empty() && record.failure.is_none() {
             return match record.findings.first().filter(|_| had_title && complaints.has_damage()) {

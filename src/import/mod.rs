@@ -2,6 +2,7 @@
 
 mod columns;
 mod complaints;
+mod empty_logs;
 pub mod file_dates;
 mod heading;
 pub mod index_file;
@@ -26,6 +27,8 @@ use crate::failure::{Failure, Result, cause};
 use crate::results::{Code, Record, Saved, Scan};
 use crate::units::{MIB, amount};
 use flate2::bufread::MultiGzDecoder;
+use itertools::Itertools;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -34,6 +37,13 @@ use walkdir::WalkDir;
 const LARGEST_FILE: u64 = 512 * MIB;
 const STDIN: &str = "-";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// How the archives that we cannot open begin, as text.
+const ARCHIVES: [(&str, &str); 4] = [
+    ("\u{fffd}7zXZ", "xz"),
+    ("PK\x03\x04", "zip"),
+    ("BZh", "bzip2"),
+    ("(\u{fffd}/\u{fffd}", "zstd"),
+];
 /// Reports and metrics are kept beside the results that they come from.
 const OUTPUTS: [&str; 5] = [".html", ".svg", ".png", ".prom", ".series.csv"];
 
@@ -52,45 +62,88 @@ pub enum Found {
     PassedOver(PathBuf, String),
 }
 
-/// A file, `-` for stdin, or every result in a directory.
-pub fn each(path: &Path, how: Reading, take: &mut dyn FnMut(Found) -> Result<()>) -> Result<()> {
-    let (is_directory, mut count) = (path != Path::new(STDIN) && path.is_dir(), 0);
-    let files = if is_directory { files_in(path, how.whole_tree)? } else { vec![path.to_owned()] };
-    for file in files {
-        let records = match obstacle(&file).filter(|_| is_directory) {
-            Some(reason) => Err(reason),
-            None => Ok(match records_in(&file, how.packed) {
-                Err(failure) if is_directory && how.whole_tree => vec![failed_job(&failure)],
-                records => records?,
-            }),
-        };
-        match records {
-            Ok(records) if !records.is_empty() => {
-                let dating = file_dates::of(&file).filter(|_| file != Path::new(STDIN));
-                count += 1;
-                for record in records {
-                    take(Found::Result(Box::new(Saved { path: file.clone(), dating, record })))?;
-                }
-            }
-            Ok(_) if is_directory => take(Found::PassedOver(file, "holds no result".into()))?,
-            Ok(_) => {}
-            Err(reason) => take(Found::PassedOver(file, reason))?,
-        }
-    }
-    if count == 0 {
-        let below = is_directory && !how.whole_tree && !files_in(path, true)?.is_empty();
-        fail!(
-            "{} holds no point-to-point or one-sided table; give linkgauge's JSON or tables (not its \
-             CSV), or a log of OSU, IMB, perftest or nccl-tests with its headings{}",
-            path.display(),
-            if below { ", and name the directory that they are directly in" } else { "" }
-        );
-    }
-    Ok(())
+enum Contents {
+    Records(Vec<Record>),
+    Empty,
+    /// What the file is instead.
+    Other(String),
+    Packed(&'static str),
 }
 
-/// In a tree of years, one damaged file must not stop every later reading.
-fn failed_job(failure: &Failure) -> Record {
+const WHAT_WE_READ: &str = "give linkgauge's JSON or tables (not its CSV), or a log of OSU, IMB, \
+                            perftest or nccl-tests with its headings";
+const NO_TABLE: &str = "holds no point-to-point or one-sided table";
+
+/// A file, `-` for stdin, or every result in a directory.
+pub fn each(path: &Path, how: Reading, take: &mut dyn FnMut(Found) -> Result<()>) -> Result<()> {
+    if path != Path::new(STDIN) && path.is_dir() {
+        return each_in(path, how, take);
+    }
+    let name = path.display();
+    match contents(path, how.packed)? {
+        Contents::Records(records) => hand_over(path, records, take),
+        Contents::Empty => fail!("{name} is empty; see why its job wrote nothing"),
+        Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
+        Contents::Packed(form) => fail!("{name} is packed with {form}; unpack it, or use gzip"),
+    }
+}
+
+fn each_in(
+    directory: &Path,
+    how: Reading,
+    take: &mut dyn FnMut(Found) -> Result<()>,
+) -> Result<()> {
+    let (mut results, mut empty, mut damaged) = (Vec::new(), Vec::new(), Vec::new());
+    let mut advice = WHAT_WE_READ.to_owned();
+    for file in files_in(directory, how.whole_tree)? {
+        if file.is_dir() {
+            advice = format!("{WHAT_WE_READ}, and name the directory that they are directly in");
+        }
+        match obstacle(&file)
+            .map_or_else(|| contents(&file, how.packed), |own| Ok(Contents::Other(own)))
+        {
+            Ok(Contents::Records(records)) => {
+                hand_over(&file, records, take)?;
+                results.push(file);
+            }
+            Ok(Contents::Empty) => empty.push(file),
+            Ok(Contents::Other(reason)) => take(Found::PassedOver(file, reason))?,
+            Ok(Contents::Packed(form)) => {
+                advice = format!("unpack {}, which is packed with {form}", file.display());
+                take(Found::PassedOver(file, format!("is packed with {form}")))?
+            }
+            Err(failure) => damaged.push((file, failure)),
+        }
+    }
+    let (logs, others) = empty_logs::pick(empty, &results);
+    if results.is_empty() && logs.is_empty() {
+        let nothing = failure!("{} {NO_TABLE}; {advice}", directory.display());
+        return Err(damaged.into_iter().next().map_or(nothing, |own| own.1));
+    }
+    // Among many files, one that is damaged must not keep the others from being read.
+    for (file, failure) in damaged {
+        hand_over(&file, vec![unread_job(&failure)], take)?;
+    }
+    for file in logs {
+        let failure =
+            failure!(Unfinished, "{} is empty; see why its job wrote nothing", file.display());
+        let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
+        hand_over(&file, vec![record], take)?;
+    }
+    others.into_iter().try_for_each(|file| take(Found::PassedOver(file, "is empty".into())))
+}
+
+fn hand_over(
+    file: &Path,
+    records: Vec<Record>,
+    take: &mut dyn FnMut(Found) -> Result<()>,
+) -> Result<()> {
+    let dating = file_dates::of(file).filter(|_| file != Path::new(STDIN));
+    let mut all = records.into_iter().map(|record| Saved { path: file.into(), dating, record });
+    all.try_for_each(|saved| take(Found::Result(Box::new(saved))))
+}
+
+fn unread_job(failure: &Failure) -> Record {
     let findings = vec![Code::DamagedLog.warning(failure.message.clone())];
     Record { incomplete: true, findings, ..Record::new(Default::default()) }
 }
@@ -98,6 +151,7 @@ fn failed_job(failure: &Failure) -> Record {
 /// Why a file that nobody has named is not even opened.
 fn obstacle(path: &Path) -> Option<String> {
     match path.metadata() {
+        Ok(file) if file.is_dir() => Some("is a directory, which only history looks into".into()),
         Ok(file) if !file.is_file() => Some("is no plain file".into()),
         Ok(file) if file.len() > LARGEST_FILE && large_record(path).is_none() => {
             Some(format!("is larger than the limit of {}", amount(LARGEST_FILE)))
@@ -107,12 +161,20 @@ fn obstacle(path: &Path) -> Option<String> {
     }
 }
 
-fn records_in(path: &Path, packed: bool) -> Result<Vec<Record>> {
+fn contents(path: &Path, packed: bool) -> Result<Contents> {
     let name = path.display().to_string();
-    match large_record(path) {
-        Some(reader) => Ok(vec![json::streamed(&name, reader)?]),
-        None => parse(&name, &text_of(path, LARGEST_FILE)?, packed),
+    if let Some(reader) = large_record(path) {
+        return Ok(Contents::Records(vec![json::streamed(&name, reader)?]));
     }
+    let text = text_of(path, LARGEST_FILE)?;
+    if let Some((_, form)) = ARCHIVES.iter().find(|(start, _)| text.starts_with(start)) {
+        return Ok(Contents::Packed(form));
+    }
+    Ok(match parse(&name, &text, packed)? {
+        records if !records.is_empty() => Contents::Records(records),
+        _ if line::trimmed(&text).is_empty() => Contents::Empty,
+        _ => Contents::Other("holds no result".into()),
+    })
 }
 
 pub fn scan(path: &Path) -> Result<Scan> {
@@ -146,18 +208,17 @@ fn files_in(directory: &Path, whole_tree: bool) -> Result<Vec<PathBuf>> {
                 path => return Err(unreadable(&path, &error.into())),
             },
         };
-        if !path.is_dir() && !OUTPUTS.iter().any(|ending| path.to_string_lossy().ends_with(ending))
-        {
+        let is_output = OUTPUTS.iter().any(|ending| path.to_string_lossy().ends_with(ending));
+        if !(is_output || whole_tree && path.is_dir()) {
             files.push(path);
         }
     }
     files.retain(|path| !crate::files::is_set_aside(path));
-    // A link such as `latest` leads to results that the tree has already.
-    let mut seen = std::collections::HashSet::new();
-    files.retain(|path| {
-        !whole_tree || path.canonicalize().ok().is_none_or(|real| seen.insert(real))
-    });
-    Ok(files)
+    // A link such as `latest` leads to results that are there already, under a name with their date.
+    let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    let mut seen = HashSet::new();
+    let own_first = files.into_iter().sorted_by_key(|path| path.is_symlink());
+    Ok(own_first.filter(|path| seen.insert(identity(path))).sorted().collect())
 }
 
 /// A scan's file grows with the square of its hosts, so one that we saved may have any size.
@@ -200,8 +261,10 @@ fn unreadable(path: &Path, error: &io::Error) -> Failure {
 
 /// The records in a text, which may be none. `name` is for messages.
 fn parse(name: &str, text: &str, packed: bool) -> Result<Vec<Record>> {
-    let mut records = json::records(name, text)?;
-    records.extend(log::read(name, &json::with_strings_unfolded(text), packed)?);
+    let (mut records, rest) = json::split(name, text)?;
+    let unfolded = json::with_strings_unfolded(&rest);
+    let (quoted, rest) = json::split(name, &unfolded)?;
+    records.extend(quoted.into_iter().chain(log::read(name, &rest, packed)?));
     if packed {
         records.iter_mut().flat_map(|record| &mut record.runs).for_each(|run| run.pack());
     }

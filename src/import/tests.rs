@@ -65,6 +65,8 @@ fn kept_logs_read_like_the_clean_one() {
             "{:#}",
             serde_json::json!({"stdout": CLEAN, "stdout_lines": Vec::from_iter(CLEAN.lines())})
         ),
+        serde_json::json!({"data": Vec::from_iter(CLEAN.lines())}).to_string(),
+        format!("{:#}", serde_json::json!({"text": Vec::from_iter(CLEAN.split_inclusive('\n'))})),
         format!("{{\"job\": 1}}\n$ mpirun osu_bw\n{CLEAN}real 11.29\nuser 0.03\n"),
     ] {
         let record = read(&text);
@@ -170,6 +172,22 @@ fn another_tools_schema_is_no_result() {
 }
 
 #[test]
+fn every_record_is_read_in_any_order_of_keys_and_any_wrapping() {
+    let (own, sorted) = (r#"{"schema":1,"runs":[]}"#, r#"{"findings":[],"runs":[],"schema":1}"#);
+    for text in [
+        format!("{sorted}\n{sorted}\n"),
+        format!("{own}\n$ jq -cS . b.json\n{sorted}"),
+        format!("[{sorted},{own}]"),
+        format!(r#"{{"schema":"theirs","results":{{"a":{sorted},"b":{sorted}}}}}"#),
+        serde_json::json!({"stdout": format!("{own}\n{sorted}\n")}).to_string(),
+    ] {
+        assert_eq!(parse("file", &text).unwrap().len(), 2, "{text}");
+    }
+    let cut = parse("file", &format!("{sorted}\n{}", &sorted[..20])).unwrap_err();
+    assert!(cut.message.starts_with("file:2: not a whole"), "{cut:?}");
+}
+
+#[test]
 fn other_json_is_refused_with_its_cause() {
     for (text, cause) in [
         (r#"{"schema": 2, "runs": 5}"#, "schema 2"),
@@ -240,7 +258,9 @@ proptest! {
         let text = printed(&record, Format::Osu7);
         let cut = &text[..(text.len() as f64 * share) as usize];
         for back in parse("log", cut).unwrap_or_default() {
-            prop_assert!(values(&record.runs[0]).starts_with(&values(&back.runs[0])), "{}", cut);
+            let whole = values(&record.runs[0]);
+            let is_sound = |run| whole.starts_with(&values(run));
+            prop_assert!(back.runs.first().map_or(back.failure.is_some(), is_sound), "{}", cut);
         }
     }
 
@@ -248,7 +268,7 @@ proptest! {
     fn stray_text_changes_nothing_in_silence(at in 0..CLEAN.len(), stray in "[a-z\\x00#:\\[ é]{1,12}\n?") {
         let text = format!("{}{stray}{}", &CLEAN[..at], &CLEAN[at..]);
         for back in parse("log", &text).unwrap_or_default() {
-            prop_assert!(values(&back.runs[0]) == VALUES || !back.findings.is_empty(), "{:?}", text);
+            prop_assert!(!back.findings.is_empty() || values(&back.runs[0]) == VALUES, "{:?}", text);
         }
     }
 }

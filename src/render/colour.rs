@@ -17,7 +17,7 @@ const RULES: [(&str, &str); 8] = [
     (r"^Verdict(?: over all rails)?: (.+)$", RED),
     (r"^# (warning\[[a-z-]+\]):", YELLOW),
     (r"(?:: |  )(regression \(.* overall\)|SLOWER)$", RED),
-    (r"(?:: |  )(inconclusive \(.* overall\)|unclear)$", YELLOW),
+    (r"(?:: |  )(inconclusive \(.* overall\)|unclear|slower\?)$", YELLOW),
     (r"(?:: |  )(improvement \(.* overall\)|faster)$", GREEN),
     (r"^(Slow [a-z ]+|Weak uplinks|Dead pair|Wrong data|Pass mark):", RED),
 ];

@@ -22,7 +22,19 @@ pub fn text(history: &History) -> String {
     let doubts = history.doubts.iter().map(|doubt| format!("Doubtful: {doubt}."));
     let lines = remarks(history).into_iter().chain(doubts).chain(faults).chain(acceptance(history));
     text.extend(lines.map(|line| printable(&line) + "\n"));
-    text + &format!("Verdict: {}\n", verdict(history))
+    text + &format!("Verdict: {}\n", printable(&conclusion(history)))
+}
+
+/// The word, and what made it. Mail and `tail -1` show no more.
+fn conclusion(history: &History) -> String {
+    match (history.faults.first(), history.doubts.first()) {
+        (Some(fault), _) => format!("FAIL: {fault}"),
+        (_, Some(doubt)) if history.grave_doubts > 0 => {
+            format!("doubtful, and not passed: {doubt}")
+        }
+        (_, Some(_)) => "doubtful, but no loss was seen".into(),
+        (None, None) => "pass".into(),
+    }
 }
 
 pub(super) fn verdict(history: &History) -> &'static str {

@@ -3,15 +3,21 @@
 //! Programs that parse it rely on `<testsuite>` as the root, which `quick-junit` cannot write.
 
 use super::text::printable;
-use crate::analysis::compare::Verdict;
 use itertools::Itertools;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Passed,
+    Skipped,
+    Failed,
+}
+
 pub struct Case {
     pub name: String,
-    pub verdict: Verdict,
+    pub outcome: Outcome,
     /// Why the case failed or was skipped.
     pub message: String,
     /// The body of a failure.
@@ -26,7 +32,7 @@ pub fn document(cases: &[Case], output: &str) -> String {
 }
 
 fn write_document(writer: &mut Writer<Vec<u8>>, cases: &[Case], output: &str) -> io::Result<()> {
-    let count = |verdict| cases.iter().filter(|case| case.verdict == verdict).count().to_string();
+    let count = |outcome| cases.iter().filter(|case| case.outcome == outcome).count().to_string();
     // XML has no escape for most control characters.
     let output = output.split('\n').map(printable).join("\n");
     let newline = Event::Text(BytesText::new("\n"));
@@ -36,9 +42,9 @@ fn write_document(writer: &mut Writer<Vec<u8>>, cases: &[Case], output: &str) ->
         .create_element("testsuite")
         .with_attribute(("name", "linkgauge compare"))
         .with_attribute(("tests", cases.len().to_string().as_str()))
-        .with_attribute(("failures", count(Verdict::Regression).as_str()))
+        .with_attribute(("failures", count(Outcome::Failed).as_str()))
         .with_attribute(("errors", "0"))
-        .with_attribute(("skipped", count(Verdict::Inconclusive).as_str()))
+        .with_attribute(("skipped", count(Outcome::Skipped).as_str()))
         .write_inner_content(|writer| {
             for case in cases {
                 write_case(writer, case)?;
@@ -57,10 +63,10 @@ fn write_case(writer: &mut Writer<Vec<u8>>, case: &Case) -> io::Result<()> {
         .with_attribute(("classname", "linkgauge"))
         .with_attribute(("name", name.as_str()))
         .write_inner_content(|writer| {
-            let (tag, body) = match case.verdict {
-                Verdict::Regression => ("failure", case.details.as_str()),
-                Verdict::Inconclusive => ("skipped", ""),
-                Verdict::Unchanged | Verdict::Improvement => return Ok(()),
+            let (tag, body) = match case.outcome {
+                Outcome::Failed => ("failure", case.details.as_str()),
+                Outcome::Skipped => ("skipped", ""),
+                Outcome::Passed => return Ok(()),
             };
             writer
                 .create_element(tag)

@@ -48,20 +48,163 @@ fn every_format_names_the_sizes_and_keeps_text_as_text() {
 
 #[test]
 fn one_launch_a_side_says_what_it_cannot_know() {
-    launches().run("linkgauge compare base/0.json dip/0.json").exits(3).prints(&[
-        "only applies the threshold",
-        "Slower at 4 KiB, 8 KiB, 16 KiB.",
-        "may be noise.\nVerdict",
+    launches().run("linkgauge compare base/0.json dip/0.json").exits(2).prints(&[
+        "With one launch a side",
+        "Verdict: inconclusive, and not passed: bw reads slower at 4 KiB, 8 KiB, 16 KiB; add launches",
     ]);
 }
 
 #[test]
-fn a_higher_latency_is_the_regression() {
+fn word_status_junit_and_metrics_agree() {
+    let dir = launches();
+    for (sides, status, last_line, level) in [
+        ("base same", 0, "unchanged", 0),
+        ("dip/0.json base/0.json", 0, "inconclusive, but no loss was seen", 1),
+        ("dip/0.json base/0.json --strict", 3, "inconclusive, but no loss was seen", 1),
+        ("base/0.json dip/0.json", 2, "inconclusive, and not passed: ", 1),
+        ("base/0.json dip/0.json --strict", 3, "inconclusive, and not passed: ", 1),
+        ("base dip", 3, "regression: bw is slower at 4 KiB", 2),
+    ] {
+        let run =
+            |format| dir.run(&format!("linkgauge compare {sides} --format {format}")).exits(status);
+        assert!(
+            run("text")
+                .stdout
+                .lines()
+                .last()
+                .unwrap()
+                .starts_with(&format!("Verdict: {last_line}"))
+        );
+        let json = run("json").json();
+        assert!(
+            json["status"] == status && last_line.starts_with(json["verdict"].as_str().unwrap())
+        );
+        assert_eq!(run("junit").stdout.contains(r#"failures="0""#), status == 0, "{sides}");
+        run("prometheus").prints(&[
+            &format!("linkgauge_verdict{{command=\"compare\"}} {level}\n"),
+            &format!("linkgauge_exit_status{{command=\"compare\"}} {status}\n"),
+        ]);
+    }
+}
+
+#[test]
+fn launches_that_hang_or_crash_never_pass_and_regress_if_all_do() {
+    let (heading, failure) = (
+        "# OSU MPI Bandwidth Test v7.4\n# Size  Bandwidth (MB/s)\n",
+        json!({"code": "no-progress", "message": "it hung"}),
+    );
+    let hung = json!({"schema": 1, "incomplete": true, "failure": failure}).to_string();
+    for text in [&hung, heading, "", "Segmentation fault\n"] {
+        let dir = launches();
+        for file in ["all/a.log", "all/b.log", "same/a.log"] {
+            dir.write(file, text);
+        }
+        dir.run("linkgauge compare base all")
+            .exits(3)
+            .prints(&["Verdict: regression", "all/a.log, all/b.log"]);
+        dir.run("linkgauge compare base same").exits(2).prints(&["bw: unchanged", "same/a.log"]);
+        dir.run("linkgauge compare same all").exits(2);
+        dir.run("linkgauge compare same base").ok();
+    }
+}
+
+#[test]
+fn an_empty_stderr_or_marker_is_no_launch() {
+    let dir = launches();
+    dir.run("cd same; touch 0.log 1.err stderr.log DONE; linkgauge compare ../base . --strict")
+        .ok();
+}
+
+#[test]
+fn one_launch_far_outside_the_others_fails_with_its_hosts() {
+    let dir = launches();
+    dir.write("same/4.json", result("h9", |_| 0.06).to_string());
+    let last = "Verdict: regression: bw is far slower in same/4.json (on h9) than";
+    dir.run("linkgauge compare base same").exits(3).prints(&[last]);
+}
+
+#[test]
+fn a_launch_counts_once_however_it_was_saved_again() {
+    for again in [
+        "ln -s 0.json latest.json",
+        "cp 1.log copy.log",
+        "gzip -k 0.json",
+        "linkgauge convert . >../all; mv ../all all.json",
+        "linkgauge convert 1.log >../one; mv ../one 1.json",
+    ] {
+        let dir = launches();
+        dir.write("new/0.json", result("h1", |_| 1.0).to_string());
+        dir.write("new/1.log", log(&result("h1", |_| 1.01), "", |_| String::new()));
+        dir.run(&format!("(cd new; {again}); linkgauge compare base new"))
+            .ok()
+            .prints(&["5 against 2"]);
+    }
+}
+
+#[test]
+fn a_log_against_a_record_lists_only_what_both_know() {
+    let (dir, mut record) = (Workdir::new(), result("h1", |_| 1.0));
+    dir.write("old", log(&record, "", |_| String::new()));
+    dir.write("plain", record.to_string());
+    record["environment"]["program"] = "linkgauge 1".into();
+    record["environment"]["variables"] = json!({"UCX_TLS": "tcp,".repeat(100)});
+    record["runs"][0]["settings"] = json!({"window": 64});
+    dir.write("new", record.to_string());
+    let differing = |base| {
+        let found = dir.run(&format!("linkgauge compare {base} new --format json")).json();
+        Vec::from_iter(list(&found["differences"]).iter().map(|own| own["what"].clone()))
+    };
+    assert_eq!(differing("old"), ["program"]);
+    assert_eq!(differing("plain"), ["UCX_TLS", "window"]);
+    assert!(dir.run("linkgauge compare plain new").stdout.lines().all(|line| line.len() < 200));
+}
+
+/// A scan of these pairs, in which a link has the rate of its slower host.
+fn scan_of(hosts: &[(&str, f64)], has_pair: impl Fn(usize, usize) -> bool) -> String {
+    let row = |from: usize| {
+        let peers =
+            (0..hosts.len()).filter(|&to| to != from && has_pair(from.min(to), from.max(to)));
+        Vec::from_iter(peers.map(|to| json!([to, hosts[from].1.min(hosts[to].1), 2])))
+    };
+    let (names, links) = (hosts.iter().map(|own| own.0), (0..hosts.len()).map(row));
+    json!({"schema": 1, "scan": {"hosts": Vec::from_iter(names), "links": Vec::from_iter(links)}})
+        .to_string()
+}
+
+#[test]
+fn a_host_is_not_slower_for_the_peers_that_it_drew() {
+    let (dir, mixed) =
+        (Workdir::new(), [("h1", 100.0), ("h2", 100.0), ("h3", 100.0), ("h5", 25.0)]);
+    dir.write("three", scan_of(&mixed[..3], |_, _| true));
+    dir.write("two", scan_of(&[mixed[0], mixed[3]], |_, _| true));
+    let apart = dir.run("linkgauge compare three two").exits(2).prints(&["no figure for h2, h3"]);
+    assert!(!apart.stdout.contains("SLOWER"), "{apart}");
+    dir.write("all", scan_of(&mixed, |_, _| true));
+    dir.write("round", scan_of(&mixed, |a, b| a + b == 3));
+    dir.run("linkgauge compare all round").healthy().prints(&["Verdict: unchanged"]);
+}
+
+#[test]
+fn a_dead_pair_is_the_same_from_either_end() {
+    let dir = Workdir::new();
+    dir.run(&format!("cp '{ROOT}/tests/fixtures/schema-1/scan-dead.json' old")).ok();
+    let mut record = dir.json("old");
+    for ends in record["scan"]["dead_links"].as_array_mut().unwrap() {
+        *ends = json!({"from": ends["to"], "to": ends["from"]});
+    }
+    dir.write("new", record.to_string());
+    let [same, turned] =
+        ["old", "new"].map(|new| dir.run(&format!("linkgauge compare old {new}")).status);
+    assert!(same == turned && same != 3, "{same} and {turned}");
+}
+
+#[test]
+fn a_higher_latency_is_the_loss() {
     let dir = Workdir::new();
     dir.write("old", OSU_LATENCY);
     dir.write("new", OSU_LATENCY.replace("1.75", "3.50"));
-    dir.run("linkgauge compare old new").exits(3).prints(&["+100.0%"]);
-    dir.run("linkgauge compare new old").ok().prints(&["Verdict: improvement"]);
+    dir.run("linkgauge compare old new").exits(2).prints(&["+100.0%", "slower at 16 B"]);
+    dir.run("linkgauge compare new old").ok().prints(&["-50.0%", "no loss was seen"]);
 }
 
 #[test]
@@ -72,9 +215,9 @@ fn a_job_that_ended_early_is_not_called_unchanged() {
     cut["runs"][0]["rows"].as_array_mut().unwrap().truncate(20);
     dir.write("cut.json", cut.to_string());
     dir.run("linkgauge compare base cut.json")
-        .ok()
+        .exits(2)
         .prints(&["left out 1 MiB", "Verdict: inconclusive"]);
-    dir.run("linkgauge compare base cut.json --format junit").ok().prints(&[r#"skipped="2""#]);
+    dir.run("linkgauge compare base cut.json --format junit").exits(2).prints(&[r#"failures="2""#]);
 }
 
 #[test]
@@ -127,7 +270,7 @@ fn wrong_data_is_a_regression_in_every_format() {
     dir.write("old", passing(1e9));
     dir.write("new", passing(4e6));
     dir.run("linkgauge compare old new").exits(3).prints(&["data arrived wrong in NEW at 4 MiB"]);
-    dir.run("linkgauge compare old new --format junit").exits(3).prints(&[r#"failures="1""#]);
+    dir.run("linkgauge compare old new --format junit").exits(3).prints(&[r#"failures="2""#]);
 }
 
 #[test]
@@ -172,7 +315,7 @@ fn a_scan_regresses_when_its_only_link_dies_or_turns_late() {
     write("dead", json!([[], []]), json!([{"from": "a", "to": "b"}]));
     dir.run("linkgauge compare old noisy").healthy();
     dir.run("linkgauge compare old late").exits(3).prints(&["a sending (1.00 to 50.0 us)"]);
-    dir.run("linkgauge compare old dead").exits(3).prints(&["a to b is dead"]);
+    dir.run("linkgauge compare old dead").exits(3).prints(&["worked in BASE: a and b"]);
 }
 
 #[test]
@@ -187,8 +330,8 @@ fn a_link_that_corrupts_data_in_both_scans_is_not_unchanged() {
     for name in ["old", "new"] {
         dir.write(name, json!({"schema": 1, "scan": scan}).to_string());
     }
-    let parts = ["data arrived wrong in both BASE and NEW: a to b", "Verdict: inconclusive"];
-    dir.run("linkgauge compare old new").ok().prints(&parts);
+    let parts = ["data arrived wrong in both BASE and NEW: a and b", "Verdict: inconclusive"];
+    dir.run("linkgauge compare old new").exits(2).prints(&parts);
 }
 
 #[test]
@@ -289,7 +432,8 @@ fn launches_are_pooled_only_within_a_placement_or_a_label() {
     let tables =
         ["bw (2 ranks on 1 host): unchanged", "bw (2 ranks on 2 hosts): regression (-50.0%"];
     dir.run("linkgauge compare old new").exits(3).prints(&tables);
-    let mixed = dir.run("linkgauge compare labelled-old labelled-new").ok().prints(&["--group-by"]);
+    let mixed =
+        dir.run("linkgauge compare labelled-old labelled-new").exits(2).prints(&["--group-by"]);
     assert!(!mixed.stdout.contains("add more"), "{mixed}");
     dir.run("linkgauge compare labelled-old labelled-new --group-by peer")
         .exits(3)
@@ -303,10 +447,12 @@ fn what_new_lacks_is_inconclusive() {
     dir.write("stopped", whole.split("65536").next().unwrap().to_owned() + OSU_LATENCY);
     dir.write("lacking", whole);
     for new in ["stopped", "lacking"] {
-        dir.run(&format!("linkgauge compare old {new}")).ok().prints(&["Verdict: inconclusive"]);
+        dir.run(&format!("linkgauge compare old {new}"))
+            .exits(2)
+            .prints(&["Verdict: inconclusive"]);
         dir.run(&format!("linkgauge compare old {new} --format junit"))
-            .ok()
-            .prints(&[r#"skipped="1""#]);
+            .exits(2)
+            .prints(&[r#"failures="1""#]);
     }
 }
 
@@ -326,7 +472,9 @@ fn a_launch_of_zeros_is_not_overlooked() {
     let dir = launches();
     dir.run("cp -r base new").ok();
     dir.write("new/0.json", result("h1", |_| 0.0).to_string());
-    dir.run("linkgauge compare base new").ok().prints(&["has no figure", "Verdict: inconclusive"]);
+    dir.run("linkgauge compare base new")
+        .exits(2)
+        .prints(&["has no figure", "Verdict: inconclusive"]);
 }
 
 #[test]
@@ -348,7 +496,7 @@ fn a_host_that_one_scan_lacks_is_judged_by_the_others() {
         dir.write(file, text);
     }
     dir.run("linkgauge compare old new").exits(3).prints(&["scan, h5: regression"]);
-    dir.run("linkgauge compare old/1 old/2").ok().prints(&["no figure for h5", "inconclusive"]);
+    dir.run("linkgauge compare old/1 old/2").exits(2).prints(&["no figure for h5", "inconclusive"]);
 }
 
 #[test]
@@ -359,6 +507,6 @@ fn a_log_pairs_with_the_launches_that_had_no_flags() {
     quick["runs"][0]["settings"]["quick"] = true.into();
     dir.write("dip/quick.json", quick.to_string());
     dir.run("linkgauge compare old dip")
-        .exits(3)
-        .prints(&["bw: regression", "bw (--quick) is only in NEW"]);
+        .exits(2)
+        .prints(&["bw: inconclusive", "bw (--quick) is only in NEW"]);
 }

@@ -95,6 +95,60 @@ fn whatever_else_a_directory_holds_is_skipped() {
 }
 
 #[test]
+fn a_failed_or_damaged_file_is_listed_beside_the_others() {
+    let dir = Workdir::new();
+    dir.write("d/1.log", OSU_LATENCY);
+    dir.write("d/2.log", OSU_LATENCY.split("8   ").next().unwrap());
+    dir.write("d/3.json", r#"{"schema": 1, "runs": ["#);
+    for (command, status) in [("convert d", 0), ("report d", 0), ("compare d/1.log d", 2)] {
+        let outcome = dir.run(&format!("linkgauge {command}")).exits(status);
+        assert!(
+            ["d/2.log:1: ", "d/3.json:1: "].iter().all(|own| outcome.stderr.contains(own)),
+            "{outcome}"
+        );
+    }
+    let joined = dir.run("linkgauge convert d/*.log").ok().json();
+    assert_eq!(
+        (list(&joined["runs"]).len(), &joined["failure"]["code"]),
+        (1, &"unfinished".into())
+    );
+}
+
+#[test]
+fn collectives_in_many_logs_get_one_note() {
+    let dir = Workdir::new();
+    for number in 0..30 {
+        dir.write(
+            &format!("d/{number}.log"),
+            format!("{OSU_LATENCY}# OSU MPI Allreduce Latency Test v5.8\n"),
+        );
+    }
+    let outcome = dir.run("linkgauge convert d").ok();
+    assert!(
+        outcome.messages().len() == 1 && outcome.stderr.contains("29 other files"),
+        "{outcome}"
+    );
+    assert_eq!(list(&outcome.json()["findings"]).len(), 1);
+}
+
+#[test]
+fn an_archive_is_called_by_its_name() {
+    let dir = Workdir::new();
+    for (start, form) in [
+        (&b"\xfd7zXZ\0"[..], "xz"),
+        (b"PK\x03\x04", "zip"),
+        (b"BZh9", "bzip2"),
+        (b"\x28\xb5\x2f\xfd", "zstd"),
+    ] {
+        dir.write("d/log", start);
+        for path in ["d/log", "d"] {
+            dir.run(&format!("linkgauge convert {path}"))
+                .refused(&[&format!("packed with {form}")]);
+        }
+    }
+}
+
+#[test]
 fn a_control_character_stays_text_in_csv() {
     let dir = Workdir::new();
     dir.write("a.json", result("h\u{1b}[2J\u{9b}", |_| 1.0).to_string());

@@ -123,11 +123,12 @@ fn too_little_or_a_bad_last_night_is_doubtful() {
     let dir = nights("MPI 2");
     dir.run("linkgauge history tree --since 2025-03-28")
         .healthy()
-        .prints(&["5 dates", "Verdict: doubtful"]);
+        .prints(&["5 dates", "Verdict: doubtful, but no loss was seen"]);
     dir.run("rm -r tree/job{17..30}").ok();
     dir.run("linkgauge history tree")
-        .healthy()
-        .prints(&["on 2025-03-16 alone", "Verdict: doubtful"]);
+        .exits(2)
+        .prints(&["on 2025-03-16 alone", "Verdict: doubtful, and not passed: bw is "]);
+    dir.run("linkgauge history tree --since 2025-03-15").exits(2).prints(&["too few to prove"]);
     dir.run("linkgauge history tree --strict").exits(3);
 }
 
@@ -138,6 +139,10 @@ fn what_cannot_be_followed_is_refused() {
         ("tree --since 2026-01-01", "name an earlier date"),
         ("tree --since 16.3.2025", "not a date"),
         ("tree --group-by rack", "no result has the label 'rack'"),
+        (
+            &format!("'{ROOT}/tests/fixtures/schema-1/verify.json'"),
+            "no table or scan with a figure",
+        ),
         ("tree --output tree/job1/bw.json", "not the name of a page"),
     ] {
         dir.run(&format!("linkgauge history {flags}")).refused(&[cause]);
@@ -164,18 +169,53 @@ fn table(day: u32, sizes: u32, factor: f64) -> String {
 #[test]
 fn figures_that_vanish_or_flap_are_no_pass() {
     type Late = fn(u32) -> String;
-    let cases: [(Late, &str); 6] = [
+    let cases: [(Late, &str); 4] = [
         (|day| table(day, 4, 1.0), "16 B to 128 B since 2025-03-21"),
         (|day| table(day, 8, 0.0), "all sizes since 2025-03-21"),
-        (|day| table(day, 0, 1.0), "failed or ended early"),
         (|_| "srun: error: no allocation\n".into(), "the files of 2025-03-30 hold no result"),
         (|day| table(day, 8, if day % 2 == 1 { 0.5 } else { 1.0 }), "dates were bad"),
-        (|day| table(day, 8, 1.0) + "Segmentation fault\n", "failed or ended early"),
     ];
     for (late, doubt) in cases {
         let dir = logs(&["bw"], |_, day| if day > 20 { late(day) } else { table(day, 8, 1.0) });
-        dir.run("linkgauge history tree").ok().prints(&[doubt, "Verdict: doubtful"]);
+        dir.run("linkgauge history tree").exits(2).prints(&[doubt, "Verdict: doubtful"]);
     }
+}
+
+#[test]
+fn launches_that_hang_or_crash_fail_from_the_second_date_on() {
+    for failed in [table(1, 0, 1.0), table(1, 8, 1.0) + "Segmentation fault\n", String::new()] {
+        for (last_sound, status, words) in
+            [(20, 3, "FAIL: every launch of bw after 2025-03-20"), (29, 2, "failed or ended early")]
+        {
+            let dir =
+                logs(
+                    &["bw"],
+                    |_, day| if day > last_sound { failed.clone() } else { table(day, 8, 1.0) },
+                );
+            dir.run("linkgauge history tree").exits(status).prints(&[words, "2025-03-30/bw.log"]);
+        }
+    }
+}
+
+#[test]
+fn noise_alone_keeps_status_0_and_a_loss_in_it_does_not() {
+    for (late, status) in [(1.0, 0), (0.77, 2)] {
+        let level = |day: u32| {
+            [1.0, 1.25, 0.85, 1.15, 0.8][day as usize % 5] * if day > 15 { late } else { 1.0 }
+        };
+        let dir = logs(&["bw"], |_, day| table(day, 8, level(day)));
+        dir.run("linkgauge history tree")
+            .exits(status)
+            .prints(&["too unsteady", "Verdict: doubtful"]);
+    }
+}
+
+#[test]
+fn a_conversion_beside_its_logs_is_no_further_date() {
+    let dir = logs(&["bw"], |_, day| table(day, 8, 1.0));
+    dir.run("linkgauge convert tree/*/bw.log >tree/all.json; linkgauge history tree --strict")
+        .healthy()
+        .prints(&["30 results from 2025-03-01 to 2025-03-30"]);
 }
 
 #[test]
@@ -183,7 +223,7 @@ fn one_fabric_of_three_cannot_hide_behind_the_median() {
     let dir = logs(&["ib", "opa", "roce"], |name, day| {
         table(day, 8, if name == "roce" && day > 20 { 0.3 } else { 1.0 })
     });
-    dir.run("linkgauge history tree").ok().prints(&["--group-by", "Verdict: doubtful"]);
+    dir.run("linkgauge history tree").exits(2).prints(&["--group-by", "Verdict: doubtful"]);
     dir.run("linkgauge history tree --group-by path")
         .exits(3)
         .prints(&["2025-03-21  bw (path=*/roce.log)"]);

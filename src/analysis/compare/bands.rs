@@ -1,12 +1,12 @@
 //! Runs of neighbouring sizes, so that a narrow dip and a small general loss both show.
 
 use super::change::Launches;
-use crate::analysis::statistics::{mean, scatter};
+use crate::analysis::statistics::{mean, median, scatter, student};
 use itertools::Itertools;
 use std::ops::Range;
 
 /// Tables are rounded, so launches that agree exactly still do not agree to less than this.
-pub const LEAST_SPREAD: f64 = 0.002;
+const LEAST_SPREAD: f64 = 0.002;
 
 pub struct Band {
     pub sizes: Range<usize>,
@@ -29,7 +29,7 @@ impl Band {
         ranges.map(|sizes| Self::new(launches, sizes)).collect()
     }
 
-    pub fn new(launches: &Launches, sizes: Range<usize>) -> Self {
+    fn new(launches: &Launches, sizes: Range<usize>) -> Self {
         let both = launches.base.iter().chain(&launches.new);
         let means = both.map(|launch| mean(&launch[sizes.clone()])).collect_vec();
         Self {
@@ -42,20 +42,28 @@ impl Band {
         }
     }
 
-    pub fn sides(&self) -> (&[f64], &[f64]) {
+    fn sides(&self) -> (&[f64], &[f64]) {
         self.means.split_at(self.base_count)
     }
 
+    /// Of one launch around the mean of its side.
     pub fn variance(&self) -> f64 {
-        variance(self.sides())
+        let (base, new) = self.sides();
+        (scatter(base) + scatter(new)) / (self.means.len() - 2).max(1) as f64
     }
 
-    /// The loss and its standard error.
-    pub fn contrast(&self) -> (f64, f64) {
-        contrast(self.sides())
+    pub fn loss(&self) -> f64 {
+        let (base, new) = self.sides();
+        mean(new) - mean(base)
     }
 
-    /// The same, taking these launches as the new ones. It runs millions of times, so it only sums.
+    /// The loss of the best new launch against the typical old one, which no bad old launch can hide.
+    pub fn least_loss(&self) -> f64 {
+        let (base, new) = self.sides();
+        new.iter().copied().fold(f64::MAX, f64::min) - median(base)
+    }
+
+    /// The loss and its error, if these were the new launches. It runs millions of times, so it only sums.
     pub fn relabelled(&self, new: &[usize]) -> (f64, f64) {
         let excess: f64 = new.iter().map(|&launch| self.means[launch] - self.middle).sum();
         let weight = 1.0 / self.base_count as f64 + 1.0 / new.len() as f64;
@@ -65,7 +73,9 @@ impl Band {
 
     /// The standard error of the loss, if launches had this variance.
     pub fn error_at(&self, variance: f64) -> f64 {
-        error(self.sides(), variance)
+        let (base, new) = self.sides();
+        let weight = 1.0 / base.len() as f64 + 1.0 / new.len() as f64;
+        variance.sqrt().max(LEAST_SPREAD) * weight.sqrt()
     }
 
     /// By how much the nearest new launch is beyond the nearest old one, in the direction of `sign`.
@@ -74,18 +84,22 @@ impl Band {
         let nearest = new.iter().map(|value| sign * value).fold(f64::MAX, f64::min);
         nearest - base.iter().map(|value| sign * value).fold(f64::MIN, f64::max) - self.rounding
     }
-}
 
-type Sides<'a> = (&'a [f64], &'a [f64]);
-
-fn variance((base, new): Sides) -> f64 {
-    (scatter(base) + scatter(new)) / (base.len() + new.len() - 2).max(1) as f64
-}
-
-fn error((base, new): Sides, variance: f64) -> f64 {
-    variance.sqrt().max(LEAST_SPREAD) * (1.0 / base.len() as f64 + 1.0 / new.len() as f64).sqrt()
-}
-
-fn contrast(sides: Sides) -> (f64, f64) {
-    (mean(sides.1) - mean(sides.0), error(sides, variance(sides)))
+    /// The new launches that lie `least` beyond all other launches, where those agree too well for chance.
+    pub fn strays(&self, sign: f64, least: f64, risk: f64) -> Vec<usize> {
+        let (base, new) = self.sides();
+        let mut others = base.iter().map(|value| sign * value).collect_vec();
+        let mut order = (0..new.len()).collect_vec();
+        order.sort_by(|&a, &b| (sign * new[a]).total_cmp(&(sign * new[b])));
+        for (rank, &launch) in order.iter().enumerate() {
+            let (value, freedom) = (sign * new[launch], others.len() - 1);
+            let gap = value - others.iter().copied().fold(f64::MIN, f64::max) - self.rounding;
+            let spread = || (scatter(&others) / freedom as f64).sqrt().max(LEAST_SPREAD);
+            if gap >= least && freedom > 0 && gap > spread() * student(risk, freedom) {
+                return order.split_off(rank);
+            }
+            others.push(value);
+        }
+        Vec::new()
+    }
 }

@@ -3,18 +3,41 @@
 use super::bands::Band;
 use super::significance::{Direction, Tests};
 use crate::analysis::statistics::student;
+use crate::failure::Status;
+use crate::results;
 use serde::Serialize;
 
 /// A dip of this many thresholds over three sizes must be ruled out for a table to be unchanged.
-const DIP: f64 = 4.0;
+pub const DIP: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Unchanged,
     Improvement,
+    /// No loss is seen, but noise could hide one.
     Inconclusive,
+    /// A loss is seen and not proved, or something is untested or unfinished.
+    #[serde(rename = "inconclusive")]
+    Doubtful,
     Regression,
+}
+
+impl Verdict {
+    pub fn in_common_terms(self) -> results::Verdict {
+        match self {
+            Self::Unchanged | Self::Improvement => results::Verdict::Pass,
+            Self::Inconclusive | Self::Doubtful => results::Verdict::Doubtful,
+            Self::Regression => results::Verdict::Fail,
+        }
+    }
+
+    pub fn status(self, strict: bool) -> Status {
+        match self {
+            Self::Inconclusive if !strict => Status::Measured,
+            _ => self.in_common_terms().status(strict),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -34,6 +57,8 @@ pub struct Launches {
     /// At each size, the change that rounded figures alone can show. More launches do not lessen it.
     pub rounding: Vec<f64>,
     pub threshold: Threshold,
+    /// The sizes are hosts, whose figures are medians of many readings.
+    pub are_scans: bool,
 }
 
 /// The smallest losses and gains that matter, on the same scale. Both are positive.
@@ -51,16 +76,25 @@ pub struct Shift {
     pub margin: Option<f64>,
 }
 
+pub struct Size {
+    pub shift: Shift,
+    pub verdict: Verdict,
+    /// It changed in a band that has moved, whatever its own interval says.
+    pub has_moved: bool,
+}
+
 pub struct Judgement {
     pub method: Method,
     pub verdict: Verdict,
     pub overall: Shift,
-    pub sizes: Vec<(Shift, Verdict)>,
+    pub sizes: Vec<Size>,
+    /// The new launches that are far worse than the rest of both sides.
+    pub strays: Vec<usize>,
 }
 
 pub fn judge(tables: &[Launches]) -> Vec<Judgement> {
-    let tests = Tests::new(tables);
-    tables.iter().map(|launches| launches.judge(&tests)).collect()
+    let tested = tables.iter().filter(|launches| launches.count() > 2).count();
+    tables.iter().map(|launches| launches.judge(tested)).collect()
 }
 
 impl Launches {
@@ -72,54 +106,67 @@ impl Launches {
         self.rounding.len()
     }
 
-    fn judge(&self, tests: &Tests) -> Judgement {
+    fn judge(&self, tables: usize) -> Judgement {
         let (bands, threshold) = (Band::all(self), self.threshold);
+        let tests = Tests::new(self, &bands, tables);
         let multiplier = (self.count() > 2).then(|| student(0.025, self.count() - 2));
-        let shift = |band: &Band| {
-            let (loss, error) = band.contrast();
-            Shift { loss, margin: multiplier.map(|t| t * error + band.rounding) }
+        let shift = |band: &Band| Shift {
+            loss: band.loss(),
+            margin: multiplier.map(|t| t * band.error_at(band.variance()) + band.rounding),
         };
-        let mut sizes: Vec<_> =
-            bands[..self.sizes()].iter().map(|band| (shift(band), Verdict::Unchanged)).collect();
-        for (sign, least, verdict) in [
-            (-1.0, threshold.gain, Verdict::Improvement),
-            (1.0, threshold.loss, Verdict::Regression),
-        ] {
-            for band in tests.moved(self, &bands, Direction { sign, least }) {
-                let moved = sizes[band.sizes.clone()]
-                    .iter_mut()
-                    .filter(|(shift, _)| sign * shift.loss >= least);
-                moved.for_each(|size| size.1 = verdict);
-            }
-        }
         let could_lose = |shift: Shift, limit| shift.loss + shift.margin.unwrap_or(0.0) >= limit;
-        for (shift, verdict) in &mut sizes {
-            let open = could_lose(*shift, threshold.loss) || -shift.loss >= threshold.gain;
-            if *verdict == Verdict::Unchanged && open {
-                *verdict = Verdict::Inconclusive;
+        let is_unclear = |shift| could_lose(shift, threshold.loss) || -shift.loss >= threshold.gain;
+        let unjudged = |shift| Size {
+            shift,
+            verdict: if is_unclear(shift) { Verdict::Inconclusive } else { Verdict::Unchanged },
+            has_moved: false,
+        };
+        let mut sizes: Vec<_> = bands[..self.sizes()].iter().map(shift).map(unjudged).collect();
+
+        let loss = Direction { sign: 1.0, least: threshold.loss };
+        let gain = Direction { sign: -1.0, least: threshold.gain };
+        let seen = bands.iter().filter(|band| tests.shows_loss(band)).collect();
+        let mut verdict = Verdict::Unchanged;
+        for (way, bands, found) in [
+            (gain, tests.moved(gain), Verdict::Improvement),
+            (loss, seen, Verdict::Doubtful),
+            (loss, tests.moved(loss), Verdict::Regression),
+        ] {
+            for band in bands {
+                verdict = found;
+                for size in &mut sizes[band.sizes.clone()] {
+                    let change = way.sign * size.shift.loss;
+                    if change >= way.least {
+                        size.has_moved = found != Verdict::Doubtful;
+                        if !size.has_moved || change > size.shift.margin.unwrap_or(0.0) {
+                            size.verdict = found;
+                        }
+                    }
+                }
             }
         }
+
         let is_open = |band: &Band, limit| {
             let has_improved =
-                sizes[band.sizes.clone()].iter().all(|size| size.1 == Verdict::Improvement);
+                sizes[band.sizes.clone()].iter().all(|size| size.verdict == Verdict::Improvement);
             could_lose(shift(band), limit) && !has_improved
         };
         let whole = &bands[bands.len() - 1];
         let mut narrow = bands.iter().filter(|band| band.sizes.len() == self.sizes().min(3));
-        let found = |verdict| sizes.iter().any(|size| size.1 == verdict);
-        let verdict = if found(Verdict::Regression) {
-            Verdict::Regression
-        } else if is_open(whole, threshold.loss)
+        if is_open(whole, threshold.loss)
             || narrow.any(|band| is_open(band, DIP * threshold.loss))
+            || verdict == Verdict::Unchanged && -whole.loss() >= threshold.gain
+            || self.count() == 2 && sizes.iter().any(|size| size.verdict == Verdict::Inconclusive)
         {
-            Verdict::Inconclusive
-        } else if found(Verdict::Improvement) {
-            Verdict::Improvement
-        } else if -shift(whole).loss >= threshold.gain {
-            Verdict::Inconclusive
-        } else {
-            Verdict::Unchanged
-        };
-        Judgement { method: tests.method(self), verdict, overall: shift(whole), sizes }
+            verdict = verdict.max(Verdict::Inconclusive);
+        }
+        let (mut strays, are_proof) = tests.strays();
+        if !strays.is_empty() {
+            verdict = verdict.max(if are_proof { Verdict::Regression } else { Verdict::Doubtful });
+        }
+        if strays.len() == self.new.len() {
+            strays.clear();
+        }
+        Judgement { method: tests.method(), verdict, overall: shift(whole), sizes, strays }
     }
 }

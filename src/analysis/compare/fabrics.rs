@@ -14,9 +14,11 @@ const LEAST_CHANGE_BETWEEN_METHODS: f64 = 0.6;
 
 pub fn compare(sides: [&[&Scan]; 2], survey: &mut Survey) {
     let least = 1.0 - LEAST_CHANGE.max(survey.threshold);
-    for group in
-        sides[1].iter().flat_map(|scan| scan.groups()).unique_by(|group| (&group.name, group.kind))
-    {
+    let was_scanned = |group: &&SuspectGroup| {
+        sides[0].iter().any(|scan| group.hosts.iter().any(|host| scan.hosts.contains(host)))
+    };
+    let groups = sides[1].iter().flat_map(|scan| scan.groups()).filter(was_scanned);
+    for group in groups.unique_by(|group| (&group.name, group.kind)) {
         let [before, after] =
             sides.map(|side| median(&side.iter().map(|scan| share_in(scan, group)).collect_vec()));
         if after < least * before {
@@ -139,7 +141,7 @@ fn bisection(sides: [&[&Scan]; 2], mut least: f64, survey: &mut Survey) {
     if after < least * before {
         let is_disturbed = measured[1].iter().all(|(_, bisection, _)| bisection.disturbed);
         let (verdict, remark) = if is_disturbed {
-            (Verdict::Inconclusive, ", but that scan was disturbed")
+            (Verdict::Doubtful, ", but that scan was disturbed")
         } else {
             (Verdict::Regression, "")
         };

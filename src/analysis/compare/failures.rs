@@ -1,12 +1,13 @@
 //! Jobs that failed or ended early, whatever their figures say.
 
-use super::Survey;
 use super::change::Verdict;
+use super::{File, Survey, launch_name};
+use crate::analysis::experiments::Work;
 use crate::results::{Record, WrongData};
-use crate::units::some_sizes;
+use crate::units::{some_of, some_sizes};
 use itertools::Itertools;
 
-pub fn compare(base: &[&Record], new: &[&Record], survey: &mut Survey) {
+pub fn compare(base: &[File], new: &[File], survey: &mut Survey) {
     let before = wrong_data(base);
     let (known, fresh): (Vec<_>, Vec<_>) =
         wrong_data(new).into_iter().partition(|place| before.contains(place));
@@ -14,20 +15,16 @@ pub fn compare(base: &[&Record], new: &[&Record], survey: &mut Survey) {
         survey.object(Verdict::Regression, note);
     }
     for note in describe(&known, "both BASE and NEW") {
-        survey.object(Verdict::Inconclusive, note);
+        survey.object(Verdict::Doubtful, note);
     }
-    let others = new.iter().filter(|record| record.wrong_data().is_empty());
-    let messages = others.filter_map(|record| Some(&record.failure.as_ref()?.message));
-    for message in messages.unique() {
-        survey.object(Verdict::Inconclusive, format!("a job in NEW failed: {message}"));
-    }
-    let verified = |side: &[&Record]| side.iter().any(|record| record.verify.is_some());
+    unfinished_jobs(base, new, survey);
+    let verified = |side: &[File]| side.iter().any(|file| file.1.verify.is_some());
     if verified(base) && !verified(new) {
         survey.gaps.push("verify is only in BASE".into());
     } else if verified(base)
         && fresh.is_empty()
         && known.is_empty()
-        && new.iter().all(|own| own.failure.is_none())
+        && new.iter().all(|own| own.1.failure.is_none())
     {
         let verdict = if before.is_empty() { Verdict::Unchanged } else { Verdict::Improvement };
         survey.object(
@@ -37,10 +34,41 @@ pub fn compare(base: &[&Record], new: &[&Record], survey: &mut Survey) {
     }
 }
 
+/// It is a regression if something that always came to its end now never does.
+fn unfinished_jobs(base: &[File], new: &[File], survey: &mut Survey) {
+    let is_unfinished = |own: &Record| own.incomplete || own.failure.is_some();
+    let failed = new.iter().filter(|own| is_unfinished(own.1) && own.1.wrong_data().is_empty());
+    let failed = failed.sorted_by_key(|own| own.0).collect_vec();
+    if failed.is_empty() {
+        return;
+    }
+    let [before, after] =
+        [base, new].map(|side| side.iter().map(|own| Work::of(own.1)).collect_vec());
+    let never_ends = |kind: &String| {
+        !before.iter().any(|own| own.may_have_failed_in(kind))
+            && after.iter().any(|own| own.may_have_failed_in(kind))
+            && !after.iter().any(|own| own.finished.contains(kind))
+    };
+    let names = failed.iter().map(|(name, record)| launch_name(name, &record.environment));
+    let names = some_of(&names.collect_vec());
+    let cause = failed.iter().find_map(|own| own.1.failure.as_ref());
+    let cause = cause.map_or(String::new(), |own| format!(": {}", own.message));
+    if before.iter().flat_map(|own| &own.finished).any(never_ends) {
+        let note =
+            format!("the launches in NEW fail where those in BASE did not, in {names}{cause}");
+        survey.object(Verdict::Regression, note);
+    } else {
+        survey.object(
+            Verdict::Doubtful,
+            format!("a job in NEW failed or is incomplete, in {names}{cause}"),
+        );
+    }
+}
+
 /// A scan's links are compared one by one instead.
-fn wrong_data<'a>(records: &[&'a Record]) -> Vec<WrongData<'a>> {
-    let without_scan = records.iter().filter(|record| record.scan.is_none());
-    without_scan.flat_map(|record| record.wrong_data()).collect()
+fn wrong_data<'a>(files: &[File<'a>]) -> Vec<WrongData<'a>> {
+    let without_scan = files.iter().filter(|file| file.1.scan.is_none());
+    without_scan.flat_map(|file| file.1.wrong_data()).collect()
 }
 
 /// A sentence for each benchmark.

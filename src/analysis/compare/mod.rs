@@ -5,6 +5,7 @@ mod change;
 mod fabrics;
 mod failures;
 mod groups;
+mod scan_figures;
 mod scans;
 mod significance;
 mod sizes;
@@ -13,7 +14,7 @@ mod table;
 mod tests;
 
 pub use change::{Method, Verdict};
-pub use scans::host_figures;
+pub use scan_figures::host_figures;
 pub use table::{Change, Table, TableRow};
 
 use super::experiments::{self, Experiment};
@@ -26,6 +27,9 @@ use serde::Serialize;
 use table::Pairing;
 
 pub const USUAL_THRESHOLD: f64 = 0.05;
+
+/// A record, and what messages call it.
+pub type File<'a> = (&'a str, &'a Record);
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -64,9 +68,9 @@ impl Survey {
 impl Comparison {
     pub fn impossible(reason: String) -> Self {
         let (tables, differences) = Default::default();
-        let (notes, objections) = (vec![reason.clone()], vec![(Verdict::Inconclusive, reason)]);
+        let (notes, objections) = (vec![reason.clone()], vec![(Verdict::Doubtful, reason)]);
         Self {
-            verdict: Verdict::Inconclusive,
+            verdict: Verdict::Doubtful,
             threshold: USUAL_THRESHOLD,
             tables,
             differences,
@@ -76,14 +80,14 @@ impl Comparison {
     }
 
     /// Launches are pooled only if they have the same value of `label`.
-    pub fn new(sides: [&[&Record]; 2], threshold: f64, label: Option<&str>) -> Result<Self> {
+    pub fn new(sides: [&[File]; 2], threshold: f64, label: Option<&str>) -> Result<Self> {
         let [base, new] = sides;
         experiments::check_label(label, jobs(base).chain(jobs(new)))?;
         let mut survey = Survey { threshold, ..Survey::default() };
-        let groups = groups::of(sides, label, &mut survey.notes);
+        let groups = groups::of(sides, label);
         let partner = |group| Some([group, groups::partner(group, &groups[0], &groups[1])?]);
         let pairs = groups[0].iter().filter_map(partner).collect_vec();
-        pairs.iter().for_each(|&pair| sizes::pair(pair, &mut survey));
+        pairs.iter().for_each(|&pair| sizes::pair(pair, sides, &mut survey));
         scans::compare(sides, label, &mut survey);
         failures::compare(base, new, &mut survey);
         if survey.pairings.is_empty() && survey.objections.is_empty() {
@@ -100,13 +104,8 @@ impl Comparison {
                 .collect_vec()
         };
         survey.notes.extend(alone(1, "NEW"));
-        let is_incomplete = new.iter().any(|record| record.incomplete);
-        let unfinished =
-            is_incomplete.then(|| "NEW is incomplete, so what is missing may have changed".into());
-        for gap in
-            std::mem::take(&mut survey.gaps).into_iter().chain(alone(0, "BASE")).chain(unfinished)
-        {
-            survey.object(Verdict::Inconclusive, gap);
+        for gap in std::mem::take(&mut survey.gaps).into_iter().chain(alone(0, "BASE")) {
+            survey.object(Verdict::Doubtful, gap);
         }
         let tables = table::judge(survey.pairings, threshold);
         let verdicts = tables
@@ -131,25 +130,29 @@ fn refusal(groups: &[Vec<Experiment>; 2], gap: Option<&String>) -> crate::failur
     });
     match gap {
         Some(gap) => failure!("{gap}; measure both sides in the same way"),
+        None if groups.iter().all(Vec::is_empty) => failure!(
+            "neither side has a table or a scan; compare takes those and the results of verify, so use report for the others"
+        ),
         None => failure!(
             "BASE has {base} and NEW has {new}, which do not compare; give results of the same benchmark"
         ),
     }
 }
 
-fn jobs<'a>(records: &[&'a Record]) -> impl Iterator<Item = &'a Environment> {
-    records.iter().flat_map(|record| {
-        record.runs.iter().filter_map(|run| run.environment.as_deref()).chain([&record.environment])
-    })
+fn jobs<'a>(files: &[File<'a>]) -> impl Iterator<Item = &'a Environment> {
+    files.iter().flat_map(|file| experiments::jobs(file.1))
 }
 
-fn differences(sides: [&[&Record]; 2], pairs: &[[&Experiment; 2]]) -> Vec<Difference> {
-    let [base, new] = sides.map(|side| jobs(side).flat_map(setup::facts).collect());
-    let of_settings = pairs.iter().flat_map(|pair| {
-        let [base, new] = pair.map(|group| {
-            group.launches.iter().flat_map(|own| setup::settings_facts(&own.run.settings)).collect()
-        });
-        setup::differences(base, new)
-    });
-    setup::differences(base, new).into_iter().chain(of_settings).unique().collect()
+fn launch_name(source: &str, job: &Environment) -> String {
+    match &job.hosts()[..] {
+        [] => source.into(),
+        hosts => format!("{source} (on {})", some_of(hosts)),
+    }
+}
+
+fn differences(sides: [&[File]; 2], pairs: &[[&Experiment; 2]]) -> Vec<Difference> {
+    let [base, new] = sides.map(|side| jobs(side).collect_vec());
+    let of_settings =
+        pairs.iter().flat_map(|pair| setup::of_settings(pair.map(|own| &*own.launches)));
+    setup::of_jobs([&base, &new]).into_iter().chain(of_settings).unique().collect()
 }

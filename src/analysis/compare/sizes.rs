@@ -1,14 +1,14 @@
 //! Two groups of launches, laid side by side by size.
 
-use super::Survey;
-use super::table::{Figure, Pairing, Place};
+use super::table::{Column, Pairing, Place};
+use super::{File, Survey, launch_name};
 use crate::analysis::experiments::{Experiment, Launch, figure, rounding};
 use crate::units::{size, size_range, some_sizes};
 use itertools::Itertools;
 
 /// The test needs every size in every launch. So sizes that only some launches have get a table of
 /// their own: leaving them out would let one short log hide a loss.
-pub fn pair(sides: [&Experiment; 2], survey: &mut Survey) {
+pub fn pair(sides: [&Experiment; 2], files: [&[File]; 2], survey: &mut Survey) {
     let [base, new] = sides;
     let name = match base.name == new.name {
         true => new.name.clone(),
@@ -33,9 +33,10 @@ pub fn pair(sides: [&Experiment; 2], survey: &mut Survey) {
             "{name}: left out {}, missing, zero or invalid in NEW",
             some_sizes(&lost)
         ));
-    } else if let Some(last) = early_end(sides) {
+    } else if let Some((last, Launch { run, job, record })) = early_end(sides) {
+        let launch = launch_name(run.source.as_deref().unwrap_or(files[1][record].0), job);
         let end = last.map_or("has no figure".into(), |last| format!("stops at {}", size(last)));
-        survey.gaps.push(format!("{name}: a launch in NEW {end}, unlike those in BASE"));
+        survey.gaps.push(format!("{name}: {launch} {end}, unlike the launches in BASE"));
     }
     let left = left.into_iter().filter(|&size| size > 0).collect_vec();
     if !shared.is_empty() && !left.is_empty() {
@@ -52,12 +53,12 @@ pub fn pair(sides: [&Experiment; 2], survey: &mut Survey) {
     for (index, (launches, sizes)) in parts.enumerate() {
         let figures = [0, 1].map(|side| {
             let launch = |&launch: &usize| {
-                let run = sides[side].launches[launch].run;
-                let rounding = rounding(run);
-                sizes
-                    .iter()
-                    .filter_map(|&size| Some(Figure { value: figure(run, size)?, rounding }))
-                    .collect()
+                let Launch { run, job, record } = sides[side].launches[launch];
+                Column {
+                    name: launch_name(run.source.as_deref().unwrap_or(files[side][record].0), job),
+                    figures: sizes.iter().filter_map(|&size| figure(run, size)).collect(),
+                    rounding: rounding(run),
+                }
             };
             launches[side].iter().map(launch).collect()
         });
@@ -74,10 +75,12 @@ pub fn pair(sides: [&Experiment; 2], survey: &mut Survey) {
 }
 
 /// A log that hung between two rows shows it in no other way.
-fn early_end(sides: [&Experiment; 2]) -> Option<Option<u64>> {
+fn early_end<'a>([base, new]: [&Experiment<'a>; 2]) -> Option<(Option<u64>, Launch<'a>)> {
     let last = |Launch { run, .. }: &Launch| {
         run.rows.iter().rev().map(|row| row.size).find(|&size| figure(run, size).is_some())
     };
-    let [base, new] = sides.map(|side| side.launches.iter().map(last).collect_vec());
-    new.into_iter().filter(|end| !base.contains(end) && Some(end) < base.iter().max()).min()
+    let usual = base.launches.iter().map(last).collect_vec();
+    let ends = new.launches.iter().map(|own| (last(own), *own));
+    ends.filter(|(end, _)| !usual.contains(end) && Some(end) < usual.iter().max())
+        .min_by_key(|own| own.0)
 }

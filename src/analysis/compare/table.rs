@@ -1,6 +1,6 @@
 //! One judged table, in the units that people read.
 
-use super::change::{self, Judgement, Launches, Method, Shift, Threshold, Verdict};
+use super::change::{self, Judgement, Launches, Method, Shift, Size, Threshold, Verdict};
 use crate::analysis::statistics::mean;
 use crate::results::Unit;
 use itertools::{Itertools, izip};
@@ -18,6 +18,9 @@ pub struct Table {
     /// Of the geometric mean over the rows.
     #[serde(flatten)]
     pub change: Change,
+    /// The new launches that are far worse than the rest of both sides, with their hosts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub far_launches: Vec<String>,
     pub rows: Vec<TableRow>,
 }
 
@@ -33,6 +36,9 @@ pub struct TableRow {
     #[serde(flatten)]
     pub change: Change,
     pub verdict: Verdict,
+    /// It changed in a band that has moved, whatever its own interval says.
+    #[serde(skip)]
+    pub has_moved: bool,
 }
 
 /// New over base, less one, with its 95% interval.
@@ -44,10 +50,12 @@ pub struct Change {
     pub change_high: Option<f64>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Figure {
-    pub value: f64,
-    /// The most that printing can have moved it.
+/// One launch.
+pub(super) struct Column {
+    pub name: String,
+    /// A positive one for each place.
+    pub figures: Vec<f64>,
+    /// The most that printing can have moved them.
     pub rounding: f64,
 }
 
@@ -61,8 +69,7 @@ pub(super) struct Pairing {
     name: String,
     unit: Unit,
     places: Vec<Place>,
-    /// For each launch, a positive figure for each place.
-    sides: [Vec<Vec<Figure>>; 2],
+    sides: [Vec<Column>; 2],
     /// What is known beyond the figures.
     pub least_verdict: Verdict,
 }
@@ -77,7 +84,13 @@ pub(super) fn judge(pairings: Vec<Pairing>, threshold: f64) -> Vec<Table> {
 }
 
 impl Pairing {
-    pub fn new(name: String, unit: Unit, places: Vec<Place>, sides: [Vec<Vec<Figure>>; 2]) -> Self {
+    pub fn new(name: String, unit: Unit, places: Vec<Place>, mut sides: [Vec<Column>; 2]) -> Self {
+        // Labellings are drawn by position, which must not follow the names of the files.
+        for side in &mut sides {
+            side.sort_by_cached_key(|own| {
+                own.figures.iter().map(|own| own.to_bits()).collect_vec()
+            });
+        }
         Self { name, unit, places, sides, least_verdict: Verdict::Unchanged }
     }
 
@@ -89,23 +102,24 @@ impl Pairing {
     fn launches(&self, threshold: f64) -> Launches {
         let (rise, fall) = (threshold.ln_1p(), -(-threshold).ln_1p());
         let (loss, gain) = if self.unit.more_is_better() { (fall, rise) } else { (rise, fall) };
-        let blur = |side: &Vec<Vec<Figure>>, row: usize| {
-            mean(
-                &side
-                    .iter()
-                    .map(|launch| (launch[row].rounding / launch[row].value).ln_1p())
-                    .collect_vec(),
-            )
+        let blur = |side: &Vec<Column>, row: usize| {
+            mean(&side.iter().map(|own| (own.rounding / own.figures[row]).ln_1p()).collect_vec())
         };
         let rounding =
             (0..self.places.len()).map(|row| self.sides.iter().map(|side| blur(side, row)).sum());
         let [base, new] = self.sides.each_ref().map(|launches| {
-            let logarithms = |launch: &Vec<Figure>| {
-                launch.iter().map(|own| self.sign() * own.value.ln()).collect()
-            };
+            let logarithms =
+                |own: &Column| own.figures.iter().map(|own| self.sign() * own.ln()).collect();
             launches.iter().map(logarithms).collect()
         });
-        Launches { base, new, rounding: rounding.collect(), threshold: Threshold { loss, gain } }
+        let are_scans = matches!(self.places[0], Place::Label(_));
+        Launches {
+            base,
+            new,
+            rounding: rounding.collect(),
+            threshold: Threshold { loss, gain },
+            are_scans,
+        }
     }
 
     fn table(self, launches: &Launches, judgement: Judgement) -> Table {
@@ -118,14 +132,15 @@ impl Pairing {
         let typical = |side: &[Vec<f64>], row: usize| {
             (sign * mean(&side.iter().map(|launch| launch[row]).collect_vec())).exp()
         };
-        let line = |(row, (place, (shift, verdict)))| {
+        let line = |(row, (place, Size { shift, verdict, has_moved }))| {
             let (base, new) = (typical(&launches.base, row), typical(&launches.new, row));
             let (size, label) = match place {
                 Place::Size(size) => (Some(size), None),
                 Place::Label(label) => (None, Some(label)),
             };
-            TableRow { size, label, base, new, change: change(shift), verdict }
+            TableRow { size, label, base, new, change: change(shift), verdict, has_moved }
         };
+        let strays = judgement.strays.iter().map(|&launch| self.sides[1][launch].name.clone());
         Table {
             name: self.name,
             unit: self.unit,
@@ -134,6 +149,7 @@ impl Pairing {
             base_launches: launches.base.len(),
             new_launches: launches.new.len(),
             change: change(judgement.overall),
+            far_launches: strays.sorted().collect(),
             rows: self.places.into_iter().zip(judgement.sizes).enumerate().map(line).collect(),
         }
     }

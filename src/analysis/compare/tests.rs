@@ -1,9 +1,14 @@
 //! The comparison as a classifier, on seeded launches of 23 sizes.
 
 use super::change::{Launches, Method, Threshold, Verdict, judge};
+use crate::analysis::experiments::{self, figure};
+use crate::analysis::repeats::{self, Span};
+use crate::analysis::statistics::{mean, median};
 use crate::analysis::synthetic::normal;
+use crate::import::{self, Found};
 use fastrand::Rng;
 use itertools::{Itertools, iproduct};
+use std::f64::consts::LN_2;
 
 const THIRTY_PERCENT: f64 = 0.3567;
 type Loss = fn(usize) -> f64;
@@ -31,7 +36,13 @@ fn noises(size: f64) -> [Noise; 3] {
 
 fn of_sides(base: Vec<Vec<f64>>, new: Vec<Vec<f64>>) -> Launches {
     let rounding = vec![0.0; base[0].len()];
-    Launches { base, new, rounding, threshold: Threshold { loss: 0.05, gain: 0.05 } }
+    Launches {
+        base,
+        new,
+        rounding,
+        threshold: Threshold { loss: 0.05, gain: 0.05 },
+        are_scans: false,
+    }
 }
 
 fn table(rng: &mut Rng, sides: [usize; 2], noise: Noise, loss: Loss) -> Launches {
@@ -47,59 +58,86 @@ fn table(rng: &mut Rng, sides: [usize; 2], noise: Noise, loss: Loss) -> Launches
     of_sides(base, (0..sides[1]).map(|_| launch(loss)).collect())
 }
 
-/// The share of comparisons with this verdict. Only the first table has the loss.
+/// The share of comparisons with one of these verdicts. Only the first table has the loss.
 fn share(
     trials: usize,
     tables: usize,
     sides: [usize; 2],
     noise: Noise,
     loss: Loss,
-    verdict: Verdict,
+    verdicts: &[Verdict],
 ) -> f64 {
     let mut rng = Rng::with_seed(3);
     let trial = |_: &usize| {
         let all = (0..tables)
             .map(|index| table(&mut rng, sides, noise, if index == 0 { loss } else { NONE }));
-        judge(&all.collect_vec()).iter().map(|own| own.verdict).max() == Some(verdict)
+        verdicts.contains(&judge(&all.collect_vec()).iter().map(|own| own.verdict).max().unwrap())
     };
     (0..trials).filter(trial).count() as f64 / trials as f64
 }
 
-fn lowest_power(trials: usize, tables: usize, sides: [usize; 2]) -> f64 {
-    let power = |(noise, (_, loss))| share(trials, tables, sides, noise, loss, Verdict::Regression);
+const CHANGED: &[Verdict] = &[Verdict::Regression, Verdict::Improvement];
+const PROVED: &[Verdict] = &[Verdict::Regression];
+const NOT_PASSED: &[Verdict] = &[Verdict::Regression, Verdict::Doubtful];
+
+fn lowest_power(trials: usize, tables: usize, sides: [usize; 2], verdicts: &[Verdict]) -> f64 {
+    let power = |(noise, (_, loss))| share(trials, tables, sides, noise, loss, verdicts);
     iproduct!(noises(0.02), LOSSES).map(power).fold(1.0, f64::min)
 }
 
 fn most_false_alarms(trials: usize, tables: usize, sides: [usize; 2]) -> f64 {
     let uneven = Noise { size: 0.05, common: 0.3, uneven: true };
     let all = [0.02, 0.1, 0.3].into_iter().flat_map(noises).chain([uneven]);
-    all.map(|noise| share(trials, tables, sides, noise, NONE, Verdict::Regression))
-        .fold(0.0, f64::max)
+    all.map(|noise| share(trials, tables, sides, noise, NONE, CHANGED)).fold(0.0, f64::max)
 }
 
 #[test]
-fn a_loss_of_thirty_percent_is_caught_at_every_count() {
+fn a_loss_of_thirty_percent_never_passes_and_four_launches_a_side_prove_it() {
     for sides in iproduct!(1..=8, 1..=8) {
         let trials = if sides.0 + sides.1 <= 5 { 200 } else { 2 };
-        assert!(lowest_power(trials, 1, sides.into()) >= 0.99, "{sides:?}");
+        let verdicts = if sides.0.min(sides.1) >= 4 { PROVED } else { NOT_PASSED };
+        assert!(lowest_power(trials, 1, sides.into(), verdicts) >= 0.99, "{sides:?}");
     }
-    assert!(lowest_power(20, 20, [2, 2]) >= 0.99);
+    assert!(lowest_power(20, 20, [2, 2], NOT_PASSED) >= 0.99);
 }
 
 #[test]
-fn false_alarms_stay_rare_however_many_tables_there_are() {
-    for (trials, tables, sides) in
-        [(500, 1, [2, 2]), (300, 1, [4, 4]), (200, 12, [2, 2]), (100, 12, [3, 5])]
-    {
+fn false_changes_stay_rare_at_any_count_of_launches_and_tables() {
+    for (trials, tables, sides) in [
+        (200, 1, [1, 1]),
+        (200, 1, [1, 2]),
+        (200, 1, [5, 1]),
+        (300, 1, [2, 2]),
+        (500, 1, [4, 4]),
+        (50, 12, [2, 1]),
+        (50, 12, [3, 5]),
+    ] {
         let alarms = most_false_alarms(trials, tables, sides);
         assert!(alarms <= 0.05, "{alarms} with {tables} tables of {sides:?}");
     }
 }
 
 #[test]
-fn noise_is_inconclusive_and_calm_is_unchanged() {
-    let found = |noise, loss, verdict| share(50, 1, [5, 5], noises(noise)[1], loss, verdict);
-    assert!(found(0.3, NONE, Verdict::Inconclusive) >= 0.85);
+fn launches_that_fall_into_two_modes_are_no_change() {
+    let mut rng = Rng::with_seed(4);
+    for sides in [[1, 1], [1, 2], [2, 1], [1, 3], [2, 2], [1, 5], [3, 3]] {
+        let trial = |_: &usize| {
+            let mut launches = table(&mut rng, sides, noises(0.005)[1], NONE);
+            for launch in launches.base.iter_mut().chain(&mut launches.new) {
+                let mode = if rng.bool() { 0.2 } else { 0.0 };
+                launch.iter_mut().for_each(|figure| *figure += mode);
+            }
+            CHANGED.contains(&judge(&[launches])[0].verdict)
+        };
+        assert!((0..500).filter(trial).count() <= 25, "{sides:?}");
+    }
+}
+
+#[test]
+fn noise_is_no_change_and_calm_is_unchanged() {
+    let found = |noise, loss, verdict| share(50, 1, [5, 5], noises(noise)[1], loss, &[verdict]);
+    assert!(found(0.3, NONE, Verdict::Inconclusive) + found(0.3, NONE, Verdict::Doubtful) >= 0.9);
+    assert!(found(0.03, NONE, Verdict::Doubtful) <= 0.05);
     assert_eq!(found(0.005, |_| 0.01, Verdict::Unchanged), 1.0);
     assert_eq!(
         [found(0.01, |_| 0.1, Verdict::Regression), found(0.01, |_| -0.1, Verdict::Improvement)],
@@ -107,17 +145,31 @@ fn noise_is_inconclusive_and_calm_is_unchanged() {
     );
 }
 
+/// Launches whose five sizes are all so many times as slow as the usual.
+fn of_factors(base: &[f64], new: &[f64]) -> (Verdict, Vec<usize>) {
+    let [base, new] = [base, new].map(|side| side.iter().map(|own| vec![own.ln(); 5]).collect());
+    let found = judge(&[of_sides(base, new)]).remove(0);
+    for size in found.sizes.iter().filter(|size| CHANGED.contains(&size.verdict)) {
+        assert!(size.shift.loss.abs() > size.shift.margin.unwrap_or(0.0));
+    }
+    (found.verdict, found.strays)
+}
+
 #[test]
 fn sides_that_are_far_apart_are_not_unclear_however_the_new_launches_vary() {
-    let verdicts = |sign: f64| {
-        let new = [3.0, 10.0, 300.0].map(|factor: f64| vec![sign * factor.ln(); 5]);
-        let found = judge(&[of_sides(vec![vec![0.0; 5], vec![0.01; 5]], new.into())]).remove(0);
-        found.sizes.iter().map(|size| size.1).chain([found.verdict]).all_equal_value().ok()
-    };
-    assert_eq!(
-        [verdicts(1.0), verdicts(-1.0)],
-        [Verdict::Regression, Verdict::Improvement].map(Some)
-    );
+    assert_eq!(of_factors(&[1.0, 1.01, 1.0], &[3.0, 10.0, 300.0]).0, Verdict::Regression);
+    assert_eq!(of_factors(&[1.0, 1.01, 1.0], &[0.3, 0.1, 0.08]).0, Verdict::Improvement);
+}
+
+#[test]
+fn a_launch_far_outside_the_others_is_named_and_hides_nothing() {
+    let calm = |count: usize| (0..count).map(|own| 1.0 + 0.001 * own as f64).collect_vec();
+    let with = |count, factor| [vec![factor], calm(count)].concat();
+    assert_eq!(of_factors(&calm(5), &with(4, 16.0)), (Verdict::Regression, vec![0]));
+    assert_eq!(of_factors(&calm(2), &with(1, 16.0)), (Verdict::Doubtful, vec![0]));
+    assert_eq!(of_factors(&calm(20), &with(19, 1.4)), (Verdict::Doubtful, vec![0]));
+    assert_eq!(of_factors(&with(4, 16.0), &calm(5)).0, Verdict::Inconclusive);
+    assert_eq!(of_factors(&with(4, 16.0), &[1.3, 1.31, 1.32]).0, Verdict::Doubtful);
 }
 
 #[test]
@@ -127,39 +179,107 @@ fn a_gain_at_some_sizes_does_not_cover_a_possible_dip_at_others() {
         (0..23).map(|size| if size == 16 { dip } else { -0.3 * f64::from(size < 12) }).collect()
     };
     let launches = of_sides(vec![vec![0.0; 23]; 5], (0..5).map(launch).collect());
-    assert_eq!(judge(&[launches])[0].verdict, Verdict::Inconclusive);
+    assert_eq!(judge(&[launches])[0].verdict, Verdict::Doubtful);
 }
 
 #[test]
-fn one_launch_a_side_is_held_to_the_threshold() {
-    let found = |loss| judge(&[of_sides(vec![vec![0.0; 2]], vec![vec![0.0, loss]])]).remove(0);
-    assert_eq!(found(0.04).method, Method::Threshold);
+fn one_launch_a_side_proves_only_a_vast_change() {
+    assert_eq!(judge(&[of_sides(vec![vec![0.0]], vec![vec![0.0]])])[0].method, Method::Threshold);
     assert_eq!(
-        [0.04, 0.06].map(|loss| found(loss).verdict),
-        [Verdict::Unchanged, Verdict::Regression]
+        [1.04, 0.5, 1.06, 2.0, 10.0].map(|factor| of_factors(&[1.0], &[factor]).0),
+        [
+            Verdict::Unchanged,
+            Verdict::Inconclusive,
+            Verdict::Doubtful,
+            Verdict::Doubtful,
+            Verdict::Regression
+        ]
     );
 }
 
-/// With more trials than the next benchmark can afford at every count.
-#[test]
-#[ignore = "a benchmark"]
-fn benchmark_many_launches() {
-    for sides in [[4, 4], [5, 8], [8, 8]] {
-        let alarms = [1, 20].map(|tables| most_false_alarms(1000, tables, sides));
-        let power = [lowest_power(200, 1, sides), lowest_power(40, 20, sides)];
-        println!("{sides:?} false alarms {alarms:.3?}, power {power:.3?}");
-    }
-}
+const COUNTS: [[usize; 2]; 11] =
+    [[1, 1], [1, 2], [2, 1], [2, 2], [1, 5], [5, 1], [2, 3], [3, 3], [4, 4], [5, 5], [8, 8]];
 
 #[test]
 #[ignore = "a benchmark"]
 fn benchmark_every_count() {
-    println!("base new  power  of 20 tables  false alarms  of 20 tables");
-    for sides in iproduct!(1..=8, 1..=8).map(<[usize; 2]>::from) {
-        let trials = if sides[0] + sides[1] <= 6 { 1000 } else { 200 };
-        let power = [lowest_power(trials, 1, sides), lowest_power(trials / 5, 20, sides)];
-        let alarms =
-            [most_false_alarms(trials, 1, sides), most_false_alarms(trials / 2, 20, sides)];
+    println!("launches, not passed, proved, false changes with 1 table and with 20");
+    for sides in COUNTS {
+        let power = [NOT_PASSED, PROVED].map(|verdicts| lowest_power(100, 1, sides, verdicts));
+        let alarms = [most_false_alarms(500, 1, sides), most_false_alarms(100, 20, sides)];
         println!("{sides:?} {power:.3?} {alarms:.3?}");
+    }
+}
+
+/// Of each experiment in a directory with launches enough: their logarithms, and their rounding.
+fn real_launches(directory: &std::path::Path) -> Vec<(Vec<Vec<f64>>, Vec<f64>)> {
+    let mut results = Vec::new();
+    let mut take = |found| {
+        if let Found::Result(saved) = found {
+            results.push(*saved);
+        }
+        Ok(())
+    };
+    if import::each(directory, Default::default(), &mut take).is_err() {
+        return Vec::new();
+    }
+    repeats::remove(&mut results, Span::OneOccasion);
+    let launches = experiments::launches(results.iter().map(|own| &own.record));
+    let of_experiment = |experiment: experiments::Experiment| {
+        let first = experiment.launches[0].run;
+        let sign = if first.unit.more_is_better() { -1.0 } else { 1.0 };
+        let rows = first.rows.iter().filter(|row| row.value > 0.0).collect_vec();
+        let whole = experiment.launches.iter().filter_map(|own| {
+            rows.iter().map(|row| Some(sign * figure(own.run, row.size)?.ln())).collect()
+        });
+        let rounding = rows.iter().map(|row| 2.0 * experiments::rounding(first) / row.value);
+        Some((whole.collect_vec(), rounding.collect())).filter(|own| own.0.len() >= 16)
+    };
+    experiments::group(&[launches], None).remove(0).into_iter().filter_map(of_experiment).collect()
+}
+
+/// LAUNCHES names a tree, each of whose directories has repeated launches of one set-up.
+#[test]
+#[ignore = "a benchmark"]
+fn benchmark_real_launches() {
+    let Some(tree) = std::env::var_os("LAUNCHES") else { return };
+    let entries = walkdir::WalkDir::new(tree).sort_by_file_name().into_iter().map(Result::unwrap);
+    let directories = entries.filter(|own| own.file_type().is_dir());
+    let sets = directories.flat_map(|own| real_launches(own.path())).collect_vec();
+    let is_quiet = |launches: &[Vec<f64>]| {
+        let means = launches.iter().map(|own| mean(own)).collect_vec();
+        crate::analysis::statistics::scatter(&means) / (means.len() as f64) < 0.03 * 0.03
+    };
+    let quiet = sets.iter().positions(|own| is_quiet(&own.0)).collect_vec();
+    println!("{} sets, {} of them quiet", sets.len(), quiet.len());
+    for [old, new] in COUNTS {
+        let shares = |trials: usize, loss: f64, wanted: [&[Verdict]; 2]| {
+            let mut rng = Rng::with_seed(8);
+            let mut verdict = |(all, rounding): &(Vec<Vec<f64>>, Vec<f64>)| {
+                let mut drawn = rng.choose_multiple(all.iter().cloned(), old + new);
+                rng.shuffle(&mut drawn);
+                drawn[old..].iter_mut().flatten().for_each(|figure| *figure += loss);
+                let sides = of_sides(drawn[..old].to_vec(), drawn[old..].to_vec());
+                judge(&[Launches { rounding: rounding.clone(), ..sides }])[0].verdict
+            };
+            let found = sets
+                .iter()
+                .map(|set| (0..trials).map(|_| verdict(set)).collect_vec())
+                .collect_vec();
+            wanted.map(|wanted| {
+                let count = |own: &Vec<Verdict>| own.iter().filter(|own| wanted.contains(own)).count();
+                let all = found.iter().map(|own| 100.0 * count(own) as f64 / trials as f64).collect_vec();
+                let (lowest, highest) = all.iter().minmax().into_option().unwrap();
+                let of_quiet = mean(&quiet.iter().map(|&set| all[set]).collect_vec());
+                let over = all.iter().filter(|&&own| own > 5.0).count();
+                format!("mean {:.1}, quiet {of_quiet:.1}, median {:.1}, {lowest:.0} to {highest:.1}, {over} above 5", mean(&all), median(&all))
+            })
+        };
+        let [changed, not_passed] = shares(300, 0.0, [CHANGED, NOT_PASSED]);
+        let [proved, caught] = shares(30, LN_2, [PROVED, NOT_PASSED]);
+        println!(
+            "{old} against {new}\n  sound, changed: {changed}\n  sound, not passed: {not_passed}"
+        );
+        println!("  halved, proved: {proved}\n  halved, not passed: {caught}");
     }
 }

@@ -20,6 +20,8 @@ const NIGHTS_FOR_A_STANDARD: usize = 5;
 const OVERLAP: usize = 3;
 /// In thresholds. More noise than this can hide a large change.
 const MOST_NOISE: f64 = 3.0;
+/// In squared standard errors: enough for a loss in such noise to be seen, though not proved.
+const SEEN_IN_NOISE: f64 = 6.0;
 /// Of the last ten.
 const MOST_BAD_NIGHTS: usize = 2;
 
@@ -59,7 +61,7 @@ pub struct Change {
 pub struct Found {
     pub changes: Vec<Change>,
     pub loss: Option<String>,
-    pub bad_last_night: Option<String>,
+    pub unproved_losses: Vec<String>,
     pub unsteadiness: Option<String>,
 }
 
@@ -107,8 +109,13 @@ pub fn of(series: &mut Series, threshold: f64, others: usize) -> Found {
         let until = series.nights[transitions[index].first].date;
         format!("{} than before {until}", analysis.in_words(&shift))
     });
-    found.bad_last_night = analysis.bad_last_night(transitions.last());
-    found.unsteadiness = analysis.unsteadiness(transitions.last());
+    let present = transitions.last().map_or(0, |own| own.last)..series.nights.len();
+    found.unsteadiness = analysis.unsteadiness();
+    let in_noise =
+        found.unsteadiness.as_ref().and_then(|_| analysis.loss_in_noise(present.clone()));
+    let unproved =
+        [analysis.bad_last_night(transitions.last()).or(in_noise), analysis.bad_nights(present)];
+    found.unproved_losses = unproved.into_iter().flatten().collect();
     series.percent_from_best = percent;
     found
 }
@@ -190,17 +197,40 @@ impl Analysis<'_> {
         }
     }
 
-    fn unsteadiness(&self, latest: Option<&Transition>) -> Option<String> {
-        let whole = self.signals.last().filter(|signal| signal.noise < f64::MAX)?;
-        if whole.noise > MOST_NOISE * self.threshold {
-            return Some(format!("{} from date to date", percent(whole.noise.exp_m1())));
-        }
-        let present = latest.map_or(0, |own| own.last)..whole.values.len();
+    fn whole(&self) -> Option<&Signal> {
+        self.signals.last().filter(|signal| signal.noise < f64::MAX)
+    }
+
+    fn unsteadiness(&self) -> Option<String> {
+        let noise = self.whole()?.noise;
+        (noise > MOST_NOISE * self.threshold)
+            .then(|| format!("{} from date to date", percent(noise.exp_m1())))
+    }
+
+    fn loss_in_noise(&self, present: Range<usize>) -> Option<String> {
+        let whole = self.whole()?;
+        let step_at = |night: usize| {
+            let fit = whole.fit(present.clone(), Transition::step(night))?;
+            let (loss, evidence) = contrast(fit.before, fit.after);
+            (loss >= self.threshold && evidence >= SEEN_IN_NOISE).then_some((night, loss, evidence))
+        };
+        let (night, loss, _) =
+            present.clone().filter_map(step_at).max_by(|a, b| a.2.total_cmp(&b.2))?;
+        let words = self.in_words(&Shift { columns: whole.columns.clone().collect(), loss });
+        Some(format!(
+            "{words} from {} on, which its noise leaves unproved",
+            self.series.nights[night].date
+        ))
+    }
+
+    fn bad_nights(&self, present: Range<usize>) -> Option<String> {
+        let whole = self.whole()?;
         let level = whole.level(present.clone())?.0.value;
         let is_bad =
             |value: &&f64| **value - level > self.threshold && whole.is_outlier(**value - level);
         let bad = whole.values[present].iter().rev().take(10).flatten().filter(is_bad).count();
-        (bad > MOST_BAD_NIGHTS).then(|| format!("{bad} of the last 10 dates were bad"))
+        (bad > MOST_BAD_NIGHTS)
+            .then(|| format!("{bad} of the last 10 dates were bad in {}", self.series.title()))
     }
 
     fn bad_last_night(&self, latest: Option<&Transition>) -> Option<String> {

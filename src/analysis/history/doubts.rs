@@ -1,7 +1,9 @@
-//! What the series do not cover, so that finding no change in them is no pass.
+//! Why finding no change in the series is no pass.
 
+use super::levels::Signal;
 use super::series::WITHOUT_SWITCHES;
 use super::{FEWEST_NIGHTS, Series};
+use crate::analysis::statistics::{mean, median};
 use crate::units::{counted, some_of};
 use itertools::Itertools;
 use jiff::civil::Date;
@@ -9,6 +11,9 @@ use jiff::civil::Date;
 /// Between the best and the worst launch of a date, on each of so many dates.
 const MOST_DISAGREEMENT: f64 = 1.4;
 const DATES_OF_DISAGREEMENT: usize = 3;
+/// In thresholds: the loss that a few dates can show at one size, or for one host.
+const SEEN_IN_A_PART: f64 = 4.0;
+const SET_APART: &str = "set them apart with --group-by hosts, path or a label";
 /// A series may pause for so many of its usual gaps, if it has done so before.
 const LONGEST_PAUSE: i32 = 4;
 
@@ -17,30 +22,77 @@ pub fn listing(words: &str, names: &[String]) -> Option<String> {
         .then(|| format!("{words} {}", some_of(&names.iter().unique().collect_vec())))
 }
 
-pub fn about_coverage(series: &[Series], latest: Date) -> Vec<String> {
-    let (judged, short): (Vec<_>, Vec<_>) = series.iter().partition(|own| own.is_judged());
-    // A scan gets other hosts each time, and a trial of long ago is no gap.
-    let is_wanted = |own: &&&Series| {
-        judged.is_empty()
-            || (own.host.is_none() && own.nights.last().is_some_and(|last| last.date == latest))
-    };
-    let short = short.iter().filter(is_wanted).map(|own| own.title()).collect_vec();
-    let titles = |holds: &dyn Fn(&Series) -> bool| {
-        judged.iter().filter(|own| holds(own)).map(|own| own.title()).collect_vec()
-    };
+fn titles(series: &[Series], holds: impl Fn(&Series) -> bool) -> Vec<String> {
+    series.iter().filter(|own| holds(own)).map(Series::title).collect()
+}
+
+fn is_current(series: &Series, latest: Date) -> bool {
+    series.nights.last().is_some_and(|last| last.date == latest)
+}
+
+/// Losses that no level shows, and what is no longer measured.
+pub fn grave(series: &[Series], latest: Date, threshold: f64) -> Vec<String> {
     let goes_on_with_switches = |own: &Series| {
         let name = own.benchmark.strip_suffix(WITHOUT_SWITCHES);
-        series.iter().any(|other| Some(&*other.benchmark) == name && !has_stopped(other, latest))
+        series.iter().any(|other| Some(&*other.benchmark) == name && is_current(other, latest))
     };
-    let disagreeing =
-        listing("the launches of each date differ widely in", &titles(&has_unlike_launches));
+    let current = |holds: &dyn Fn(&Series) -> bool| {
+        titles(series, |own| is_current(own, latest) && !own.is_of_scan_latency() && holds(own))
+    };
+    let stopped = titles(series, |own| {
+        own.is_judged() && has_stopped(own, latest) && !goes_on_with_switches(own)
+    });
+    let lost = series.iter().filter(|own| own.is_judged()).filter_map(lost_columns).collect_vec();
     let sentences = [
-        listing(&format!("a level needs {}, and there are fewer of", counted(FEWEST_NIGHTS, "date")), &short),
-        listing("the results have stopped for", &titles(&|own| has_stopped(own, latest) && !goes_on_with_switches(own))),
-        listing("figures are missing or zero in", &judged.iter().filter_map(|own| lost_columns(own)).collect_vec()),
-        disagreeing.map(|words| words + ", and their median can hide a loss; set them apart with --group-by hosts, path or a label"),
+        listing(
+            "the last date is worse than the earlier ones, which are too few to prove a loss, in",
+            &current(&|own| !own.is_judged() && ends_worse(own, threshold)),
+        ),
+        listing(
+            "the launches of the last date differ far more than they used to in",
+            &current(&has_come_apart),
+        )
+        .map(|words| format!("{words}; {SET_APART}")),
+        listing("the results have stopped for", &stopped),
+        listing("figures are missing or zero in", &lost),
     ];
     sentences.into_iter().flatten().collect()
+}
+
+/// Where a loss could go unseen.
+pub fn blind_spots(series: &[Series], latest: Date) -> Vec<String> {
+    let none_is_judged = !series.iter().any(Series::is_judged);
+    // A scan gets other hosts each time, and a trial of long ago is no gap.
+    let is_wanted = |own: &Series| none_is_judged || own.host.is_none() && is_current(own, latest);
+    let short = titles(series, |own| !own.is_judged() && is_wanted(own));
+    let sentences = [
+        listing(
+            &format!("a level needs {}, and there are fewer of", counted(FEWEST_NIGHTS, "date")),
+            &short,
+        ),
+        listing("the launches of each date differ widely in", &titles(series, has_unlike_launches))
+            .map(|words| format!("{words}; {SET_APART}")),
+    ];
+    sentences.into_iter().flatten().collect()
+}
+
+fn ends_worse(series: &Series, threshold: f64) -> bool {
+    let is_worse = |signal: &Signal| {
+        let Some((Some(last), earlier)) = signal.values.split_last() else { return false };
+        let earlier = earlier.iter().flatten().copied().collect_vec();
+        let is_whole = series.host.is_none() && signal.columns.len() == series.columns();
+        let narrowness = SEEN_IN_A_PART / (signal.columns.len() as f64).sqrt();
+        let least = threshold.ln_1p() * if is_whole { 1.0 } else { narrowness };
+        !earlier.is_empty() && last - mean(&earlier) >= least + signal.rounding
+    };
+    Signal::all(series, 1).iter().any(is_worse)
+}
+
+/// The median of a date hides a loss in a few of its launches.
+fn has_come_apart(series: &Series) -> bool {
+    let all = series.nights.iter().map(|night| night.disagreement).collect_vec();
+    let early = &all[..(all.len() / 2).clamp(1, FEWEST_NIGHTS)];
+    all[all.len() - 1] > MOST_DISAGREEMENT * median(early)
 }
 
 fn has_stopped(series: &Series, latest: Date) -> bool {
@@ -71,5 +123,7 @@ fn lost_columns(series: &Series) -> Option<String> {
 
 fn has_unlike_launches(series: &Series) -> bool {
     let mut latest = series.nights.iter().rev().take(DATES_OF_DISAGREEMENT);
-    !series.is_of_scan_latency() && latest.all(|night| night.disagreement > MOST_DISAGREEMENT)
+    series.is_judged()
+        && !series.is_of_scan_latency()
+        && latest.all(|night| night.disagreement > MOST_DISAGREEMENT)
 }

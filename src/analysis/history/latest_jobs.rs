@@ -2,6 +2,7 @@
 
 use super::Options;
 use super::doubts::listing;
+use crate::analysis::experiments::Work;
 use crate::analysis::verdict;
 use crate::results::{Ends, Record, Saved, Verdict};
 use crate::units::some_of;
@@ -54,8 +55,32 @@ pub fn judge(
             failed.push(path);
         }
     }
+    let all = dated.iter().map(|(_, (date, saved))| (*date, *saved, Work::of(&saved.record)));
+    faults.extend(lasting_failures(&all.collect_vec()));
     faults.extend(listing("data arrived wrong in the latest results:", &wrong));
     faults.extend(listing("the latest scan has failed:", &bad_parts));
     doubts.extend(listing("the latest verdict is a failure in", &failed));
     doubts.extend(listing("a job failed or ended early on the last date:", &ended));
+}
+
+/// What used to come to its end, and has only failed since. As with a level, two dates prove it.
+fn lasting_failures(jobs: &[(Date, &Saved, Work)]) -> Vec<String> {
+    let finished =
+        jobs.iter().flat_map(|(date, _, work)| work.finished.iter().map(move |own| (own, *date)));
+    let since = |(name, last): (&String, Date)| {
+        let later = jobs.iter().filter(|job| job.0 > last).collect_vec();
+        let failed = later
+            .iter()
+            .filter(|job| job.2.may_have_failed_in(name))
+            .sorted_by_key(|job| job.0)
+            .collect_vec();
+        let dates = failed.iter().map(|job| job.0).dedup().count();
+        // A job that left nothing may have been of any kind, unless it takes this one's place on every date.
+        let is_this_kind = failed.iter().any(|job| job.2.failed_in.is_some())
+            || dates == later.iter().map(|job| job.0).unique().count();
+        let paths = failed.iter().rev().map(|job| job.1.path.display()).collect_vec();
+        (dates > 1 && is_this_kind)
+            .then(|| format!("every launch of {name} after {last} has failed: {}", some_of(&paths)))
+    };
+    finished.into_grouping_map().max().into_iter().sorted().filter_map(since).collect()
 }

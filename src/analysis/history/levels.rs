@@ -17,6 +17,8 @@ pub struct Signal {
     pub columns: Range<usize>,
     pub values: Vec<Option<f64>>,
     pub noise: f64,
+    /// The change that rounded figures alone can show.
+    pub rounding: f64,
     /// What a further step must gain.
     pub penalty: f64,
 }
@@ -85,13 +87,13 @@ impl Signal {
                 ))
             };
             let values = (0..series.nights.len()).map(value).collect_vec();
-            let noise =
-                noise(&values).max(LEAST_NOISE).max(mean(&columns.clone().map(blur).collect_vec()));
+            let rounding = mean(&columns.clone().map(blur).collect_vec());
+            let noise = noise(&values).max(LEAST_NOISE).max(rounding);
             let evidence = LEAST_EVIDENCE + 2.0 * ((rivals * others) as f64).ln();
             // The noise itself is an estimate.
             let penalty =
                 evidence * (1.0 + evidence / (2 * values.iter().flatten().count().max(1)) as f64);
-            Self { columns, values, noise, penalty }
+            Self { columns, values, noise, rounding: 2.0 * rounding, penalty }
         };
         parts
             .iter()

@@ -14,7 +14,7 @@ pub use changes::Change;
 pub use series::{Night, Series};
 
 use super::experiments;
-use crate::failure::Result;
+use crate::failure::{Result, Status};
 use crate::results::{DatedBy, Saved, Verdict};
 use itertools::Itertools;
 use jiff::civil::Date;
@@ -45,31 +45,21 @@ pub struct History<'a> {
     /// What makes the verdict a failure, and what makes it doubtful.
     pub faults: Vec<String>,
     pub doubts: Vec<String>,
+    /// How many of the first doubts are a seen loss, or something untested or unfinished. The rest
+    /// say only that a loss could go unseen.
+    #[serde(skip)]
+    pub grave_doubts: usize,
     pub series: Vec<Series<'a>>,
 }
 
 impl<'a> History<'a> {
     pub fn new(results: &'a [Saved], options: Options) -> Result<Self> {
-        let jobs = results.iter().flat_map(|saved| {
-            saved
-                .record
-                .runs
-                .iter()
-                .map(|run| saved.record.environment_of(run))
-                .chain([&saved.record.environment])
-        });
+        let jobs = results.iter().flat_map(|saved| experiments::jobs(&saved.record));
         experiments::check_label(options.label, jobs)?;
         let (mut series, dated_by) = series::of(results, options);
         let Some(latest) = series.iter().filter_map(|own| Some(own.nights.last()?.date)).max()
         else {
-            match options.since {
-                Some(date) => {
-                    fail!("no table or scan is from {date} or later; name an earlier date")
-                }
-                None => {
-                    fail!("no table or scan has a date; give files, in place of standard input")
-                }
-            }
+            return Err(refusal(results, options.since));
         };
         let (mut changes, mut faults, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
         let count = series.iter().filter(|own| own.is_judged()).count();
@@ -79,21 +69,23 @@ impl<'a> History<'a> {
             changes.extend(found.changes);
             faults.extend(found.loss);
             if !own.is_of_scan_latency() {
-                doubts.extend(found.bad_last_night);
+                doubts.extend(found.unproved_losses);
                 unsteady
                     .extend(found.unsteadiness.map(|words| format!("{} ({words})", own.title())));
             }
         }
         changes.sort_by_key(|change| change.first);
-        doubts.extend(doubts::listing(
-            "the figures are too unsteady to rule out a change in",
-            &unsteady,
-        ));
-        doubts.extend(doubts::about_coverage(&series, latest));
+        doubts.extend(doubts::grave(&series, latest, options.threshold));
         doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
             format!("the files of {date} hold no result, and the last that do are of {latest}")
         }));
         latest_jobs::judge(results, options, latest, &mut faults, &mut doubts);
+        let grave_doubts = doubts.len();
+        doubts.extend(doubts::listing(
+            "the figures are too unsteady to rule out a change in",
+            &unsteady,
+        ));
+        doubts.extend(doubts::blind_spots(&series, latest));
         let verdict = match (faults.is_empty(), doubts.is_empty()) {
             (false, _) => Verdict::Fail,
             (_, false) => Verdict::Doubtful,
@@ -106,8 +98,16 @@ impl<'a> History<'a> {
             changes,
             faults,
             doubts,
+            grave_doubts,
             series,
         })
+    }
+
+    pub fn status(&self, strict: bool) -> Status {
+        match self.verdict {
+            Verdict::Doubtful if self.grave_doubts == 0 && !strict => Status::Measured,
+            verdict => verdict.status(strict),
+        }
     }
 
     /// The first and the last.
@@ -120,5 +120,21 @@ impl<'a> History<'a> {
         self.changes
             .iter()
             .filter(move |own| own.benchmark == series.benchmark && own.host == series.host)
+    }
+}
+
+fn refusal(results: &[Saved], since: Option<Date>) -> crate::failure::Failure {
+    let records = || results.iter().map(|saved| &saved.record);
+    if let (Some(date), true) = (since, records().any(|own| own.has_figures())) {
+        return failure!("no table or scan is from {date} or later; name an earlier date");
+    }
+    if results.iter().any(|saved| saved.time().is_none()) {
+        return failure!("standard input has no date; give files");
+    }
+    match records().find_map(|own| own.failure.as_ref()) {
+        Some(failure) => failure!("no job has left a figure, and one says: {}", failure.message),
+        None => failure!(
+            "these results have no table or scan with a figure, and history follows only those; use report for the others"
+        ),
     }
 }

@@ -3,7 +3,6 @@
 use super::levels::Transition;
 use super::series::Night;
 use crate::analysis::setup::{self, Difference};
-use itertools::Itertools;
 use jiff::civil::Date;
 use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as};
@@ -23,9 +22,7 @@ pub struct SetUpChange {
 }
 
 pub fn changes(nights: &[Night], transition: Transition) -> Vec<SetUpChange> {
-    let facts =
-        |night: usize| nights[night].jobs.iter().flat_map(|job| setup::facts(job)).collect_vec();
-    let into = |night: usize| setup::differences(facts(night - 1), facts(night));
+    let into = |night: usize| setup::of_jobs([&nights[night - 1].jobs, &nights[night].jobs]);
     let around = |first: usize, last: usize, margin: usize| {
         first.saturating_sub(margin).max(1)..nights.len().min(last + margin + 1)
     };

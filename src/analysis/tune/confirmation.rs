@@ -4,7 +4,7 @@ use super::{
     LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose,
     launch_default, speed,
 };
-use crate::analysis::compare::{Comparison, USUAL_THRESHOLD, Verdict};
+use crate::analysis::compare::{Comparison, USUAL_THRESHOLD};
 use crate::analysis::statistics::{mean, scatter, student};
 use crate::failure::Result;
 use crate::results::{Confirmation, Loss, Record, TunedRow, Variables};
@@ -48,7 +48,7 @@ pub fn run(
 }
 
 fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation> {
-    let [base, new] = sides.each_ref().map(|side| side.iter().collect_vec());
+    let [base, new] = sides.each_ref().map(|side| side.iter().map(|own| ("", own)).collect_vec());
     let mut rows = Vec::new();
     for table in Comparison::new([&base, &new], USUAL_THRESHOLD, None)?.tables {
         rows.extend(table.rows.iter().map(|row| TunedRow {
@@ -56,10 +56,10 @@ fn judge(settings: &Variables, sides: &[Vec<Record>; 2]) -> Result<Confirmation>
             unit: table.unit,
             default: row.base,
             tuned: row.new,
-            is_proven: matches!(row.verdict, Verdict::Improvement | Verdict::Regression),
+            is_proven: row.has_moved,
         }));
     }
-    let gains = base.iter().zip(new).map(|(base, new)| speed(new) - speed(base)).collect_vec();
+    let gains = base.iter().zip(new).map(|(base, new)| speed(new.1) - speed(base.1)).collect_vec();
     let (launches, gain) = (gains.len(), mean(&gains));
     let error = (scatter(&gains) / ((launches - 1) * launches) as f64).sqrt();
     let margin = student(0.025, launches - 1) * error;

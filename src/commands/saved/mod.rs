@@ -10,10 +10,12 @@ pub use judging::{compare, history};
 pub use pages::report;
 pub use scan_script::{rail_verdict, rest_of_scan};
 
+use crate::analysis::repeats::{self, Span};
 use crate::failure::{Result, tell};
 use crate::import::{self, Found, Reading};
-use crate::results::{Code, Finding, Saved};
-use crate::units::printable;
+use crate::results::{Code, Saved};
+use crate::units::{counted, printable};
+use itertools::Itertools;
 use std::path::PathBuf;
 
 /// A tree of years has thousands of other files.
@@ -25,7 +27,8 @@ fn read(
     how: Reading,
     mut take: impl FnMut(Saved) -> Result<()>,
 ) -> Result<Vec<PathBuf>> {
-    let (mut passed_over, mut others, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut passed_over, mut others) = (Vec::new(), Vec::new());
+    let (mut damage, mut skipped) = (Vec::new(), Vec::new());
     let mut sort = |found: Found| match found {
         Found::PassedOver(path, reason) => {
             passed_over.push(format!("{} {reason}; it was skipped", path.display()));
@@ -33,9 +36,9 @@ fn read(
             Ok(())
         }
         Found::Result(saved) => {
-            let is_about_reading =
-                |own: &&Finding| own.is(Code::DamagedLog) || own.is(Code::SkippedTable);
-            remarks.extend(saved.record.findings.iter().filter(is_about_reading).cloned());
+            let with = |code| saved.record.findings.iter().filter(move |own| own.is(code));
+            damage.extend(with(Code::DamagedLog).cloned());
+            skipped.extend(with(Code::SkippedTable).map(|own| own.message.clone()));
             take(*saved)
         }
     };
@@ -45,19 +48,29 @@ fn read(
         passed_over.truncate(MOST_PASSED_OVER_NAMED);
         passed_over.push(format!("{more} more files hold no result; they were skipped"));
     }
-    for finding in
-        passed_over.into_iter().map(|message| Code::SkippedTable.note(message)).chain(remarks)
-    {
+    passed_over.extend(skipped.first().map(|first| match skipped.len() - 1 {
+        0 => first.clone(),
+        more => format!("{first}, so it also left out tables in {}", counted(more, "other file")),
+    }));
+    let notes = passed_over.into_iter().map(|message| Code::SkippedTable.note(message));
+    for finding in notes.chain(damage) {
         tell(&printable(&finding.to_string()));
     }
     Ok(others)
 }
 
+/// Within each directory, a launch counts once.
 fn load(paths: &[PathBuf], how: Reading) -> Result<Vec<Saved>> {
     let mut all = Vec::new();
     read(paths, how, |saved| {
         all.push(saved);
         Ok(())
     })?;
-    Ok(all)
+    let directories = all.into_iter().chunk_by(|saved| saved.path.parent().map(PathBuf::from));
+    let once = directories.into_iter().flat_map(|(_, results)| {
+        let mut results = results.collect();
+        repeats::remove(&mut results, Span::OneOccasion);
+        results
+    });
+    Ok(once.collect())
 }

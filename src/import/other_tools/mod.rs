@@ -137,7 +137,7 @@ impl OtherTools {
         let Some(OpenTable { table, line, .. }) = self.open.take() else { return };
         let Table { mut run, environment, rows } = *table;
         if run.rows.is_empty() {
-            return complaints.add(line, "this table has no rows, so its run ended early");
+            return complaints.add_table_without_rows(line);
         }
         if !rows.finish(&mut run.rows) {
             return complaints.skipped.push(line);

@@ -1,10 +1,11 @@
 //! perftest's `ib_write_bw`, `ib_read_lat` and their like.
 
 use super::{Heading, Rows, Table, cell, words};
-use crate::results::{Environment, Row, Run, Settings, Unit};
+use crate::results::{Accelerator, Environment, MemoryKind, Row, Run, Settings, Unit};
 use crate::units::MIB;
 use itertools::Itertools;
 use regex::Regex;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 static TITLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -13,8 +14,14 @@ static TITLE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a constant")
 });
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(Number of qps|Connection type|Dual-port|Link type|Device)\s*: (\w+)")
-        .expect("a constant")
+    let traffic = "Number of qps|Connection type|Dual-port|Link type";
+    let set_up = "Device|Mtu|TX depth|RX depth|CQ Moderation|Max inline data|Outstand reads|PCIe relax order";
+    Regex::new(&format!(r"({traffic}|{set_up})\s*: (\w+)")).expect("a constant")
+});
+/// The words differ between releases and makers.
+static ON_GPU: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = r"allocated (\d+ bytes of )?GPU buffer|Using ROCm Device|Use (CUDA|ROCm) memory\s*: ON|--use_(cuda|rocm)\b";
+    Regex::new(forms).expect("a constant")
 });
 
 /// Its `MB` has always had 2^20 bytes.
@@ -28,9 +35,10 @@ const RATES: [(&str, f64); 3] = [
 pub struct Headings {
     test: Option<String>,
     flags: Vec<String>,
-    device: Option<String>,
-    /// It says so before its title.
-    is_on_gpu: bool,
+    labels: BTreeMap<String, String>,
+    gpu: Option<Accelerator>,
+    /// What was said since the last table, mostly before the title.
+    coming_gpu: Option<Accelerator>,
 }
 
 impl Headings {
@@ -42,23 +50,35 @@ impl Headings {
                 [("both", "-b"), ("list", "--post_list"), ("group", "--mcg")].into_iter();
             let switches = switches.filter_map(|(part, flag)| title.name(part).map(|_| flag));
             let kind = title.name("kind").map(|kind| kind.as_str().trim_start_matches([' ', '_']));
-            let gpu = std::mem::take(&mut self.is_on_gpu).then_some("--use_cuda");
-            self.flags = switches.chain(kind).chain(gpu).map(str::to_owned).collect();
+            (self.gpu, self.labels) = (None, BTreeMap::new());
+            self.flags = switches.chain(kind).map(str::to_owned).collect();
             return Some(Heading::Title);
         }
         if let Some(at) = line.find("#bytes").filter(|_| line.contains("#iterations")) {
+            self.gpu = self.coming_gpu.take().or(self.gpu);
             return Some(Heading::Columns(at, self.table(&line[at..]).map(Box::new)));
         }
-        self.is_on_gpu |= line.contains("allocated GPU buffer");
+        if ON_GPU.is_match(line) {
+            let is_rocm = line.to_lowercase().contains("rocm");
+            self.coming_gpu = is_rocm
+                .then_some(Accelerator::Rocm)
+                .or(self.coming_gpu)
+                .or(Some(Accelerator::Cuda));
+        }
         self.test.as_ref().filter(|_| SETTING.is_match(line))?;
         for setting in SETTING.captures_iter(line) {
             match (&setting[1], &setting[2]) {
-                ("Device", name) => self.device = Some(name.into()),
-                (_, "1" | "RC" | "OFF" | "IB") => {}
+                ("Number of qps", "1")
+                | ("Connection type", "RC")
+                | ("Dual-port", "OFF")
+                | ("Link type", "IB") => {}
                 ("Number of qps", count) => self.flags.push(format!("-q {count}")),
                 ("Connection type", kind) => self.flags.push(format!("-c {kind}")),
                 ("Link type", kind) => self.flags.push(format!("({kind})")),
-                _ => self.flags.push("--dualport".into()),
+                ("Dual-port", _) => self.flags.push("--dualport".into()),
+                (name, value) => {
+                    self.labels.extend([(name.to_lowercase().replace(' ', "_"), value.into())])
+                }
             }
         }
         Some(Heading::Remark)
@@ -74,11 +94,16 @@ impl Headings {
         let labels = words(&joined).split_off(1);
         let unit = if test.ends_with("bw") { Unit::MegabytesPerSecond } else { Unit::Microseconds };
         let variant = Some(self.flags.iter().unique().join(" ")).filter(|flags| !flags.is_empty());
+        let memory = self.gpu.map(|_| [MemoryKind::Device; 2]);
         Some(Table {
-            run: Run::new(test, unit, Settings { variant, ..Settings::default() }),
+            run: Run::new(
+                test,
+                unit,
+                Settings { variant, memory, accelerator: self.gpu, ..Settings::default() },
+            ),
             environment: Environment {
                 program: Some("perftest".into()),
-                labels: self.device.iter().map(|name| ("device".into(), name.clone())).collect(),
+                labels: self.labels.clone(),
                 ..Environment::default()
             },
             rows: Box::new(Columns { labels, unit }),

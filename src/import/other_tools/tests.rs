@@ -87,6 +87,22 @@ fn another_placement_or_fabric_is_another_name() {
 }
 
 #[test]
+fn perftest_on_a_gpu_has_device_memory_and_its_mtu_is_part_of_the_set_up() {
+    let (cuda, rocm) = ("ib_write_bw D D -b -q 4", "ib_write_bw -d rocm D D -b -q 4");
+    for (words, name) in [
+        ("allocated GPU buffer address at 00007f00 pointer=0x7f00", cuda),
+        ("allocated 4096 bytes of GPU buffer at 0x7f00", cuda),
+        ("$ ib_write_bw --use_cuda=0", cuda),
+        ("Using ROCm Device with ID: 0\nallocated 4096 bytes of GPU buffer at 0x7f00", rocm),
+    ] {
+        let record =
+            read(&format!("{words}\n{}", PERFTEST.replace("OFF\n", "OFF\n Mtu  : 1024[B]\n")));
+        assert_eq!([0, 1].map(|run| record.runs[run].name()), [name, "ib_send_lat"]);
+        assert_eq!(record.environment.label_list(), "mtu=1024");
+    }
+}
+
+#[test]
 fn a_launchers_word_of_a_crash_is_a_failure() {
     let record = read(&format!("{IMB}=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n"));
     assert_eq!((record.runs.len(), record.failure.unwrap().code), (2, "crashed".into()));

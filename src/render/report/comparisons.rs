@@ -24,14 +24,13 @@ pub fn of(inputs: &Inputs) -> Vec<Compared> {
             .jobs
             .iter()
             .filter(|job| job.directory == Some(index))
-            .map(|job| job.record)
+            .map(|job| (&*job.name, job.record))
             .collect_vec()
     };
     let compared = |index: usize| {
         let sides = [side(0), side(index)];
         let [base, new] = sides.each_ref().map(|side| {
-            let runs =
-                side.iter().flat_map(|record| &record.runs).filter(|run| !run.rows.is_empty());
+            let runs = side.iter().flat_map(|file| &file.1.runs).filter(|run| !run.rows.is_empty());
             runs.map(|run| &run.benchmark).collect::<HashSet<_>>()
         });
         let comparison = Comparison::new([&sides[0], &sides[1]], USUAL_THRESHOLD, None)
@@ -46,7 +45,7 @@ pub fn of(inputs: &Inputs) -> Vec<Compared> {
 fn class(verdict: Verdict) -> Option<&'static str> {
     match verdict {
         Verdict::Regression => Some("bad"),
-        Verdict::Inconclusive => Some("unsure"),
+        Verdict::Inconclusive | Verdict::Doubtful => Some("unsure"),
         Verdict::Improvement => Some("good"),
         Verdict::Unchanged => None,
     }
@@ -72,7 +71,7 @@ impl Compared {
                 p.quiet { "The directory that was named first is BASE, and the other is NEW." }
                 @for note in &comparison.notes { p.finding.note { (note) } }
                 @for table in &comparison.tables {
-                    details.answer open[table.verdict == Verdict::Regression && table.rows.len() <= MOST_ROWS_IN_VIEW] {
+                    details.answer open[table.verdict >= Verdict::Doubtful && table.rows.len() <= MOST_ROWS_IN_VIEW] {
                         summary class=[class(table.verdict)] { (heading(table)) }
                         (rows(table))
                         p.quiet { (method(table, comparison)) }

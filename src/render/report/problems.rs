@@ -187,7 +187,7 @@ fn wrong_data(record: &Record, places: &[WrongData]) -> String {
 fn of_comparison(Compared { comparison, .. }: &Compared) -> Vec<(Kind, String)> {
     let kind = |verdict| match verdict {
         compare::Verdict::Regression => Some(Kind::Regression),
-        compare::Verdict::Inconclusive => Some(Kind::Inconclusive),
+        compare::Verdict::Inconclusive | compare::Verdict::Doubtful => Some(Kind::Inconclusive),
         _ => None,
     };
     let of_tables =
@@ -204,14 +204,11 @@ fn of_table(table: &Table) -> String {
     let slower = table.rows.iter().filter(|row| row.verdict == compare::Verdict::Regression);
     let by_change =
         |a: &&TableRow, b: &&TableRow| a.change.change.abs().total_cmp(&b.change.change.abs());
-    let Some(worst) = slower.clone().max_by(by_change) else { return overall };
-    let caveat = if table.method == compare::Method::Threshold {
-        "; this rests on one launch a side, and may be noise"
-    } else {
-        ""
+    let Some(worst) = slower.clone().max_by(by_change) else {
+        return comparison::loss(table).unwrap_or(overall);
     };
     format!(
-        "{overall}, and slower in {} of {}. The worst is {} at {}, from {} to {} {}{caveat}",
+        "{overall}, and slower in {} of {}. The worst is {} at {}, from {} to {} {}",
         slower.count(),
         counted(table.rows.len(), if worst.size.is_some() { "size" } else { "place" }),
         signed_percent(worst.change.change),
