@@ -14,12 +14,6 @@ pub enum Status {
     Stalled = 4,
 }
 
-impl Status {
-    pub fn bad_if(bad: bool) -> Self {
-        if bad { Self::BadVerdict } else { Self::Measured }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum FailureCode {

@@ -11,7 +11,7 @@ class Linkgauge(CargoPackage):
     has_code = False
 
     license("BSD-3-Clause")
-    version("0.2.0")
+    version("0.3.0")
 
     variant("osu", default=False, description="Also install the osu_* names")
     variant(

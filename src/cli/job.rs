@@ -89,7 +89,7 @@ struct Safeguards {
 /// The flag of the commands that end in a verdict.
 #[derive(Args)]
 pub struct StrictFlag {
-    /// Exit with status 3 for a doubtful verdict too
+    /// Exit with status 3, and not 2, for a doubtful verdict
     #[arg(long, help_heading = None)]
     strict: bool,
 }

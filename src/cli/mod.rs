@@ -142,7 +142,11 @@ pub fn parse(benchmark: Option<&str>, arguments: Vec<OsString>) -> Result<Reques
     parse_with(&mut command_for(identity), identity, arguments)
 }
 
-fn parse_with(command: &mut Command, identity: Identity, arguments: Vec<OsString>) -> Result<Request> {
+fn parse_with(
+    command: &mut Command,
+    identity: Identity,
+    arguments: Vec<OsString>,
+) -> Result<Request> {
     let name = command.get_name().to_owned();
     let (chosen, help) = match arguments.get(1).and_then(|word| command.find_subcommand(word)) {
         Some(chosen) => (chosen, format!("{name} {} --help", chosen.get_name())),
@@ -156,7 +160,8 @@ fn parse_with(command: &mut Command, identity: Identity, arguments: Vec<OsString
                 // Under OSU's names, -h has every flag, as OSU's does.
                 let is_brief =
                     arguments.iter().any(|word| word == "-h") && !name.starts_with("osu_");
-                let brief = || help::brief(command_for(identity)).try_get_matches_from(&arguments).err();
+                let brief =
+                    || help::brief(command_for(identity)).try_get_matches_from(&arguments).err();
                 Ok(Request::Print(is_brief.then(brief).flatten().unwrap_or(error).to_string()))
             }
             ErrorKind::DisplayVersion => Ok(version(identity, &arguments)),

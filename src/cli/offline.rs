@@ -11,7 +11,7 @@ pub enum Offline {
     Node(super::NodeFlags),
     /// Name every benchmark
     List,
-    /// Say whether results got worse; exit status 3 if so
+    /// Say whether results got worse; exit status 3 if so, and 2 if they may have
     #[command(after_help = "Examples:
   linkgauge compare before/ after/
   linkgauge compare osu-logs/ new/ --threshold 10% --format markdown")]

@@ -14,8 +14,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 /// Wrong for all but free text.
-const NEVER_RIGHT: [&[u8]; 9] =
-    [b"?junk", b"", b"-1", b"-inf", b"1e999", b"1e308tbit", b"\xff\xfe", b"?\n\n?", "€:€".as_bytes()];
+const NEVER_RIGHT: [&[u8]; 9] = [
+    b"?junk",
+    b"",
+    b"-1",
+    b"-inf",
+    b"1e999",
+    b"1e308tbit",
+    b"\xff\xfe",
+    b"?\n\n?",
+    "€:€:€".as_bytes(),
+];
 const SELDOM_RIGHT: &str = "0 0% 0:0 , NaN nan% inf 1e308 1e-308 1e-308% 4294967295 \
     18446744073709551615 99999999999999999999 1000000T 600000000000y vect:4294967295:4294967295";
 

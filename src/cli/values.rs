@@ -119,7 +119,7 @@ pub fn factor(text: &str) -> Result<f64, String> {
 pub fn host_pair(text: &str) -> Result<[String; 2], String> {
     let ends =
         text.split_once(':').map(|ends| <[&str; 2]>::from(ends).map(|end| end.trim().to_owned()));
-    ends.filter(|ends| ends.iter().all(|end| !end.is_empty()))
+    ends.filter(|ends| ends.iter().all(|end| !end.is_empty() && !end.contains(':')))
         .ok_or_else(|| "not a pair; use two hosts and a colon, as in n1:n9".into())
 }
 

@@ -73,6 +73,10 @@ impl OutputFile {
         self.place.is_stream()
     }
 
+    pub fn exists(&self) -> bool {
+        self.name.exists()
+    }
+
     /// For a job that begins. Should it not finish, an older file is neither lost nor taken for its result.
     pub fn set_older_aside(&mut self) -> Result<()> {
         let Place::File(path) = &self.place else { return Ok(()) };

@@ -13,8 +13,18 @@ static OBJECT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\{\s*"(\w+)"\s*:"#).expect("a constant"));
 
 /// Other tools have a key `schema` too.
-const OWN_KEYS: [&str; 9] =
-    ["runs", "scan", "check", "verify", "node", "watch", "load", "findings", "environment"];
+const OWN_KEYS: [&str; 10] = [
+    "runs",
+    "scan",
+    "check",
+    "verify",
+    "node",
+    "watch",
+    "load",
+    "findings",
+    "environment",
+    "failure",
+];
 
 #[derive(Deserialize)]
 struct Version {
@@ -25,7 +35,7 @@ pub fn records(name: &str, text: &str) -> Result<Vec<Record>> {
     Ok(split(name, text)?.0)
 }
 
-/// The records in a text, in any order of their keys, and the text with blank lines in their place.
+/// The records in a text, in any order of their keys, and the text with `null` and blank lines in their place.
 pub fn split<'a>(name: &str, text: &'a str) -> Result<(Vec<Record>, Cow<'a, str>)> {
     if !text.contains(r#""schema""#) {
         return Ok((Vec::new(), text.into()));
@@ -47,7 +57,8 @@ pub fn split<'a>(name: &str, text: &'a str) -> Result<(Vec<Record>, Cow<'a, str>
         if is_ours {
             records.push(record(name, text, start)?);
             from = start + objects.byte_offset();
-            rest += &text[copied..start];
+            // JSON around it stays whole.
+            rest.extend([&text[copied..start], "null"]);
             rest.extend(text[start..from].matches('\n'));
             copied = from;
         }

@@ -203,24 +203,33 @@ fn other_json_is_refused_with_its_cause() {
 
 fn records() -> impl Strategy<Value = Record> {
     let figures = prop::collection::vec(0..100_000_000u32, 1..23);
-    (0..crate::catalog::ALL.len(), figures, ".*").prop_map(|(benchmark, figures, label)| {
-        let benchmark = &crate::catalog::ALL[benchmark];
-        let row = |(power, &figure): (usize, &u32)| {
-            let overlap =
-                benchmark.has(crate::catalog::Parameter::Partitions).then(Default::default);
-            let value = f64::from(figure) / 100.0;
-            Row { size: 1 << power, value, ci_low: Some(value / 3.0), overlap, ..Row::default() }
-        };
-        let mut record = Record::new(Environment {
-            labels: [("note".into(), label)].into(),
-            ..Default::default()
-        });
-        let rows = figures.iter().enumerate().map(row).collect();
-        record
-            .runs
-            .push(Run { rows, ..Run::new(benchmark.name, benchmark.unit, Settings::default()) });
-        record
-    })
+    (0..crate::catalog::ALL.len(), figures, "[^@=:?#]{0,16}").prop_map(
+        |(benchmark, figures, label)| {
+            let benchmark = &crate::catalog::ALL[benchmark];
+            let row = |(power, &figure): (usize, &u32)| {
+                let overlap =
+                    benchmark.has(crate::catalog::Parameter::Partitions).then(Default::default);
+                let value = f64::from(figure) / 100.0;
+                Row {
+                    size: 1 << power,
+                    value,
+                    ci_low: Some(value / 3.0),
+                    overlap,
+                    ..Row::default()
+                }
+            };
+            let mut record = Record::new(Environment {
+                labels: [("note".into(), label)].into(),
+                ..Default::default()
+            });
+            let rows = figures.iter().enumerate().map(row).collect();
+            record.runs.push(Run {
+                rows,
+                ..Run::new(benchmark.name, benchmark.unit, Settings::default())
+            });
+            record
+        },
+    )
 }
 
 fn printed(record: &Record, format: Format) -> String {

@@ -96,7 +96,7 @@ fn the_rocm_path_passes_on_real_device_memory() {
 
 #[test]
 fn check_reports_a_gpu_that_both_ranks_use() {
-    launch("linkgauge check --gpu 0 D D").ok().prints(&["shared-gpu", "Verdict: doubtful"]);
+    launch("linkgauge check --gpu 0 D D").exits(2).prints(&["shared-gpu", "Verdict: doubtful"]);
 }
 
 #[test]
@@ -107,7 +107,9 @@ fn a_switched_off_gpu_transport_is_named() {
 
 #[test]
 fn non_contiguous_data_arrives_on_the_device() {
-    launch("linkgauge verify --cases 100 --seed 1 D D").ok().prints(&["all 100 cases passed"]);
+    launch("linkgauge verify --cases 100 --seed 1 --ignore shared-gpu D D")
+        .ok()
+        .prints(&["all 100 cases passed"]);
     launch("linkgauge layouts -m 4K:4K --time-per-size 5ms D D")
         .ok()
         .prints(&["face-x", "transpose"]);
@@ -116,13 +118,13 @@ fn non_contiguous_data_arrives_on_the_device() {
 
 #[test]
 fn a_scan_maps_gpus() {
-    let scan = launch("linkgauge scan --every-rank --time-per-link 10ms D D");
-    assert!([0, 3].contains(&scan.prints(&["2 directed links"]).status));
+    let scan = launch("linkgauge scan --every-rank --time-per-link 10ms --gpu 0 D D");
+    scan.exits(2).prints(&["2 directed links", "shared-gpu"]);
 }
 
 #[test]
 fn check_follows_a_gpu_to_large_messages() {
-    let record = launch("linkgauge check --format json D D").ok().json();
+    let record = launch("linkgauge check --ignore shared-gpu --format json D D").ok().json();
     let (check, first) = (&record["check"], &record["runs"][1]["rows"][0]);
     assert!(number(&check["plateau"]["size"]) >= f64::from(16 << 20), "{check}");
     assert!(number(&check["bandwidth_mb_s"]) > 2.0 * number(&first["value"]), "{check}");

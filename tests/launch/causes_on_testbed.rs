@@ -20,7 +20,7 @@ fn losing_one_in(packets: u32, host: &str) -> String {
 fn a_stray_busy_process_makes_a_check_doubtful() {
     Workdir::new()
         .on_hosts("2", "while :; do :; done & mpirun -np 2 linkgauge check")
-        .ok()
+        .exits(2)
         .finds("busy-cpu", &["waited for a CPU for", "% of the time"])
         .prints(&["Verdict: doubtful"]);
 }
@@ -31,7 +31,10 @@ fn lost_packets_fail_a_latency_mark_that_the_median_would_pass() {
     Workdir::new()
         .on_hosts(
             "2",
-            &format!("{}; mpirun -np 2 linkgauge check --max-latency 100", losing_one_in(20, "h2")),
+            &format!(
+                "{}; mpirun -np 2 linkgauge check --max-latency 100 --ignore busy-cpu",
+                losing_one_in(20, "h2")
+            ),
         )
         .exits(3)
         .finds("stalls", &["of its time"])
@@ -91,7 +94,7 @@ fn striping_over_a_slow_nic_names_both_and_the_flag() {
     let check = "UCX_RNDV_THRESH=64k mpirun -np 2 linkgauge check --link-rate 1gbit";
     let outcome = Workdir::new()
         .on_hosts("2 --nics 2 --rate 1gbit --slow h1.1=100mbit", check)
-        .ok()
+        .exits(2)
         .prints(&["Verdict: doubtful"]);
     let flag = if is_open_mpi() { "btl_tcp_if_include eth0" } else { "UCX_NET_DEVICES=eth0" };
     assert!(!outcome.stdout.contains("PCIe"), "{outcome}");
@@ -104,12 +107,10 @@ fn the_ceiling_counts_the_hosts_and_the_rails_that_carried_the_bytes() {
     for (cluster, job) in [("4", "-np 4 linkgauge mbw_mr"), ("2 --nics 2", "-np 2 bw")] {
         let script =
             format!("mpirun {job} -m 1M:1M -W 8 -i 3 -x 1 --format wide --link-rate 400mbit");
-        assert_near_link_rates(|| {
-            let table = Workdir::new().on_hosts(cluster, &script).healthy().stdout;
-            let row = table.lines().find(|line| line.starts_with("1048576")).unwrap();
-            let share = row.split_whitespace().find_map(|cell| cell.strip_suffix('%')).unwrap();
-            vec![(share.parse().unwrap(), 99.3)]
-        });
+        let table = Workdir::new().on_hosts(cluster, &script).healthy();
+        let row = table.stdout.lines().find(|line| line.starts_with("1048576")).unwrap();
+        let share = row.split_whitespace().find_map(|cell| cell.strip_suffix('%')).unwrap();
+        assert_near_link_rates(&table, &[(share.parse().unwrap(), 99.3)]);
     }
 }
 
@@ -173,8 +174,37 @@ fn errors_on_the_receivers_port_are_named() {
         .finds("port-errors", &["vx0 of h2"]);
 }
 
+#[test]
+#[ignore = "needs root and namespaces"]
+fn a_mark_that_is_met_beside_a_busy_process_passes() {
+    let script = "while :; do :; done & mpirun -np 2 linkgauge check --min-bandwidth 40mbit";
+    let outcome = Workdir::new().on_hosts("2", script);
+    if outcome.stdout.contains("# warning[below-link-rate]")
+        || outcome.stdout.contains("[asymmetric]")
+    {
+        skip!("the busy process made the two directions differ");
+    }
+    outcome.passes_as("pass").prints(&["# note[busy-cpu]"]);
+}
+
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_mark_that_is_missed_beside_another_jobs_stream_is_a_doubt_that_names_host_and_mark() {
+        for (slow, job) in [
+            ("--slow h3=100mbit", "-np 4 linkgauge scan"),
+            ("", "-np 2 -host h1,h3 linkgauge check"),
+        ] {
+            let script =
+                format!("neighbour h3 h5 80 & sleep 1; mpirun {job} --min-bandwidth 180mbit");
+            let outcome = Workdir::new().on_hosts(&format!("5 --rate 200mbit {slow}"), &script);
+            let outcome = outcome.exits(2).finds("disturbed", &["h3"]);
+            let last = outcome.stdout.lines().last().unwrap();
+            assert!(last.contains("h3") && last.contains("180 Mbit/s"), "{outcome}");
+        }
+    }
 
     #[test]
     #[ignore = "needs root and namespaces"]
@@ -189,9 +219,8 @@ mod slow {
     #[test]
     #[ignore = "needs root and namespaces"]
     fn a_host_that_has_anothers_name_is_still_scanned() {
-        let outcome = Workdir::new()
-            .on_hosts("4 --slow h3=100mbit", "on-host h3 hostname h2; mpirun -np 4 linkgauge scan")
-            .exits(3)
+        let script = "on-host h3 hostname h2; mpirun -np 4 linkgauge scan";
+        let outcome = judged!(3, Workdir::new().on_hosts("4 --slow h3=100mbit", script))
             .finds("duplicate-hostname", &["h2@10.77.0.2, h2@10.77.0.3"])
             .prints(&["4 hosts", "Slow host: h2@10.77.0.3 sending"]);
         assert!(!outcome.stdout.contains("--exclude"), "{outcome}");

@@ -2,10 +2,13 @@
 
 use crate::support::*;
 
+/// For tests that are not about the time which this machine loses.
+pub const CHECK: &str = "linkgauge check --ignore busy-cpu,stalls";
+
 #[test]
 fn a_healthy_pair_passes_on_one_screen() {
     let parts = ["rank 1  ", "evidence from counters", "a reference, not a bound", "plateau  "];
-    let screen = pair("linkgauge check --min-bandwidth 10 --max-latency 1ms")
+    let screen = judged!(0, pair("linkgauge check --min-bandwidth 10 --max-latency 1ms"))
         .healthy()
         .passes_as("pass")
         .prints(&parts);
@@ -14,8 +17,8 @@ fn a_healthy_pair_passes_on_one_screen() {
 
 #[test]
 fn a_missed_pass_mark_is_exit_status_3() {
-    pair("linkgauge check --min-bandwidth 9TB/s").exits(3).prints(&["FAIL: bandwidth is"]);
-    let record = pair("linkgauge check --max-latency 1ns --format json").exits(3).json();
+    pair(&format!("{CHECK} --min-bandwidth 9TB/s")).exits(3).prints(&["FAIL: bandwidth is"]);
+    let record = pair(&format!("{CHECK} --max-latency 1ns --format json")).exits(3).json();
     assert_eq!(record["check"]["verdict"], "fail");
     assert_eq!(record["check"]["latency_us"], record["runs"][0]["rows"][0]["value"]);
 }
@@ -23,25 +26,26 @@ fn a_missed_pass_mark_is_exit_status_3() {
 #[test]
 fn without_a_pass_mark_the_screen_and_the_page_say_so() {
     let dir = Workdir::new();
-    dir.pair("linkgauge check --output a.json --ignore busy-cpu,stalls")
-        .ok()
-        .prints(&["speed is not judged.\nVerdict: pass"]);
+    dir.pair(&format!("{CHECK} --output a.json"))
+        .passes_as("pass, but the speed was not judged; give --min-bandwidth");
     dir.run(&format!("linkgauge report a.json '{ROOT}/tests/fixtures/schema-1/scan.json'"))
         .healthy();
     let page = dir.read("report.html");
-    assert!(page.find("1 bad host").unwrap() < page.find("no pass mark was set").unwrap());
+    assert!(page.find("1 bad host").unwrap() < page.find("the speed was not judged").unwrap());
 }
 
 #[test]
 fn a_warning_makes_the_verdict_doubtful() {
-    pair("linkgauge check --link-rate 1mbit").ok().prints(&["above-ceiling", "Verdict: doubtful"]);
+    pair("linkgauge check --link-rate 1mbit")
+        .exits(2)
+        .prints(&["above-ceiling", "Verdict: doubtful"]);
 }
 
 /// Each message of the receiving rank costs 2 ms, so that only large ones show what the path can do.
 #[test]
 fn the_plateau_is_found_beyond_the_first_size() {
     let dir = Workdir::new().interpose("fault");
-    let record = dir.pair("env FAULT=fixed-cost fault linkgauge check --format json").ok().json();
+    let record = dir.pair(&format!("env FAULT=fixed-cost fault {CHECK} --format json")).ok().json();
     let (check, first) = (&record["check"], &record["runs"][1]["rows"][0]);
     assert!(number(&check["plateau"]["size"]) >= f64::from(4 << 20), "{check}");
     assert!(number(&check["bandwidth_mb_s"]) > 2.0 * number(&first["value"]), "{check}");
@@ -50,7 +54,7 @@ fn the_plateau_is_found_beyond_the_first_size() {
 #[test]
 fn the_search_keeps_to_the_memory_limit() {
     let dir = Workdir::new().interpose("fault");
-    let job = "env FAULT=fixed-cost fault linkgauge check --memory-limit 10M --format json";
+    let job = &format!("env FAULT=fixed-cost fault {CHECK} --memory-limit 10M --format json");
     let plateau = &dir.pair(job).ok().json()["check"]["plateau"];
     assert!(number(&plateau["size"]) <= f64::from(4 << 20), "{plateau}");
     assert_eq!(plateau["cut_short"], true);
@@ -58,7 +62,7 @@ fn the_search_keeps_to_the_memory_limit() {
 
 #[test]
 fn rates_are_also_given_in_the_users_unit() {
-    pair("linkgauge check --min-bandwidth 80tbit")
+    pair(&format!("{CHECK} --min-bandwidth 80tbit"))
         .exits(3)
         .prints(&["Tbit/s against 80.0 Tbit/s)", " Tbit/s\n"]);
 }
@@ -74,7 +78,7 @@ fn less_than_half_of_the_link_is_no_bare_pass() {
 #[test]
 fn a_released_check_compares_with_a_new_one() {
     let dir = Workdir::new();
-    dir.pair("linkgauge check --output new.json").ok();
+    dir.pair(&format!("{CHECK} --output new.json")).ok();
     let old = format!("'{ROOT}/tests/fixtures/schema-1/check.json'");
     let comparison = dir.run(&format!("linkgauge compare {old} new.json --format json")).json();
     assert_eq!(list(&comparison["tables"]).len(), 5, "{comparison}");
@@ -86,9 +90,8 @@ fn the_commands_that_judge_print_their_verdict_as_a_metric() {
         ("check --max-latency 0.001", 3, "linkgauge_check_latency_seconds{"),
         ("scan --every-rank --max-latency 0.001", 3, "linkgauge_scan_bandwidth_bytes_per_second{"),
     ] {
-        let text = pair(&format!("linkgauge {command} --format prometheus"))
-            .exits(status)
-            .prints(&[figure]);
+        let job = format!("linkgauge {command} --ignore busy-cpu,stalls --format prometheus");
+        let text = judged!(status, pair(&job)).prints(&[figure]);
         assert!(
             text.stdout
                 .lines()

@@ -27,7 +27,7 @@ while IFS= read -r -u 3 example; do
         rm -rf linkgauge-*-[1-9]*
         [[ -e $MEASURING ]]
     else
-        wait $! || [ $? = 3 ] && ! grep -q error: output || grep -q 'needs MPI 4' output
+        wait $! || [[ $? = [23] ]] && ! grep -q error: output || grep -q 'needs MPI 4' output
     fi && echo "ran: $example" || { echo "FAILED: $example"; cat output; }
 done 3<examples
 "#;

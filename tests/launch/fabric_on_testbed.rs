@@ -22,12 +22,9 @@ fn named(record: &Value) -> Value {
 fn a_slow_uplink_to_one_spine_is_named_by_its_paths() {
     let dir = Workdir::new();
     let cluster = "8 --leaves 2 --spines 2 --rate 200mbit --uplink 400mbit --slow l2s1=100mbit";
-    let outcome = dir.on_hosts(cluster, &scan(8, "--min-bandwidth 160mbit"));
+    judged!(3, dir.on_hosts(cluster, &scan(8, "--min-bandwidth 160mbit")))
+        .prints(&["Slow spine: ", "to h[1,3,5,7]"]);
     let record = dir.json("r.json");
-    if outcome.could_not_judge() && named(&record) == json!([[], [], []]) {
-        return assert_ne!(record["verdict"], "pass");
-    }
-    outcome.exits(3).prints(&["Slow spine: ", "to h[1,3,5,7]"]);
     assert_eq!(named(&record), json!([[], [], [["h1", "h3", "h5", "h7"]]]));
     let csv = dir.run("linkgauge convert --format csv r.json").stdout;
     assert_eq!(csv.lines().filter(|line| line.contains(",slow path,")).count(), 16, "{csv}");
@@ -37,11 +34,36 @@ fn a_slow_uplink_to_one_spine_is_named_by_its_paths() {
 #[ignore = "needs root and namespaces"]
 fn two_hosts_are_not_judged_without_a_rate() {
     let dir = Workdir::new();
-    dir.on_hosts("2 --slow h2=100mbit", &scan(2, "")).ok().prints(&["the speed is not judged"]);
-    let outcome = dir.on_hosts("2 --slow h2=100mbit", &scan(2, "--link-rate 400mbit")).ok();
-    // After a pause, the shaper lets a burst pass.
-    let share = if outcome.had_steal { "reaches only 2" } else { "reaches only 25%" };
-    outcome.finds("below-link-rate", &[share]);
+    let outcome = dir.on_hosts("2 --slow h2=100mbit", &scan(2, "--link-rate 400mbit")).exits(2);
+    outcome.finds("below-link-rate", &["reaches only 2"]);
+    let outcome = judged!(0, dir.on_hosts("2 --slow h2=100mbit", &scan(2, "")));
+    let last = outcome.stdout.lines().last().unwrap();
+    assert!(last.contains("the speed was not judged; give --min-bandwidth"), "{outcome}");
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn a_little_over_half_of_the_link_is_doubtful_and_the_scan_tries_several_pairs() {
+    let dir = Workdir::new();
+    dir.on_hosts("2 --rate 550mbit", "mpirun -np 2 linkgauge check --link-rate 1gbit")
+        .exits(2)
+        .finds("below-link-rate", &["several pairs together"]);
+    dir.on_hosts("4 --rate 110mbit", &scan(4, "--link-rate 200mbit"))
+        .exits(2)
+        .finds("below-link-rate", &["3 pairs together do not fill"]);
+    let each_pair = "for a in 1 2 3 4; do for b in 1 2 3 4; do ((a == b)) || set-link h$a:h$b 110mbit; done; done";
+    let outcome = dir
+        .on_hosts("4 --rate 200mbit", &format!("{each_pair}; {}", scan(4, "--link-rate 200mbit")))
+        .exits(2);
+    assert_unless_disturbed!(outcome, outcome.stdout.contains("though 3 pairs together fill"));
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn the_link_rate_is_that_of_each_nic_that_is_used() {
+    let script = scan(3, "--link-rate 100mbit");
+    judged!(0, Workdir::new().on_hosts("3 --nics 2 --rate 100mbit", &script))
+        .passes_as("healthy\n");
 }
 
 #[test]
@@ -65,14 +87,14 @@ fn a_killed_rank_leaves_the_pairs_in_flight() {
 #[ignore = "needs root and namespaces"]
 fn a_rail_is_kept_to_and_named_with_its_host() {
     let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 200mbit --slow h3.1=25mbit");
-    dir.on_hosts(cluster, &scan(4, "--rail eth1")).exits(3).prints(&[
+    dir.on_hosts(cluster, &scan(4, "--rail ib0")).fails(&["has no NIC ib0", "one of eth0, eth1"]);
+    judged!(3, dir.on_hosts(cluster, &scan(4, "--rail eth1"))).prints(&[
         "over eth1",
         "check h3's eth1",
         "--exclude=h3\n",
     ]);
-    dir.on_hosts(cluster, &scan(4, "--rail eth0")).ok().passes_as("healthy");
+    judged!(0, dir.on_hosts(cluster, &scan(4, "--rail eth0"))).passes_as("healthy");
     assert!(number(&dir.json("r.json")["scan"]["baseline"]["good_mb_s"]) < 26.0);
-    dir.on_hosts(cluster, &scan(4, "--rail ib0")).fails(&["has no NIC ib0", "one of eth0, eth1"]);
 }
 
 #[test]
@@ -93,8 +115,7 @@ mod slow {
     fn a_host_that_is_slow_with_all_but_one_is_named() {
         let dir = Workdir::new();
         let links = "for peer in 1 2 5 6 7 8; do set-link h3:h$peer 50mbit; set-link h$peer:h3 50mbit; done";
-        dir.on_hosts(TWO_LEAVES, &format!("{links}; {}", scan(8, "")))
-            .exits(3)
+        judged!(3, dir.on_hosts(TWO_LEAVES, &format!("{links}; {}", scan(8, ""))))
             .prints(&["with 6 peers"]);
         assert_eq!(named(&dir.json("r.json")), json!([["h3"], [], []]));
     }
@@ -105,13 +126,12 @@ mod slow {
         let (dir, cluster) = (Workdir::new(), format!("{TWO_LEAVES} --slow l2s1=50mbit"));
         let leaves = json!([[], [], [["h1", "h2", "h3", "h4"], ["h5", "h6", "h7", "h8"]]]);
         dir.on_hosts(&cluster, &scan(8, ""))
-            .ok()
+            .exits(2)
             .finds("slow-tier", &[])
             .prints(&["(h[1-4]) gets 2", "(h[5-8])"]);
         assert_eq!(named(&dir.json("r.json")), leaves);
         let flags = format!("--link-rate 200mbit {WITH_TOPOLOGY}");
-        dir.on_hosts(&cluster, &scan(8, &flags))
-            .exits(3)
+        judged!(3, dir.on_hosts(&cluster, &scan(8, &flags)))
             .prints(&["leaf1 (h[1-4]) gets 2", "1 slow uplink\n"]);
         assert_eq!(named(&dir.json("r.json")), leaves);
     }
@@ -120,20 +140,26 @@ mod slow {
     #[ignore = "needs root and namespaces"]
     fn an_uplink_for_one_pair_shows_in_the_bisection_and_in_compare() {
         let (dir, narrow) = (Workdir::new(), format!("{TWO_LEAVES} --slow l2s1=200mbit"));
-        dir.on_hosts(TWO_LEAVES, &format!("{} && mv r.json base.json", scan(8, "")))
-            .ok()
+        judged!(
+            0,
+            dir.on_hosts(
+                TWO_LEAVES,
+                &format!("{} && mv r.json base.json", scan(8, "--min-bandwidth 160mbit"))
+            )
+        )
+        .passes_as("healthy");
+        let outcome = judged!(0, dir.on_hosts(&narrow, &scan(8, "--min-bandwidth 160mbit")))
             .passes_as("healthy");
-        let outcome =
-            dir.on_hosts(&narrow, &scan(8, "--min-bandwidth 160mbit")).ok().passes_as("healthy");
         let record = dir.json("r.json");
         assert!((0.2..0.28).contains(&number(&record["scan"]["bisection_share"])), "{outcome}");
-        // A scan that lost its CPUs gives the figure, and draws no conclusion about the design.
-        let is_calm =
-            record["verdict"] == "pass" && record["scan"]["bisection"]["disturbed"] == false;
-        assert_eq!(outcome.stdout.contains("oversubscription of"), is_calm, "{outcome}");
-        dir.run("linkgauge compare base.json r.json").regresses().prints(&["the bisection fell"]);
+        if record["scan"]["bisection"]["disturbed"] == true {
+            skip!("the machine disturbed the bisection");
+        }
+        outcome.prints(&["oversubscription of"]);
+        dir.run("linkgauge compare base.json r.json").exits(3).prints(&["the bisection fell"]);
         let flags = format!("--fast --min-bisection 50% {WITH_TOPOLOGY}");
-        dir.on_hosts(&narrow, &scan(8, &flags)).exits(3).prints(&["Pass mark: the bisection is 2"]);
+        judged!(3, dir.on_hosts(&narrow, &scan(8, &flags)))
+            .prints(&["Pass mark: the bisection is 2"]);
     }
 
     #[test]
@@ -142,7 +168,7 @@ mod slow {
         let dir = Workdir::new();
         let script =
             "mpirun -np 8 -host h1:2,h2:2,h3:2,h4:2 linkgauge scan --every-rank --output r.json";
-        dir.on_hosts("4 --slow h3=100mbit", script).exits(3).prints(&[
+        judged!(3, dir.on_hosts("4 --slow h3=100mbit", script)).prints(&[
             "between hosts",
             "inside hosts",
             "--exclude=h3\n",
@@ -155,7 +181,10 @@ mod slow {
     fn a_neighbours_traffic_puts_nobody_on_the_exclude_list() {
         let dir = Workdir::new();
         let script = format!("neighbour h2 h4 60 & sleep 1; {}", scan(4, ""));
-        dir.on_hosts("4", &script).ok().finds("other-traffic", &[]).prints(&["Verdict: doubtful"]);
+        dir.on_hosts("4", &script)
+            .exits(2)
+            .finds("other-traffic", &[])
+            .prints(&["Verdict: doubtful"]);
         assert_eq!(named(&dir.json("r.json")), json!([[], [], []]));
     }
 }

@@ -15,9 +15,11 @@ fn ranks_on_one_core_are_warned_of_unless_that_is_meant() {
 #[test]
 fn most_sound_launches_leave_stderr_empty() {
     let launches = (0..9).map(|_| pair("bw -m 64K:1M").healthy());
-    let warned = launches.filter(|launch| !launch.stderr.is_empty() && !launch.had_steal);
-    let warnings = Vec::from_iter(warned.map(|launch| launch.stderr));
-    assert!(warnings.len() <= 4, "{warnings:?}");
+    let warned = Vec::from_iter(launches.filter(|launch| !launch.stderr.is_empty()));
+    if warned.len() > 4 {
+        assert!(warned.iter().filter(|own| !own.had_steal).count() <= 4, "{}", warned[0]);
+        skip!("the hypervisor took time from most launches");
+    }
 }
 
 #[test]

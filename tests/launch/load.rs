@@ -5,10 +5,10 @@ use crate::support::*;
 #[test]
 fn every_kind_of_load_is_measured_between_two_quiet_phases() {
     let dir = Workdir::new().fake_gpu();
-    let job = "linkgauge load --every-rank --time 50ms --cuda-aware yes --max-latency 1ns --output r.json D H";
+    let job = "linkgauge load --every-rank --time 50ms --cuda-aware yes --max-latency 1ns --ignore busy-cpu,shared-core --output r.json D H";
     dir.run(&format!("mpirun -np 5 fake-gpu {job}"))
         .exits(3)
-        .prints(&["while 3 hosts loaded", "FAIL: under incast, latency"]);
+        .prints(&["while 3 hosts loaded", "FAIL: under incast, between "]);
     let load = &dir.json("r.json")["load"];
     let kinds = list(&load["phases"])
         .iter()
@@ -37,10 +37,8 @@ mod testbed {
     fn latency_behind_a_shared_uplink_is_that_of_an_independent_ping() {
         let dir = Workdir::new();
         let script = "ping-pong h1 h3 >pings &
-        mpirun -np 4 linkgauge load --loads streams --time 1 --output r.json --max-impact 3";
-        let outcome = dir.on_hosts("4 --leaves 2 --uplink 200mbit", script);
-        // Steal slows the quiet phase too, and the shaper.
-        assert!(outcome.status == 3 || (outcome.had_steal && outcome.status == 0), "{outcome}");
+        mpirun -np 4 linkgauge load --loads streams --time 1 --output r.json --max-impact 3 --ignore busy-cpu";
+        let outcome = judged!(3, dir.on_hosts("4 --leaves 2 --uplink 200mbit", script));
         let phase = &dir.json("r.json")["load"]["phases"][1];
         let started = phase["started"]
             .as_str()
@@ -61,7 +59,17 @@ mod testbed {
             number(&phase["latency_us"]["mean"]) / (pings.iter().sum::<f64>() / pings.len() as f64);
         println!("{ratio} times the independent ping: {outcome}");
         assert!((0.5..2.0).contains(&ratio), "{ratio}: {outcome}");
-        let least_mb_s = if outcome.had_steal { 1.0 } else { 15.0 };
-        assert!((least_mb_s..51.0).contains(&number(&phase["achieved_mb_s"])), "{outcome}");
+        assert!(number(&phase["achieved_mb_s"]) < 51.0, "{outcome}");
+        assert_unless_disturbed!(outcome, number(&phase["achieved_mb_s"]) >= 15.0);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_cut_ends_it_and_names_the_pair() {
+        let dir = Workdir::new();
+        let script = "{ until test -s r.json; do sleep 0.05; done; set-link h2:h4 cut; set-link h3:h4 cut; } &
+            mpirun -np 4 linkgauge load --time 1 --timeout 2 --output r.json";
+        dir.on_hosts("4", script).ends_with(4, &["no message passed", "rank 3 on h4"]);
+        assert_eq!(dir.json("r.json")["verdict"], "fail");
     }
 }

@@ -107,11 +107,9 @@ mod testbed {
             "with-port",
             &format!("exec unshare -m sh -c '{with_port}; exec \"$@\"' - \"$@\""),
         );
-        dir.on_hosts("2", &format!("mpirun -np 2 with-port {JOB} check {FLAGS}")).ok().prints(&[
-            "NCCL 2.28.9 with NCCL_SOCKET_IFNAME=eth0",
-            "warning[rdma-idle]",
-            "NCCL_IB_DISABLE",
-        ]);
+        dir.on_hosts("2", &format!("mpirun -np 2 with-port {JOB} check {FLAGS}")).exits(2).prints(
+            &["NCCL 2.28.9 with NCCL_SOCKET_IFNAME=eth0", "warning[rdma-idle]", "NCCL_IB_DISABLE"],
+        );
         assert!((10.0..50.7).contains(&number(&dir.json("r.json")["check"]["bandwidth_mb_s"])));
     }
 
@@ -122,7 +120,7 @@ mod testbed {
         let job = format!(
             "mpirun -np 3 {JOB} scan {FLAGS} --rail eth1 --deadline 3 --time-per-link 20ms -m 64K"
         );
-        dir.on_hosts("3 --nics 2 --slow h2:h3.0=cut", &job).ok();
+        judged!(0, dir.on_hosts("3 --nics 2 --slow h2:h3.0=cut", &job));
         assert!(list(&dir.json("r.json")["scan"]["dead_links"]).is_empty());
     }
 

@@ -73,12 +73,12 @@ fn layouts_names_the_fastest_way_for_each() {
 
 #[test]
 fn verify_passes_on_two_ranks_and_on_three() {
-    pair("linkgauge verify --seed 1").healthy().prints(&[
+    pair("linkgauge verify --seed 1 --ignore known-fault").healthy().prints(&[
         "all 2000 cases passed",
         "transpose",
         "mean_us",
     ]);
-    shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40")
+    shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40 --ignore known-fault,shared-core")
         .healthy()
         .prints(&["all 40 cases passed"]);
     shell("linkgauge verify").refused(&["two ranks or more"]);
@@ -88,7 +88,10 @@ fn verify_passes_on_two_ranks_and_on_three() {
 fn a_known_fault_is_left_out_aloud_and_can_be_shown() {
     let known = shell("linkgauge -v").stdout.contains("MPICH Version: 4.0.2, device ch4:ucx");
     assert_eq!(
-        pair("linkgauge verify --cases 5").ok().stdout.contains("warning[known-fault]"),
+        pair("linkgauge verify --cases 5")
+            .exits(if known { 2 } else { 0 })
+            .stdout
+            .contains("warning[known-fault]"),
         known
     );
     for transfer in ["rput", "rget"] {

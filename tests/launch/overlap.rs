@@ -21,12 +21,8 @@ fn transports_of_known_behaviour_read_within_five_points() {
         ];
         // Ranks that lose their cores do not have the times that the transport was made for.
         let is_near = |(found, truth): (f64, f64)| (found - truth).abs() < 5.0;
-        let is_disturbed = outcome.had_steal || outcome.stderr.contains("warning[busy-cpu]");
-        assert!(
-            found.map(number).into_iter().zip([percent, percent, percent, tested]).all(is_near)
-                || is_disturbed,
-            "{row}"
-        );
+        let truth = [percent, percent, percent, tested];
+        assert_unless_disturbed!(outcome, found.map(number).into_iter().zip(truth).all(is_near));
     }
 }
 

@@ -60,3 +60,55 @@ fn the_format_changes_neither_the_traffic_nor_the_buffers() {
         assert_eq!(calls(flags), classic, "{flags}");
     }
 }
+
+#[test]
+fn a_finished_result_is_kept_until_another_one_is_finished() {
+    let dir = Workdir::new().interpose("fault");
+    dir.pair("bw -m 1:8 --output r.json").healthy();
+    let finished = dir.read("r.json");
+    dir.run(
+        "mpirun -np 2 env FAULT=hang fault bw -m 1K:1K --output r.json &
+        until grep -qs unfinished r.json; do sleep 0.1; done; kill -INT $!; kill $!; wait",
+    );
+    dir.pair("env FAULT=hang-at-start fault bw --timeout 1 --output r.json").exits(4);
+    assert_eq!(dir.json("r.json")["failure"]["code"], "no-progress");
+    assert_eq!(dir.read("r.json.before-unfinished-1"), finished);
+    dir.run("chmod 640 r.json; mpirun -np 2 bw -m 1:2 --output r.json >/dev/null; stat -c '%a %n' r.json*")
+        .healthy()
+        .prints(&["640 r.json\n"]);
+    assert!(!dir.path("r.json.before-unfinished-1").exists());
+}
+
+#[test]
+fn an_output_that_is_an_input_is_refused() {
+    let dir = Workdir::new();
+    dir.write("kept", "0,4\n");
+    dir.run("ln -s kept link").ok();
+    for job in [
+        "linkgauge scan --topology kept --output ./link",
+        "linkgauge watch --topology kept --series kept",
+        "linkgauge load --topology kept --output kept",
+        "bw -D indx:kept --output kept",
+    ] {
+        dir.pair(job).refused(&["is also the input"]);
+        assert_eq!(dir.read("kept"), "0,4\n");
+    }
+}
+
+#[test]
+fn no_secret_reaches_a_record_or_a_report() {
+    let dir = Workdir::new();
+    let forward = if is_open_mpi() { "-x WANDB_API_KEY=abcxyz" } else { "-genv ANY abcxyz" };
+    dir.run(&format!(
+        "linkgauge tune --sizes 8,16 --time 3s --only-mine --try MINE=1 --output t.json -- mpirun {forward} -np 2 &&
+        OMPI_MCA_mca_base_env_list=KEY=abcxyz mpirun -np 2 bw -m 1 --label url=https://me:abcxyz@example.org --output b.json &&
+        linkgauge report ."
+    ))
+    .ok();
+    for file in ["t.json", "b.json", "report.html"] {
+        assert!(
+            dir.read(file).contains("(hidden)") && !dir.read(file).contains("abcxyz"),
+            "{file}"
+        );
+    }
+}

@@ -4,16 +4,17 @@ use crate::support::*;
 
 const SCAN: &str = "linkgauge scan --every-rank --time-per-link 5ms";
 
-/// Ranks that share cores may well find each other slow.
+/// Ranks that share a host's caches may really find each other slow, so these scans are of one
+/// core, on which nothing can be blamed.
 #[track_caller]
-fn measured(outcome: Outcome) -> Outcome {
-    assert!([0, 3].contains(&outcome.status), "{outcome}");
-    outcome
+fn on_one_core(dir: &Workdir, ranks: usize, job: &str) -> Outcome {
+    let launch = format!("OMPI_MCA_mpi_yield_when_idle=1 mpirun -np {ranks} taskset -c 0");
+    dir.run(&format!("{launch} {job}")).exits(2).finds("shared-core", &[])
 }
 
 #[test]
 fn every_directed_pair_of_an_odd_count_is_measured() {
-    let csv = measured(shell(&format!("mpirun -np 3 {SCAN} --serial --format csv")));
+    let csv = on_one_core(&Workdir::new(), 3, &format!("{SCAN} --serial --format csv"));
     assert!(csv.stdout.starts_with("from,to,bandwidth_mb_s,latency_us,state,"), "{csv}");
     assert_eq!(csv.stdout.lines().count(), 1 + 6);
 }
@@ -21,7 +22,8 @@ fn every_directed_pair_of_an_odd_count_is_measured() {
 #[test]
 fn a_sample_repeats_with_its_seed() {
     let record =
-        measured(shell(&format!("mpirun -np 4 {SCAN} --rounds 1 --seed 5 --format json"))).json();
+        on_one_core(&Workdir::new(), 4, &format!("{SCAN} --rounds 1 --seed 5 --format json"))
+            .json();
     let scan = &record["scan"];
     // A suspect, which shared cores can make, is measured against further peers.
     let undoubted = list(&scan["evidence"]).is_empty() && scan["cleared"] == 0;
@@ -33,7 +35,8 @@ fn a_sample_repeats_with_its_seed() {
 
 #[test]
 fn a_pass_mark_fails_a_cluster_that_is_slow_everywhere() {
-    pair(&format!("{SCAN} --min-bandwidth 9TB/s")).exits(3).prints(&["2 of 2 links miss a mark"]);
+    judged!(3, pair(&format!("{SCAN} --min-bandwidth 9TB/s")))
+        .prints(&["2 of 2 links miss a mark"]);
 }
 
 #[test]
@@ -70,7 +73,7 @@ fn a_rank_that_stops_answering_costs_only_its_own_pairs() {
 fn one_stall_does_not_set_a_links_latency() {
     let dir = Workdir::new().interpose("fault");
     let fault = "env FAULT=stall FAULT_SIZE=8 FAULT_AT=60 fault";
-    let record = measured(dir.pair(&format!("{fault} {SCAN} --format json"))).json();
+    let record = dir.pair(&format!("{fault} {SCAN} --format json")).json();
     for links in list(&record["scan"]["links"]) {
         assert!(number(&links[0][2]) < 1000.0, "{record}");
     }
@@ -79,14 +82,14 @@ fn one_stall_does_not_set_a_links_latency() {
 #[test]
 fn the_window_of_managed_memory_fits_the_memory_limit() {
     let dir = Workdir::new().fake_gpu();
-    measured(dir.pair(&format!("fake-gpu {SCAN} --cuda-aware yes --memory-limit 32M MH MH")))
+    on_one_core(&dir, 2, &format!("fake-gpu {SCAN} --cuda-aware yes --memory-limit 32M MH MH"))
         .prints(&["2 directed links"]);
 }
 
 #[test]
 fn device_operands_work() {
     let dir = Workdir::new().fake_gpu();
-    measured(dir.pair(&format!("fake-gpu {SCAN} --cuda-aware yes D H")))
+    on_one_core(&dir, 2, &format!("fake-gpu {SCAN} --cuda-aware yes D H"))
         .prints(&["2 directed links"]);
 }
 

@@ -29,7 +29,7 @@ fn pair_leaves_its_results_and_ends_with_the_verdict() {
     let dir = Workdir::new();
     let script = format!(
         "{BRIEF}; {}; status=$?; cat 1.out; exit $status",
-        submit("pair.sbatch --min-bandwidth 1GB/s")
+        submit("pair.sbatch --min-bandwidth 1GB/s --ignore busy-cpu")
     );
     dir.on_slurm("2 --rate 1gbit", &script).exits(3).prints(&["FAIL: bandwidth", "Bi-Directional"]);
     let files = dir.run("ls linkgauge-pair-1").stdout;
@@ -50,11 +50,13 @@ fn gpu_pair_gets_as_far_as_its_refusal() {
 #[ignore = "needs root, namespaces and Slurm"]
 fn scan_names_a_node_that_slurm_can_exclude() {
     let script = format!(
-        "{}; echo status $?; srun -N 3 $(grep -o -- '--exclude=.*' 1.out) hostname | sort | xargs",
+        "{}; status=$?; cat 1.out
+        srun -N 3 $(grep -o -- '--exclude=.*' 1.out) hostname | sort | xargs; exit $status",
         submit_on(4, "scan.sbatch")
     );
     let dir = Workdir::new();
-    dir.on_slurm("4 --slow h3=100mbit", &script).ok().prints(&["status 3", "h1 h2 h4"]);
+    judged!(3, dir.on_slurm("4 --slow h3=100mbit", &script)).prints(&["h1 h2 h4"]);
+    assert_eq!(dir.read("1.out").matches("srun: error").count(), 1, "{}", dir.read("1.out"));
     assert!(dir.read("linkgauge-scan-1/report.html").contains("1 bad host"));
 }
 
@@ -62,13 +64,13 @@ fn scan_names_a_node_that_slurm_can_exclude() {
 #[ignore = "needs root, namespaces and Slurm"]
 fn repeat_compares_with_a_baseline() {
     let script = format!(
-        "export LAUNCHES=3 BENCHMARKS=bw BENCHMARK_FLAGS='-m 1M:1M -W 4 -i 3 -x 1'
+        "export LAUNCHES=4 BENCHMARKS=bw BENCHMARK_FLAGS='-m 1M:1M -W 4 -i 3 -x 1'
         {} && set-link h2 200mbit && HISTORY=linkgauge-history {}; status=$?; cat 2.out; exit $status",
         submit("repeat.sbatch"),
         submit("repeat.sbatch linkgauge-repeat-1")
     );
     let dir = Workdir::new();
-    dir.on_slurm("2", &script).regresses().prints(&["3 against 3", "6 results from"]);
+    judged!(3, dir.on_slurm("2", &script)).prints(&["4 against 4", "8 results from"]);
     dir.run("cmp linkgauge-history/20??-??-??/1/bw-3.json linkgauge-repeat-1/bw-3.json").ok();
     assert!(dir.read("linkgauge-history/history.html").contains("over time"));
 }
@@ -114,10 +116,33 @@ fn the_prolog_drains_exactly_the_bad_node() {
 }
 
 #[test]
-fn the_verdict_over_all_rails_has_a_status_only_when_strict() {
+fn the_verdict_over_all_rails_has_its_status() {
     let verdict = format!("linkgauge rail-verdict '{ROOT}/tests/fixtures/schema-1/scan.json'");
-    shell(&verdict).ok().prints(&["Verdict over all rails: FAIL"]);
-    shell(&format!("{verdict} --strict")).exits(3);
+    shell(&verdict).exits(3).prints(&["Verdict over all rails: FAIL"]);
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn a_doubt_is_the_status_of_a_script_that_goes_on() {
+    let script = format!(
+        "{BRIEF}; {}; status=$?; cat 1.out; exit $status",
+        submit("pair.sbatch --link-rate 2gbit")
+    );
+    let outcome = Workdir::new().on_slurm("2 --rate 1gbit", &script);
+    outcome.exits(2).prints(&["Verdict: doubtful", "Bi-Directional"]);
+}
+
+/// Without the script's flag, srun would leave rank 0 to wait for longer than a test may take.
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
+fn a_crashed_rank_ends_a_script() {
+    let dir = Workdir::new().interpose("fault").with_limit(45);
+    let program = binaries().join("linkgauge");
+    dir.script("linkgauge", &format!("FAULT=crash exec fault '{}' \"$@\"", program.display()));
+    let script =
+        format!("BENCHMARKS=bw {}; status=$?; cat 1.out; exit $status", submit("repeat.sbatch"));
+    let outcome = dir.on_slurm("2", &script).prints(&["SIGSEGV"]);
+    assert!(outcome.status > 128, "{outcome}");
 }
 
 mod slow {
@@ -137,8 +162,7 @@ mod slow {
             "leaf2 (h[3-4]) gets 2",
             "every other switch, even with no other traffic: check its uplinks",
         ];
-        dir.on_slurm("6 --leaves 3 --rate 200mbit --slow l2s1=50mbit", &scan(6, ""))
-            .exits(3)
+        judged!(3, dir.on_slurm("6 --leaves 3 --rate 200mbit --slow l2s1=50mbit", &scan(6, "")))
             .prints(&parts);
         let scan = &dir.json("linkgauge-scan-1/scan.json")["scan"];
         assert_eq!(
@@ -171,8 +195,7 @@ mod slow {
     #[ignore = "needs root, namespaces and Slurm"]
     fn scan_names_a_node_whose_nic_is_dead_from_the_start() {
         if !is_open_mpi() {
-            // UCX fails on that node's first message, and the job ends with that error.
-            return;
+            skip!("UCX fails on that node's first message, and the job ends with that error");
         }
         let script = format!("set-link h3.1 cut; {}", scan(4, "--rail eth1 -m 32K --deadline 3"));
         Workdir::new()
@@ -193,18 +216,14 @@ mod slow {
         let dir = Workdir::new();
         let outcome = dir.on_slurm("4", &script).prints(&["Watched 4 hosts", "Verdict: "]);
         assert!(dir.read("linkgauge-watch-1/report.html").contains("Bandwidth over time"));
-        if !crate::watch_on_testbed::was_stalled(&outcome) {
-            outcome.exits(3).prints(&["and not over: host h2"]);
-        }
+        judged!(3, outcome).prints(&["and not over: host h2"]);
     }
 
     #[test]
     #[ignore = "needs root, namespaces and Slurm"]
     fn scan_goes_over_each_rail_and_gives_one_verdict() {
         let cluster = "4 --nics 2 --rate 200mbit --slow h3.1=25mbit";
-        Workdir::new()
-            .on_slurm(cluster, &scan(4, ""))
-            .exits(3)
+        judged!(3, Workdir::new().on_slurm(cluster, &scan(4, "")))
             .prints(&["Verdict over all rails: FAIL: h3's eth1\n"]);
     }
 }

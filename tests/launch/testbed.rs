@@ -9,9 +9,8 @@ pub const LINK: f64 = 49.63;
 #[ignore = "needs root and namespaces"]
 fn bw_reads_the_known_rate() {
     let script = "mpirun -np 2 bw -m 1M:1M -W 16 -i 4 -x 1";
-    assert_near_link_rates(|| {
-        vec![(Workdir::new().on_hosts("2", script).healthy().rows()[0].1, LINK)]
-    });
+    let table = Workdir::new().on_hosts("2", script).healthy();
+    assert_near_link_rates(&table, &[(table.rows()[0].1, LINK)]);
 }
 
 #[test]
@@ -30,12 +29,12 @@ fn a_cgroup_limit_counts_as_the_end_of_memory() {
 #[ignore = "needs root and namespaces"]
 fn quick_shortens_the_window_and_keeps_the_answer() {
     let script = "mpirun -np 2 bw --quick -m 256K:4M --format json";
-    assert_near_link_rates(|| {
-        let record = Workdir::new().on_hosts("2 --rate 1gbit", script).healthy().json();
-        let rows = list(&record["runs"][0]["rows"]);
-        assert!(number(&rows[4]["window"]) < 64.0, "{record}");
-        rows.iter().map(|row| (number(&row["value"]), 124.08)).collect()
-    });
+    let outcome = Workdir::new().on_hosts("2 --rate 1gbit", script).healthy();
+    let record = outcome.json();
+    let rows = list(&record["runs"][0]["rows"]);
+    assert!(number(&rows[4]["window"]) < 64.0, "{record}");
+    let rates = Vec::from_iter(rows.iter().map(|row| (number(&row["value"]), 124.08)));
+    assert_near_link_rates(&outcome, &rates);
 }
 
 #[test]
@@ -45,7 +44,7 @@ fn compare_catches_a_link_slowed_by_a_tenth() {
             mkdir $1; for n in 1 2 3 4 5; do mpirun -np 2 bw -m 256K:1M -W 4 -i 2 -x 1 >$1/$n; done
         }
         launches base; set-link h2 360mbit; launches new; linkgauge compare base new";
-    Workdir::new().on_hosts("2", script).regresses();
+    judged!(3, Workdir::new().on_hosts("2", script)).prints(&["Verdict: regression"]);
 }
 
 #[test]
@@ -53,34 +52,29 @@ fn compare_catches_a_link_slowed_by_a_tenth() {
 fn check_reads_what_the_link_can_do() {
     let script =
         "mpirun -np 2 linkgauge check --link-rate 400mbit --require inter-node --output r.json";
-    assert_near_link_rates(|| {
-        let dir = Workdir::new();
-        dir.on_hosts("2", script)
-            .healthy()
-            .prints(&["TCP", "the messages went through eth0", "of the link's 50.0 MB/s"])
-            .passes_as("pass");
-        let check = &dir.json("r.json")["check"];
-        vec![
-            (number(&check["bandwidth_mb_s"]), LINK),
-            (number(&check["bidirectional_mb_s"]), 2.0 * LINK),
-        ]
-    });
+    let dir = Workdir::new();
+    let outcome = judged!(0, dir.on_hosts("2", script))
+        .healthy()
+        .prints(&["TCP", "the messages went through eth0", "of the link's 50.0 MB/s"])
+        .passes_as("pass");
+    let check = &dir.json("r.json")["check"];
+    let [one_way, both] = ["bandwidth_mb_s", "bidirectional_mb_s"].map(|key| number(&check[key]));
+    assert_near_link_rates(&outcome, &[(one_way, LINK), (both, 2.0 * LINK)]);
 }
 
 #[test]
 #[ignore = "needs root and namespaces"]
 fn a_link_that_is_slow_one_way_shows_in_check_and_in_the_split() {
-    let script = "mpirun -np 2 linkgauge check &&
+    let script = "mpirun -np 2 linkgauge check; test $? = 2 &&
         mpirun -np 2 bibw --split -m 1M:1M -W 8 -i 2 -x 1 --output r.json";
-    assert_near_link_rates(|| {
-        let dir = Workdir::new();
-        dir.on_hosts("2 --slow h2:h1=100mbit", script)
-            .ok()
-            .prints(&["from rank 1 to rank 0", "1 to 0 (MB/s)"]);
-        let ways = &dir.json("r.json")["runs"][0]["rows"][0]["each_way"];
-        assert!(number(&ways[0]) > 1.5 * number(&ways[1]), "{ways}");
-        vec![(number(&ways[1]), LINK / 4.0)]
-    });
+    let dir = Workdir::new();
+    let outcome = dir
+        .on_hosts("2 --slow h2:h1=100mbit", script)
+        .ok()
+        .prints(&["from rank 1 to rank 0", "1 to 0 (MB/s)"]);
+    let ways = &dir.json("r.json")["runs"][0]["rows"][0]["each_way"];
+    assert!(number(&ways[0]) > 1.5 * number(&ways[1]), "{ways}");
+    assert_near_link_rates(&outcome, &[(number(&ways[1]), LINK / 4.0)]);
 }
 
 #[test]
@@ -131,9 +125,8 @@ fn aggregates_match_the_wires_of_four_hosts() {
         ("2", "-host h1:2,h2:2 linkgauge mbw_mr", LINK),
     ] {
         let script = format!("mpirun -np 4 {job} -m 1M:1M -W 8 -i 2 -x 1");
-        assert_near_link_rates(|| {
-            vec![(Workdir::new().on_hosts(cluster, &script).healthy().rows()[0].1, truth)]
-        });
+        let table = Workdir::new().on_hosts(cluster, &script).healthy();
+        assert_near_link_rates(&table, &[(table.rows()[0].1, truth)]);
     }
 }
 
@@ -141,10 +134,15 @@ fn aggregates_match_the_wires_of_four_hosts() {
 #[ignore = "needs root and namespaces"]
 fn scan_names_exactly_the_slow_host_and_the_slow_link() {
     let dir = Workdir::new();
-    dir.on_hosts("8", "mpirun -np 8 linkgauge scan --output good.json").ok().passes_as("healthy");
+    judged!(
+        0,
+        dir.on_hosts("8", "mpirun -np 8 linkgauge scan --min-bandwidth 320mbit --output good.json")
+    )
+    .passes_as("healthy");
     let faulty = "8 --slow h3=100mbit --slow h5:h6=100mbit";
     let parts = ["Slow host: h3 sending, 12.", "Slow link: h5 to h6, 12.", "--exclude=h3"];
-    dir.on_hosts(faulty, "mpirun -np 8 linkgauge scan --output bad.json").exits(3).prints(&parts);
+    judged!(3, dir.on_hosts(faulty, "mpirun -np 8 linkgauge scan --output bad.json"))
+        .prints(&parts);
     let scan = &dir.json("bad.json")["scan"];
     assert_eq!(scan["suspect_hosts"], serde_json::json!(["h3"]));
     assert_eq!(scan["suspect_links"], serde_json::json!([{"from": "h5", "to": "h6"}]));
@@ -161,11 +159,7 @@ fn scan_takes_one_rank_a_host_and_finds_one_at_70_percent() {
     let script = "mpirun -np 6 -host h1:2,h2:1,h3:1,h4:1,h5:1 linkgauge scan";
     let outcome =
         Workdir::new().on_hosts("5 --slow h4=280mbit", script).prints(&["5 hosts, 20 directed"]);
-    if outcome.could_not_judge() && outcome.status == 0 {
-        outcome.prints(&["Verdict: doubtful"]);
-    } else {
-        outcome.exits(3).prints(&["--exclude=h4\n"]);
-    }
+    judged!(3, outcome).prints(&["--exclude=h4\n"]);
 }
 
 #[test]
@@ -193,9 +187,8 @@ mod slow {
     #[test]
     #[ignore = "needs root and namespaces"]
     fn scan_calls_a_very_slow_link_slow_and_not_dead() {
-        Workdir::new()
-            .on_hosts("3 --rate 100mbit --slow h2:h3=1mbit", "mpirun -np 3 linkgauge scan -m 8K")
-            .exits(3)
+        let cluster = "3 --rate 100mbit --slow h2:h3=1mbit";
+        judged!(3, Workdir::new().on_hosts(cluster, "mpirun -np 3 linkgauge scan -m 8K"))
             .prints(&["Slow link: h2 to h3"]);
     }
 }

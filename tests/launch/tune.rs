@@ -1,5 +1,6 @@
 //! `linkgauge tune`, and the search for protocol switches.
 
+use crate::check::CHECK;
 use crate::support::*;
 use serde_json::json;
 
@@ -48,15 +49,15 @@ fn a_check_finds_the_switch_to_the_byte_and_names_the_limit_that_sits_there() {
     let variable = if is_open_mpi() { "OMPI_MCA_btl_vader_eager_limit" } else { "UCX_RNDV_THRESH" };
     let dir = Workdir::new();
     // A long search for the plateau would leave no time for this one.
-    let job = format!("env {variable}=3000 linkgauge check --memory-limit 10M --output r.json");
+    let job = format!("env {variable}=3000 {CHECK} --memory-limit 10M --output r.json");
     let outcome = dir.pair(&job).ok();
     let record = dir.json("r.json");
     let is_it = |own: &&serde_json::Value| {
         own["setting"].as_str().is_some_and(|own| own.starts_with(variable))
     };
-    let Some(found) = record["check"]["breaks"].as_array().into_iter().flatten().find(is_it) else {
-        return assert!(outcome.had_steal, "{outcome}");
-    };
+    let found = record["check"]["breaks"].as_array().into_iter().flatten().find(is_it);
+    assert_unless_disturbed!(outcome, found.is_some());
+    let found = found.unwrap();
     let from = number(&found["from"]);
     assert!(from == number(&found["below"]) + 1.0 && (2900.0..=3000.0).contains(&from), "{found}");
     outcome.prints(&[&format!("from {from} bytes on")]);

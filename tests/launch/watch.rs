@@ -9,7 +9,11 @@ fn a_short_watch_leaves_its_lines_its_record_its_series_and_its_gauges() {
     let dir = Workdir::new();
     let job = format!("{WATCH} --duration 3s --output w.json --metrics w.prom --label 'a==1,2'");
     // Ranks that share a host's caches have drops of their own.
-    let outcome = dir.run(&format!("mpirun -np 3 {job} || test $? = 3")).ok();
+    let outcome = dir.run(&format!("mpirun -np 3 {job}"));
+    let status = ["pass", "", "doubtful", "fail"]
+        .iter()
+        .position(|own| dir.json("w.json")["verdict"] == *own);
+    let outcome = outcome.exits(status.unwrap() as i32);
     let outcome =
         outcome.prints(&["Watching 3 hosts for 3 s", "Watched 3 hosts for 3 s", "Verdict: "]);
     assert_eq!(

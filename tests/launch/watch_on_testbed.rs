@@ -1,7 +1,6 @@
 //! `linkgauge watch` between hosts whose links drop at known times, and whose clocks disagree.
 
 use crate::support::*;
-use itertools::Itertools;
 use serde_json::{Value, json};
 
 /// Runs `script` once the watch has begun. Its `drop LINK RATE SECONDS` notes each true start and end.
@@ -19,24 +18,6 @@ fn watched(cluster: &str, flags: &str, script: &str) -> (Workdir, Outcome) {
 fn blamed(dir: &Workdir) -> Vec<Value> {
     let events = dir.json("w.json")["watch"]["events"].take();
     list(&events).iter().filter(|event| !list(&event["hosts"]).is_empty()).cloned().collect()
-}
-
-/// Where the hypervisor took the CPUs, a drop may be cut short or traced to that, and the watch says so.
-pub fn was_stalled(outcome: &Outcome) -> bool {
-    outcome.had_steal && outcome.stdout.contains("[busy-cpu]") && [0, 3].contains(&outcome.status)
-}
-
-/// The length of the rounds in this span in which a rank lost half of a reading's time or more.
-fn stalled_s(dir: &Workdir, [from, to]: [f64; 2]) -> f64 {
-    const ROUND_S: f64 = 0.2;
-    let stalled_round = |line: &str| {
-        let cells = Vec::from_iter(line.split(','));
-        let [start_s, lost_ms] = [0, 5].map(|column| cells[column].parse::<f64>().unwrap());
-        ((from..to).contains(&start_s) && lost_ms >= 40.0)
-            .then_some((start_s / ROUND_S + 0.1) as u64)
-    };
-    let series = dir.read("w.series.csv");
-    ROUND_S * series.lines().skip(1).filter_map(stalled_round).unique().count() as f64
 }
 
 fn assert_found(dir: &Workdir, outcome: &Outcome) {
@@ -57,15 +38,20 @@ fn assert_found(dir: &Workdir, outcome: &Outcome) {
         events.iter().all(|event| drops.lines().any(|drop| is_near(event, drop, 2.5))),
         "{drops}{outcome}"
     );
-    let is_found = |drop: &&str| {
-        let unwatched_s = if outcome.had_steal { stalled_s(dir, parts(drop).1) } else { 0.0 };
-        events.iter().any(|event| is_near(event, drop, 0.5 + unwatched_s))
-    };
-    let missed = drops.lines().count() - drops.lines().filter(is_found).count();
-    assert!(
-        was_stalled(outcome) || (missed, outcome.status) == (0, 3),
-        "{missed} missed of\n{drops}{outcome}"
-    );
+    let is_found = |drop: &str| events.iter().any(|event| is_near(event, drop, 0.5));
+    assert_unless_disturbed!(outcome, drops.lines().all(is_found));
+    assert_eq!(outcome.status, 3, "{outcome}");
+}
+
+#[test]
+#[ignore = "needs root and namespaces"]
+fn a_pair_that_is_cut_for_good_fails_whatever_the_cpus_did() {
+    let script = "for loop in 1 2 3 4; do while :; do :; done & done
+        { until [ $(cat w.series.csv 2>/dev/null | wc -l) -gt 1 ]; do sleep 0.1; done; set-link h2:h3 cut; } &
+        mpirun -np 4 linkgauge watch --duration 8s --output w.json";
+    let outcome = Workdir::new().on_hosts("4", script).exits(3);
+    let last = outcome.stdout.lines().last().unwrap();
+    assert!(last.contains("FAIL") && last.contains("h2") && last.contains("h3"), "{outcome}");
 }
 
 #[test]
@@ -99,10 +85,8 @@ mod slow {
             Vec::from_iter(blamed(&dir).iter().map(|own| json!([own["hosts"], own["ongoing"]])));
         let is_cut = |event: &Value| event[0] == json!(["h1"]) || event[0] == json!(["h3"]);
         assert!(events.iter().all(is_cut), "{outcome}");
-        if !was_stalled(&outcome) {
-            assert_eq!(events, [json!([["h1"], null]), json!([["h3"], true])], "{outcome}");
-            outcome.exits(3).prints(&["nothing arrived"]);
-        }
+        assert_unless_disturbed!(outcome, events == [json!([["h1"], null]), json!([["h3"], true])]);
+        outcome.exits(3).prints(&["nothing arrived"]);
     }
 
     #[test]
@@ -112,9 +96,7 @@ mod slow {
         let (dir, outcome) =
             watched("4 --leaves 2", "--topology /run/testbed/topology.conf --duration 9s", script);
         assert!(blamed(&dir).iter().all(|event| event["cause"] == "switch"), "{outcome}");
-        if !was_stalled(&outcome) {
-            outcome.exits(3).prints(&["Verdict: FAIL: drops at switch leaf1 or leaf2\n"]);
-        }
+        judged!(3, outcome).prints(&["Verdict: FAIL: drops at switch leaf1 or leaf2\n"]);
     }
 
     #[test]
@@ -123,7 +105,7 @@ mod slow {
         let script = "rank=$(pgrep -nx linkgauge); kill -STOP $rank; sleep 3; kill -CONT $rank; sleep 2; neighbour h2 h4 3";
         let (dir, outcome) = watched("4", "--duration 14s --duty 30%", script);
         let outcome =
-            outcome.ok().prints(&["ranks without a CPU", "[busy-cpu]", "Verdict: doubtful"]);
+            outcome.exits(2).prints(&["ranks without a CPU", "[busy-cpu]", "Verdict: doubtful"]);
         assert_eq!(blamed(&dir), [] as [Value; 0], "{outcome}");
     }
 }

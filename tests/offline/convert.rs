@@ -190,3 +190,13 @@ fn every_csv_has_the_time_the_source_and_the_labels() {
     dir.infiniband_port("copy", "mlx5_0", &[]);
     dir.run("linkgauge node --sysroot copy --output n.json >screen; linkgauge convert n.json --format csv").refused(&["no CSV form"]);
 }
+
+#[test]
+fn the_logs_of_two_fabrics_keep_their_own_gauges() {
+    let dir = Workdir::new();
+    dir.write("d/ib.log", OSU_LATENCY);
+    dir.write("d/roce.log", OSU_LATENCY.replace("1.50", "4.50"));
+    dir.run("linkgauge convert d --format prometheus")
+        .healthy()
+        .prints(&[r#"label_path="d/ib.log""#, r#"label_path="d/roce.log""#]);
+}

@@ -87,9 +87,9 @@ fn missing_empty_and_unreadable_files_are_ordinary() {
 fn a_file_that_is_not_this_hosts_state_is_refused_and_kept() {
     let dir = four_ports();
     dir.write("notes", "mine\n");
-    dir.run(&format!("{NODE} --state notes")).fails(&["notes is not a whole state file"]);
+    dir.run(&format!("{NODE} --state notes")).fails(&["notes is not a state file"]);
     let bad = dir.run(&format!("{NODE} --state notes --expect-ports 5"));
-    assert!(bad.status == 3 && bad.stderr.contains("not a whole state file"), "{bad}");
+    assert!(bad.status == 3 && bad.stderr.contains("not a state file"), "{bad}");
     assert_eq!(dir.read("notes"), "mine\n");
     dir.run(&format!("{NODE} --state s")).healthy();
     dir.write("copy/proc/sys/kernel/hostname", "other\n");
@@ -99,4 +99,31 @@ fn a_file_that_is_not_this_hosts_state_is_refused_and_kept() {
     dir.write("copy/proc/sys/kernel/hostname", "other.cluster\n");
     dir.run(&format!("{NODE} --state t")).healthy();
     dir.run("linkgauge node --sysroot copy/sys").refused(&["has no sys/class"]);
+}
+
+#[test]
+fn a_state_that_was_cut_off_gives_way_to_a_new_one() {
+    let dir = four_ports();
+    assert_eq!(reason(&dir, "--state s").0, 0);
+    let whole = dir.read("s");
+    for (count, length) in (1..).zip([1, 9, 40, whole.len() / 2, whole.len() - 3]) {
+        dir.write("s", &whole[..length]);
+        assert_eq!(reason(&dir, "--state s").0, 0, "{length}");
+        dir.infiniband_port("copy", "mlx5_1", &[&format!("counters/link_downed={count}")]);
+        assert_eq!(reason(&dir, "--state s").0, 3, "{length}");
+    }
+}
+
+#[test]
+fn a_stream_is_written_to_and_a_replaced_file_keeps_its_mode() {
+    let dir = four_ports();
+    for stream in ["/dev/stdout >>log", "/dev/stderr 2>>log", "/dev/fd/7 7>>log"] {
+        dir.write("log", "earlier\n");
+        dir.run(&format!("{NODE} --output {stream}")).ok();
+        let log = dir.read("log");
+        assert!(log.starts_with("earlier\n") && log.contains("\"schema\""), "{stream}: {log}");
+    }
+    dir.run(&format!("chmod 604 log; {NODE} --output log >/dev/null; stat -c %a log"))
+        .prints(&["604"]);
+    dir.run(&format!("{NODE} --state s --output ./s")).refused(&["is also the input"]);
 }

@@ -15,7 +15,7 @@ fn metrics() -> Workdir {
     dir.run(&format!("mkdir metrics && cp -r '{ROOT}/tests/fixtures/schema-1' saved")).ok();
     for (name, arguments, status) in [
         ("convert", "saved odd.json tree/*", 0),
-        ("compare", "tree/job1 tree/job30", 3),
+        ("compare", "tree/job1 tree/job30", 2),
         ("history", "tree", 3),
         ("node", "--sysroot copy", 0),
     ] {

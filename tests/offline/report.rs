@@ -69,3 +69,15 @@ fn only_a_page_without_any_fault_says_that_there_were_no_warnings() {
         );
     }
 }
+
+#[test]
+fn a_secret_in_an_older_record_stays_out_of_what_is_made_of_it() {
+    let (dir, mut record) = (Workdir::new(), result("h1", |_| 1.0));
+    let job = &mut record["environment"];
+    job["command"] = ["linkgauge", "tune", "--", "mpirun", "-x", "ANY=abcxyz"].as_slice().into();
+    job["variables"] = serde_json::json!({"OMPI_MCA_mca_base_env_list": "ANY=abcxyz"});
+    job["labels"]["url"] = "https://me:abcxyz@example.org".into();
+    dir.write("r.json", record.to_string());
+    let made = dir.run("linkgauge report r.json && cat report.html && linkgauge convert r.json");
+    assert!(!made.healthy().prints(&["(hidden)@example.org"]).stdout.contains("abcxyz"));
+}

@@ -21,7 +21,7 @@ fn with_fault(plant: &str, mend: &str, job: &str) -> String {
 }
 
 fn check(dir: &Workdir, prepare: impl Fn(&str) -> String) -> (Outcome, Value) {
-    (dir.run(&prepare(&job(2, "check --output r.json"))).ok(), dir.json("r.json"))
+    (dir.run(&prepare(&job(2, "check --output r.json"))), dir.json("r.json"))
 }
 
 fn port_warnings(record: &Value) -> Vec<&str> {
@@ -70,7 +70,8 @@ fn lost_packets_are_named_by_the_retry_counters() {
     let on_rails = |action: &str| format!("for port in eth1 eth2; do tc qdisc {action}; done");
     let [lose, mend] = ["add dev $port root netem loss 1%", "del dev $port root"].map(on_rails);
     let (screen, _) = check(&Workdir::on_shared_files(), |job| with_fault(&lose, &mend, job));
-    let screen = screen.finds("port-errors", &["had to be sent again", ":1 of h", "_err +"]);
+    let screen =
+        screen.exits(2).finds("port-errors", &["had to be sent again", ":1 of h", "_err +"]);
     assert!(!screen.stdout.contains("port and cable"), "{screen}");
 }
 
@@ -147,7 +148,7 @@ fn a_watch_streams_over_verbs_and_ends_in_order() {
     let dir = Workdir::on_shared_files();
     let job = job(3, "watch --round 2s --duration 8s -m 4K --output r.json");
     // The emulated machines take turns on the real cores, which can look like any drop.
-    dir.run(&format!("{job} || test $? = 3")).ok().prints(&["Watched 3 hosts for 8 s"]);
+    dir.run(&format!("{job} || [[ $? = [23] ]]")).ok().prints(&["Watched 3 hosts for 8 s"]);
     let series = dir.json("r.json")["watch"]["series"].take();
     assert!(list(&series).iter().any(|own| number(&own["mean_mb_s"]) > 0.0), "{series}");
 }

@@ -6,16 +6,19 @@
 pub mod c_api;
 mod local_job;
 mod outcome;
+pub mod skips;
 
 #[allow(unused_imports)]
-pub use outcome::{Outcome, is_about_lost_time};
+pub use {
+    crate::{assert_unless_disturbed, judged, skip},
+    outcome::{Outcome, is_about_lost_time},
+};
 
 use local_job::{ALWAYS, LOCAL};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
-use std::time::Instant;
 use std::{env, fs};
 use tempfile::TempDir;
 
@@ -249,22 +252,11 @@ pub fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("{value} is not a list"))
 }
 
-/// `measure` gives rates with those of their shaped links. None may ever be 2% too high. A busy
-/// machine stalls the shaper, which can only lower a rate, so each has three tries to reach 75%,
-/// less the share of the time that the hypervisor took.
+/// Each rate comes with that of its shaped link. None may be 2% too high. A busy machine stalls the
+/// shaper, which can only lower a rate.
 #[track_caller]
-pub fn assert_near_link_rates(measure: impl Fn() -> Vec<(f64, f64)>) {
-    let mut best: Vec<f64> = Vec::new();
-    for _ in 0..3 {
-        let (steal_before, start) = (steal_ticks(), Instant::now());
-        let shares: Vec<_> = measure().iter().map(|(measured, truth)| measured / truth).collect();
-        let stolen = (steal_ticks() - steal_before) as f64 / 100.0 / start.elapsed().as_secs_f64();
-        assert!(!shares.is_empty() && shares.iter().all(|&share| share <= 1.02), "{shares:?}");
-        best.resize(shares.len(), 0.0);
-        best.iter_mut().zip(shares).for_each(|(best, share)| *best = best.max(share + stolen));
-        if best.iter().all(|&share| share >= 0.75) {
-            return;
-        }
-    }
-    panic!("the best shares of the link rates were {best:?}");
+pub fn assert_near_link_rates(outcome: &Outcome, rates: &[(f64, f64)]) {
+    let shares = Vec::from_iter(rates.iter().map(|(measured, truth)| measured / truth));
+    assert!(!shares.is_empty() && shares.iter().all(|&own| own <= 1.02), "{shares:?}: {outcome}");
+    assert_unless_disturbed!(outcome, shares.iter().all(|&own| own >= 0.75));
 }

@@ -14,8 +14,6 @@ pub struct Outcome {
 /// What a job rightly says of a machine that paused or slowed it. No test can rule that out, and the
 /// kernel's count of steal misses a neighbour's load on the memory.
 const OF_LOST_TIME: [&str; 2] = ["# warning[busy-cpu]: ", "# warning[stalls]: "];
-/// A scan's readings really are unsteady while the hypervisor takes the CPUs that shape its links.
-const OF_UNSTEADY_SCAN: [&str; 2] = ["# warning[too-noisy]: ", "# warning[disturbed]: "];
 
 pub fn is_about_lost_time(line: &str) -> bool {
     OF_LOST_TIME.iter().any(|start| line.starts_with(start))
@@ -52,34 +50,16 @@ impl Outcome {
         self.ok()
     }
 
-    /// Its summary has no warning and ends in this word, unless the machine took time from it.
+    /// The machine took time from the job, by the kernel's count or by the job's own warning.
+    pub fn was_disturbed(&self) -> bool {
+        self.had_steal || self.stdout.lines().chain(self.stderr.lines()).any(is_about_lost_time)
+    }
+
+    /// Its summary has no warning and ends in this word.
     #[track_caller]
     pub fn passes_as(self, word: &str) -> Self {
-        let warnings: Vec<_> =
-            self.stdout.lines().filter(|line| line.starts_with("# warning[")).collect();
-        let is_true = |line: &&str| {
-            is_about_lost_time(line)
-                || (self.had_steal && OF_UNSTEADY_SCAN.iter().any(|start| line.starts_with(start)))
-        };
-        assert!(warnings.iter().all(is_true), "{self}");
-        let verdict = format!("Verdict: {}", if warnings.is_empty() { word } else { "doubtful" });
-        self.prints(&[&verdict])
-    }
-
-    /// The hypervisor took the CPUs, and the scan says that it could not judge for that.
-    pub fn could_not_judge(&self) -> bool {
-        self.had_steal
-            && self.stdout.contains("# warning[busy-cpu]: ")
-            && OF_UNSTEADY_SCAN.iter().any(|start| self.stdout.contains(start))
-    }
-
-    /// `compare` found a regression. Launches that lost their CPUs may be too unlike to tell.
-    #[track_caller]
-    pub fn regresses(self) -> Self {
-        if self.had_steal && self.stdout.contains("Verdict: inconclusive") {
-            return self.ok();
-        }
-        self.exits(3).prints(&["Verdict: regression"])
+        assert!(!self.stdout.contains("# warning["), "{self}");
+        self.prints(&[&format!("Verdict: {word}")]).ok()
     }
 
     /// Gave this warning, with all of `parts`, in its summary or on stderr.

@@ -5,7 +5,7 @@
 
 use super::bands::Band;
 use super::change::{DIP, Launches, Method};
-use crate::analysis::statistics::{median, student};
+use crate::analysis::statistics::student;
 use itertools::Itertools;
 use std::f64::consts::LN_2;
 
@@ -157,9 +157,13 @@ impl<'a> Tests<'a> {
         if !self.launches.are_scans {
             return SURE_IN_A_TABLE;
         }
+        // Of two figures, one may be the loss.
+        let low_median = |all: &[f64]| {
+            *all.iter().sorted_by(|a, b| a.total_cmp(b)).nth((all.len() - 1) / 2).expect("a row")
+        };
         let losses = self.bands[..self.launches.sizes()].iter().map(Band::loss).collect_vec();
-        let usual = median(&losses);
-        let deviation = median(&losses.iter().map(|loss| (loss - usual).abs()).collect_vec());
+        let usual = low_median(&losses);
+        let deviation = low_median(&losses.iter().map(|loss| (loss - usual).abs()).collect_vec());
         SURE_IN_A_SCAN.max(MEDIAN_DEVIATIONS_IN_A_SCAN * deviation)
     }
 

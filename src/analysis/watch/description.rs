@@ -84,12 +84,11 @@ impl Open {
         let is_busy =
             |mb_s: &f64| *mb_s >= MUCH_OTHER_TRAFFIC * self.usual_mb_s && self.usual_mb_s > 0.0;
         let busy = found.iter().map(other).filter(is_busy).collect_vec();
-        let is_cut = 2 * self.cut_readings > self.readings;
-        if is_most(stalled.count()) && !is_cut {
+        if is_most(stalled.count()) {
             cause = Cause::Cpu;
         } else if is_most(busy.len()) && cause != Cause::Cpu && !self.had_silence {
             cause = Cause::OtherTraffic;
-        } else if cause.is_a_part() && !is_cut && chance.explains(self, &hosts, layout) {
+        } else if cause.is_a_part() && chance.explains(self, &hosts, layout) {
             cause = Cause::Chance;
         }
         switches.retain(|_| cause == Cause::Switch);

@@ -36,8 +36,6 @@ pub struct Open {
     /// Whether a host of it, or the first of a pair, was low in sending, and in receiving.
     pub ways: [bool; 2],
     pub had_silence: bool,
-    /// Its readings that no lack of CPU time can explain.
-    pub cut_readings: u64,
     /// Of the network, and of the ends of its first reading. It is kept as it was then, so that what
     /// comes later takes no blame back.
     pub noise: [Scatter; 3],
@@ -195,7 +193,6 @@ impl<'a> Events<'a> {
                 usual_mb_s: 0.0,
                 ways: [false; 2],
                 had_silence: false,
-                cut_readings: 0,
                 noise: [noise.of_network(), noise.of_host(sample.from), noise.of_host(sample.to)],
                 has_noisy_group: layout.topology.depth() == 0 && noise.several_hosts_stand_out(),
             });
@@ -227,7 +224,6 @@ impl<'a> Events<'a> {
         (event.first, event.last) = (event.first.min(since), sample.round);
         event.readings += 1;
         event.usual_mb_s = event.usual_mb_s.max(sample.usual_mb_s);
-        event.cut_readings += u64::from(sample.is_cut);
         event.had_silence |= sample.waiting_since.is_some();
         let percent = ((100.0 * sample.share).round() as u8).max((sample.share > 0.0).into());
         *event.depths.entry(percent).or_default() += 1;
@@ -237,9 +233,9 @@ impl<'a> Events<'a> {
     /// may say that a rank was stopped.
     pub fn close(&mut self, next: u64, evidence: &Evidence) -> Vec<WatchEvent> {
         let (layout, longest_silence) = (self.layout, self.longest_silence());
-        // Only a cut leaves connections to come back late. A rank without a CPU does not.
-        let cuts = self.open.iter().filter(|own| own.had_silence && own.has(is_network));
-        for event in cuts.filter(|own| next > own.last + own.gap(layout)) {
+        for event in
+            self.open.iter().filter(|own| own.had_silence && next > own.last + own.gap(layout))
+        {
             event.hosts.iter().for_each(|&host| self.was_cut_until[host] = Some(event.last));
         }
         let is_over = |event: &mut Open| {

@@ -39,7 +39,6 @@ pub struct Sample {
     pub share: f64,
     pub usual_mb_s: f64,
     pub waiting_since: Option<u64>,
-    pub is_cut: bool,
 }
 
 #[derive(Clone, Default)]
@@ -87,9 +86,6 @@ struct Turn {
     to: usize,
     reading: Option<Reading>,
     lost_s: [f32; 2],
-    /// Nothing has come since an earlier round, and both ranks have run in this one. A lack of CPU
-    /// time delays an answer, and does not withhold it.
-    is_cut: bool,
 }
 
 impl Turn {
@@ -107,7 +103,6 @@ impl Turn {
         match share {
             f64::INFINITY => (Grade::Unknown, 1.0),
             LOW.. => (Grade::Sound, share),
-            _ if self.is_cut => (Grade::Low, share),
             _ if running < 0.5 || share >= LOW * running => (stalled, share),
             _ => (Grade::Low, share),
         }
@@ -128,10 +123,7 @@ impl<'a> Grader<'a> {
             let lost =
                 |host| reports.get(&host).map_or(0.0, |own| own.lost_s[usize::from(to > from)]);
             let link = self.layout.cycle.link(round, to);
-            let is_cut =
-                reading.and_then(|own| own.waiting_since).is_some_and(|since| since < round)
-                    && reports.get(&from).is_some_and(|own| own.reading.is_some());
-            Some(Turn { link, from, to, reading, lost_s: [from, to].map(lost), is_cut })
+            Some(Turn { link, from, to, reading, lost_s: [from, to].map(lost) })
         };
         reports.values().filter_map(turn).collect()
     }
@@ -174,7 +166,6 @@ impl<'a> Grader<'a> {
                 share,
                 usual_mb_s,
                 waiting_since,
-                is_cut: turn.is_cut,
             });
         }
         samples

@@ -4,6 +4,7 @@
 
 mod blame;
 mod chance;
+mod cuts;
 mod description;
 mod events;
 mod evidence;
@@ -21,6 +22,7 @@ pub use schedule::Cycle;
 use super::scan::Topology;
 use crate::results::{Interval, Watch, WatchEvent};
 use blame::Window;
+use cuts::Cuts;
 use events::Events;
 use evidence::Evidence;
 use grading::Grader;
@@ -99,6 +101,7 @@ pub struct Watcher<'a> {
     grader: Grader<'a>,
     window: Window<'a>,
     open: Events<'a>,
+    cuts: Cuts,
     evidence: Evidence,
     intervals: Intervals,
     ended: VecDeque<WatchEvent>,
@@ -115,6 +118,7 @@ impl<'a> Watcher<'a> {
             grader: Grader::new(layout),
             window: Window::new(layout),
             open: Events::new(layout),
+            cuts: Cuts::default(),
             evidence: Evidence::new(layout.hosts.len()),
             intervals: Intervals::new(interval_s, layout.round_s),
             ended: VecDeque::new(),
@@ -138,7 +142,7 @@ impl<'a> Watcher<'a> {
         self.now = now;
         let mut events = Vec::new();
         while self.can_grade() {
-            events.extend(self.grade_next());
+            self.grade_next(&mut events);
         }
         let settled_s = now.saturating_sub(2) as f64 * self.layout.round_s;
         News { intervals: self.intervals.ended_by(settled_s), events: self.keep(events) }
@@ -148,12 +152,14 @@ impl<'a> Watcher<'a> {
     pub fn finish(&mut self, rounds: u64) -> News {
         let mut events = Vec::new();
         while self.next < rounds {
-            events.extend(self.grade_next());
+            self.grade_next(&mut events);
         }
         for _ in 0..blame::REACH {
             self.open.take(self.window.push(Vec::new()), &self.window.noise);
         }
         events.extend(self.open.so_far(rounds, &self.evidence));
+        let cuts = std::mem::take(&mut self.cuts).ongoing(self.layout);
+        events.extend(cuts::unaccounted(cuts, self.ended.iter().chain(&events), self.layout));
         self.open.clear();
         News { intervals: self.intervals.ended_by(f64::MAX), events: self.keep(events) }
     }
@@ -169,7 +175,8 @@ impl<'a> Watcher<'a> {
         heard == hosts || age > if 2 * heard > hosts { PATIENCE } else { LONGEST_BACKLOG }
     }
 
-    fn grade_next(&mut self) -> Vec<WatchEvent> {
+    /// Adds the events that end with it.
+    fn grade_next(&mut self, events: &mut Vec<WatchEvent>) {
         if self.next == 0 {
             let first = self.waiting.range(..LEARNING_CYCLES * self.layout.cycle.length());
             first.for_each(|(_, reports)| self.grader.learn(reports));
@@ -179,7 +186,14 @@ impl<'a> Watcher<'a> {
         self.open.excuse_late_answers(&mut samples);
         self.open.take(self.window.push(samples), &self.window.noise);
         self.next += 1;
-        self.open.close(self.next.saturating_sub(blame::REACH as u64), &self.evidence)
+        let settled = self.next.saturating_sub(blame::REACH as u64);
+        events.extend(self.open.close(settled, &self.evidence));
+        let cuts = self.cuts.take(self.layout, &reports);
+        if !cuts.is_empty() {
+            let open = self.open.so_far(settled, &self.evidence);
+            let known = self.ended.iter().chain(&*events).chain(&open);
+            events.extend(cuts::unaccounted(cuts, known, self.layout));
+        }
     }
 
     fn keep(&mut self, events: Vec<WatchEvent>) -> Vec<WatchEvent> {
@@ -198,6 +212,8 @@ impl<'a> Watcher<'a> {
     pub fn ongoing(&self) -> Vec<WatchEvent> {
         let mut events =
             self.open.so_far(self.next.saturating_sub(blame::REACH as u64), &self.evidence);
+        let known = self.ended.iter().chain(&events);
+        events.extend(cuts::unaccounted(self.cuts.ongoing(self.layout), known, self.layout));
         // While most are unheard nothing is graded, and that is itself an event.
         if let Some((hosts, since)) = self.unheard().filter(|_| self.next + 2 * PATIENCE < self.now)
         {

@@ -80,7 +80,7 @@ fn watched(layout: &Layout, seconds: f64, seed: u64, world: World) -> (Watch, Ve
     let started = "2025-03-09T22:00:00Z".into();
     let mut watch = Watch { hosts: layout.hosts.clone(), started, seconds, ..Watch::default() };
     watcher.write_into(&mut watch);
-    let warnings = watcher.warnings(&watch).into_iter().map(|own| own.code).collect();
+    let warnings = watcher.warnings(&watch).into_iter().map(|own| own.code).dedup().collect();
     (watch, warnings)
 }
 
@@ -162,15 +162,21 @@ fn a_cut_pair_is_named_however_little_the_ranks_get_to_run() {
     for (hosts, starved) in [2, 4, 8].into_iter().cartesian_product([0.1, 0.3, 0.5]) {
         let layout = layout(hosts, 1, false);
         let blamed = |seed, cut_from_s| {
-            // The ranks that do run get little done.
-            let share = |at: f64, from, to| {
-                low(at > cut_from_s && from + to == 1, 0.0) * low(draw(seed, at, from, to) < 0.05, 0.0)
-            };
+            let share = |at: f64, from, to| low(at > cut_from_s && from + to == 1, 0.0);
             let is_stopped = |at: f64, host| draw(seed + 99, 2.0 * at + 0.01, host, 0) < starved;
-            blamed_places(&layout, 60.0, seed, World { share: &share, is_stopped: &is_stopped, ..SOUND })
+            blamed_places(
+                &layout,
+                60.0,
+                seed,
+                World { share: &share, is_stopped: &is_stopped, ..SOUND },
+            )
         };
         let outcomes = (0..20).map(|seed| blamed(seed, 4.0)).collect_vec();
-        assert!(outcomes.iter().all(|places| places == &["h0 and h1"]), "{hosts}, {starved}: {outcomes:?}");
+        assert!(
+            outcomes.iter().all(|places| places == &["h0 and h1"]),
+            "{hosts}, {starved}: {outcomes:?}"
+        );
+        assert_eq!((0..20).flat_map(|seed| blamed(seed, f64::MAX)).collect_vec(), [""; 0]);
     }
 }
 

@@ -38,7 +38,9 @@ pub fn measure(mut task: Task, options: Options) -> Status {
         );
         let mut opened = Ok(());
         if job.group.is_root() {
-            opened = apart.and_then(|()| output.open(job.environment.clone(), options.output.clone(), judges));
+            opened = apart.and_then(|()| {
+                output.open(job.environment.clone(), options.output.clone(), judges)
+            });
         }
         job.group.agree(opened)?;
         output.findings(job.findings())?;

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 /// After this long an unsaved row is saved between two sizes, and after twice that at any moment.
 const PATIENCE: Duration = Duration::from_millis(400);
+/// Less than the time for which another rank holds back its abort.
+const PATIENCE_FOR_FIRST_FIGURE: Duration = Duration::from_millis(1500);
 
 /// Keeps some work to a twentieth of the job's time, after a start that small results never use up.
 pub struct TimeShare {
@@ -47,9 +49,15 @@ impl ResultFile {
         Self { is_stream: file.is_stream(), file, time: TimeShare::new(), due: None, saver }
     }
 
+    /// An older result must not pass for this job's. A new file waits a while for its first row,
+    /// because scripts take its appearance to mean that there is one.
     pub fn begin(&mut self, record: &Record) -> Result<()> {
-        self.file.set_older_aside()?;
-        self.save_unless_stream(record)
+        if self.file.exists() {
+            self.file.set_older_aside()?;
+            return self.save_unless_stream(record);
+        }
+        self.save_within(PATIENCE_FOR_FIRST_FIGURE);
+        Ok(())
     }
 
     /// For a record that has gained a row.
@@ -62,9 +70,11 @@ impl ResultFile {
         Ok(())
     }
 
-    /// For a change that is no row, from a thread that must not wait for the disk.
+    /// For a change that is no row, and so no reason for a new file to appear early.
     pub fn save_shortly(&mut self) {
-        self.save_within(Duration::ZERO);
+        if self.file.exists() {
+            self.save_within(Duration::ZERO);
+        }
     }
 
     pub fn save_if_due(&mut self, record: &Record) -> Option<Instant> {

@@ -1,6 +1,7 @@
 //! `linkgauge convert`. It prints nothing before all is read, since any file may be refused.
 
 use super::read;
+use crate::analysis::experiments::{add_built_in_label, jobs};
 use crate::cli::{ConvertFlags, DataFormat};
 use crate::failure::{Failure, Result, cause, tell};
 use crate::import::{Joined, Reading};
@@ -10,7 +11,7 @@ use crate::results::Code;
 use crate::{files, render};
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const CSV_IN_MEMORY: usize = 64 << 20;
 const PACKED: Reading = Reading { whole_tree: false, packed: true };
@@ -26,7 +27,13 @@ pub fn convert(flags: &ConvertFlags) -> Result<()> {
         DataFormat::Csv => csv(&flags.files),
         DataFormat::Prometheus => {
             let mut metrics = Metrics::default();
-            read(&flags.files, Reading::default(), |saved| {
+            let has_many = flags.files.len() > 1 || flags.files.iter().any(|own| own.is_dir());
+            read(&flags.files, Reading::default(), |mut saved| {
+                // Without hosts, nothing else keeps one fabric's log from replacing another's.
+                let is_log = saved.record.runs.iter().any(|run| run.source.is_some());
+                if has_many && is_log && jobs(&saved.record).all(|job| job.ranks.is_empty()) {
+                    add_built_in_label(&mut saved, Path::new(""), "path");
+                }
                 metrics.add_record(&saved.record, saved.dating);
                 Ok(())
             })?;

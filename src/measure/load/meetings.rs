@@ -105,7 +105,7 @@ impl<'a> Meetings<'a> {
         let ranks = &self.job.environment.ranks;
         if self.ready.len() == ranks.len() {
             (1..ranks.len()).for_each(|rank| self.outbox.send(rank, &Word::GoOn));
-            (self.ready, self.dead, self.first_death) = Default::default();
+            self.ready.clear();
             return true;
         }
         let name = |rank: Rank| format!("rank {rank} on {}", ranks[rank].host);
