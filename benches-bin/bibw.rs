@@ -1,5 +1,5 @@
 //! `linkgauge bibw` as a program of its own.
 
 fn main() -> std::process::ExitCode {
-    linkgauge::run(Some("bibw"))
+    linkgauge_bench::program::main("bibw")
 }

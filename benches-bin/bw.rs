@@ -1,5 +1,5 @@
 //! `linkgauge bw` as a program of its own.
 
 fn main() -> std::process::ExitCode {
-    linkgauge::run(Some("bw"))
+    linkgauge_bench::program::main("bw")
 }

@@ -1,5 +1,5 @@
 //! `linkgauge latency` as a program of its own.
 
 fn main() -> std::process::ExitCode {
-    linkgauge::run(Some("latency"))
+    linkgauge_bench::program::main("latency")
 }

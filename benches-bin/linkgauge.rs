@@ -1,5 +1,5 @@
 //! Every benchmark and command.
 
 fn main() -> std::process::ExitCode {
-    linkgauge::run(None)
+    cli::main()
 }

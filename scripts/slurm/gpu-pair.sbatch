@@ -7,13 +7,4 @@
 #SBATCH --nodes=2
 #SBATCH --gpus-per-node=1
 #SBATCH --time=30
-set -u
-functions=$(linkgauge slurm-functions) || exit 1
-eval "$functions"
-
-# D D comes first, so that a missing GPU ends the job at once.
-for placement in DD DH HD HH; do
-    for benchmark in latency bw bibw; do
-        benchmark "$benchmark-$placement" "$benchmark" "$@" "${placement:0:1}" "${placement:1}"
-    done
-done
+exec linkgauge batch -- gpu-pair "$@"

@@ -6,20 +6,4 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --nodes=2
 #SBATCH --time=60
-set -u
-functions=$(linkgauge slurm-functions) || exit 1
-eval "$functions"
-
-baseline=${1:-${BASELINE-}}
-[[ -z $baseline ]] || linkgauge convert "$baseline" >/dev/null || exit
-
-keep_by_date "${HISTORY:-${RESULTS:-.}/linkgauge-history}"
-
-# Benchmarks take turns, so that a busy minute does not fall on one of them alone.
-for ((launch = 1; launch <= ${LAUNCHES:-5}; launch++)); do
-    for benchmark in ${BENCHMARKS:-latency bw bibw}; do
-        benchmark "$benchmark-$launch" "$benchmark"
-    done
-done
-[[ -z $baseline ]] || compare_with "$baseline" --threshold "${THRESHOLD:-5%}"
-[[ -z ${HISTORY-} ]] || judge_history "$HISTORY" ${SINCE:+--since "$SINCE"}
+exec linkgauge batch -- repeat "$@"

@@ -5,8 +5,4 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --nodes=2
 #SBATCH --time=30
-set -u
-functions=$(linkgauge slurm-functions) || exit 1
-eval "$functions"
-
-scan_every_rail "$@"
+exec linkgauge batch -- scan "$@"

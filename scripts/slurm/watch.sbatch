@@ -6,8 +6,4 @@
 #SBATCH --nodes=4
 #SBATCH --time=60
 #SBATCH --signal=TERM@60
-set -u
-functions=$(linkgauge slurm-functions) || exit 1
-eval "$functions"
-
-measure watch watch "$@"
+exec linkgauge batch -- watch "$@"

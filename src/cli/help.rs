@@ -1,21 +1,8 @@
-//! What -h and --help show, and in which order.
+//! The help of `linkgauge` itself, and what -h shows of each command.
 
-use clap::{Arg, Command};
+use bench::flags::help::{self, BRIEF_OF_BENCHMARKS};
+use clap::Command;
 use itertools::Itertools;
-
-/// What most users need, wherever it is declared.
-const COMMON: [&str; 10] = [
-    "source",
-    "destination",
-    "message_size",
-    "iterations",
-    "warmup",
-    "window_size",
-    "validation",
-    "quick",
-    "format",
-    "output",
-];
 
 /// The flags of `-h`, for each command whose whole help is longer than a screen.
 const BRIEF: [(&str, &str); 9] = [
@@ -29,8 +16,6 @@ const BRIEF: [(&str, &str); 9] = [
     ("verify", "cases seed transfers output"),
     ("tune", "sizes time try candidates output"),
 ];
-const BRIEF_OF_BENCHMARKS: &str =
-    "message-size iterations window-size validation quick format output";
 
 /// A user's question, and the commands that answer it.
 struct Group {
@@ -87,51 +72,16 @@ pub fn by_question(command: Command, is_brief: bool) -> Command {
         .help_template(format!("{{about}}\n\nUsage: {{usage}}\n\n{commands}\n{more}{{after-help}}"))
 }
 
-/// What `-h` shows: at most 30 lines.
 pub fn brief(command: Command) -> Command {
     let name = command.get_name();
     if command.has_subcommands() {
         return by_question(command, true).mut_subcommands(brief);
     }
-    let of_benchmark = crate::catalog::find(name).map(|_| BRIEF_OF_BENCHMARKS);
-    let Some(shown) = BRIEF.iter().find(|own| own.0 == name).map(|own| own.1).or(of_benchmark)
-    else {
-        return command;
-    };
-    let keep = |arg: Arg| match arg.get_long() {
-        Some(long) if shown.split(' ').all(|own| own != long) => arg.hide(true),
-        _ => arg.help_heading(None),
-    };
-    let template = "{about}\n\nUsage: {usage}\n\n{positionals}\n{options}\n\n--help has all flags.{after-help}";
-    let has_operands = command.get_positionals().next().is_some();
-    command.mut_args(keep).help_template(if has_operands {
-        template.into()
-    } else {
-        template.replace("{positionals}\n", "")
-    })
-}
-
-/// Takes the common flags out of their groups, which puts them at the top.
-pub fn common_first(command: Command) -> Command {
-    let lift = |arg: Arg| match COMMON.contains(&arg.get_id().as_str()) {
-        true => arg.help_heading(None),
-        false => arg,
-    };
-    command.mut_args(lift).mut_subcommands(common_first)
-}
-
-/// Flags that shape OSU's tables, which a command that ends in a summary does not print.
-pub const TABLES: &[&str] = &["decimals", "field_width"];
-/// Flags for a run over sizes.
-pub const CURVES: &[&str] = &["plot", "link_rate"];
-/// Flags that a command refuses if it lays out its own buffers.
-pub const BUFFERS: &[&str] = &["staged", "chunk_size", "cache", "offset"];
-pub const NCCL: &[&str] = &["via"];
-
-/// Keeps flags that a command shares with others, and has no use for, out of its help.
-pub fn without(groups: &[&[&'static str]]) -> impl Fn(Arg) -> Arg + use<> {
-    let unused = groups.concat();
-    move |arg| if unused.contains(&arg.get_id().as_str()) { arg.hide(true) } else { arg }
+    let of_benchmark = record::catalog::find(name).map(|_| BRIEF_OF_BENCHMARKS);
+    match BRIEF.iter().find(|own| own.0 == name).map(|own| own.1).or(of_benchmark) {
+        Some(shown) => help::brief(command, shown),
+        None => command,
+    }
 }
 
 #[cfg(test)]
@@ -140,9 +90,9 @@ mod tests {
 
     #[test]
     fn the_lists_name_flags_that_exist() {
-        let all = crate::cli::command_for(crate::cli::Identity::Linkgauge);
+        let all = crate::commands::command();
         let bw = all.find_subcommand("bw").unwrap();
-        for id in COMMON {
+        for id in help::COMMON {
             assert!(bw.get_arguments().any(|arg| arg.get_id() == id), "{id}");
         }
         for (name, flags) in BRIEF.into_iter().chain([("bw", BRIEF_OF_BENCHMARKS)]) {

@@ -1,8 +1,8 @@
 //! Ending the whole job from one rank.
 
-use super::{activity, mpi};
-use crate::failure::{Failure, Status, let_output_pass, tell};
-use crate::probe::launcher;
+use crate::{activity, mpi};
+use host::probe::launcher;
+use record::failure::{Failure, Status, let_output_pass, tell};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
@@ -122,7 +122,7 @@ pub fn end(status: Status) -> ! {
         leave(status)
     });
     if !mpi::abort_if_running(status) {
-        crate::hydra::abort(status);
+        host::hydra::abort(status);
         if status == Status::Measured {
             sign_off();
         }

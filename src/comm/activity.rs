@@ -1,7 +1,7 @@
 //! What this rank is doing and whether it is getting anywhere, for whatever has to end the job.
 
-use crate::analysis::diagnosis::Transfer;
-use crate::failure::Status;
+use host::diagnosis::Transfer;
+use record::failure::Status;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 

@@ -2,9 +2,9 @@
 //!
 //! A handler may do almost nothing, so it wakes a thread that was started for this, and waits.
 
-use super::{abort, activity, diagnosis};
-use crate::analysis::diagnosis::Symptom;
-use crate::memory::Buffer;
+use crate::{abort, activity, diagnosis};
+use host::diagnosis::Symptom;
+use memory::Buffer;
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_void};
 use std::io::{PipeWriter, Read, Write};
@@ -203,10 +203,10 @@ fn report(signal: c_int) {
     if signal == EXIT {
         abort::end(failure.status());
     }
-    crate::failure::let_output_pass();
+    record::failure::let_output_pass();
     // A known cause needs no backtrace.
     if is_on_device {
-        crate::hydra::abort(failure.status());
+        host::hydra::abort(failure.status());
         abort::leave(failure.status());
     }
 }

@@ -1,10 +1,10 @@
 //! Collects what a rank can still find out when its job hangs or dies. It makes no MPI traffic.
 
-use super::{activity, connections};
-use crate::analysis::advice::Library;
-use crate::analysis::diagnosis::{self, Circumstances, Space, Symptom};
-use crate::probe::network;
-use crate::results::LOOPBACK;
+use crate::{activity, connections};
+use host::advice::Library;
+use host::diagnosis::{self, Circumstances, Space, Symptom};
+use host::probe::network;
+use record::LOOPBACK;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 static LIBRARY: Mutex<Option<Library>> = Mutex::new(None);

@@ -1,6 +1,6 @@
 //! Children that only sleep, to show whether an MPI survives a fork.
 
-use crate::failure::Result;
+use record::failure::Result;
 
 /// Ended and reaped when dropped.
 #[derive(Default)]

@@ -1,12 +1,12 @@
 //! The ranks that measure together, and their control traffic.
 
-use super::{
+use crate::{
     AnyTransport, Packer, PersistentRequests, PersistentSetup, Rank, RmaSetup, RmaWindow,
     TransportSetup, abort,
 };
-use crate::failure::{Failure, Result};
-use crate::memory::Buffer;
-use crate::message::Datatype;
+use memory::Buffer;
+use memory::message::Datatype;
+use record::failure::{Failure, Result};
 use serde::{Serialize, de::DeserializeOwned};
 
 #[derive(Clone, Copy)]
@@ -145,11 +145,11 @@ impl dyn Group + '_ {
     }
 }
 
-pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("control messages are plain data")
 }
 
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
     serde_json::from_slice(bytes).unwrap_or_else(|error| {
         abort::job(&failure!(
             "a control message reached {} damaged ({error}); run the same linkgauge build on every \

@@ -1,6 +1,6 @@
 //! Keeping a job's messages to one NIC.
 
-use crate::results::{CarrierKind, device_of};
+use record::{CarrierKind, device_of};
 
 /// Call before MPI or any thread starts. Each library reads only its own variables.
 pub fn keep_to(port: &str, kind: CarrierKind) {

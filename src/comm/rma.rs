@@ -1,9 +1,9 @@
 //! One-sided operations on one peer's memory.
 
-use super::Rank;
-use crate::memory::Buffer;
-use crate::message::Datatype;
-use crate::results::WindowKind;
+use crate::Rank;
+use memory::Buffer;
+use memory::message::Datatype;
+use record::WindowKind;
 
 /// The memory that a rank opens to its peer.
 pub enum Exposure {

@@ -1,7 +1,7 @@
 //! The TCP connections of this process, which are its MPI library's.
 
-use crate::probe::network;
-use crate::results::{LOOPBACK, SocketCounters};
+use host::probe::network;
+use record::{LOOPBACK, SocketCounters};
 use std::net::{SocketAddr, TcpStream};
 use std::os::fd::{AsRawFd, FromRawFd};
 

@@ -1,11 +1,11 @@
 //! Two-sided messages of one size.
 
-use super::abort::OrAbort;
-use super::mpi::Direct;
-use super::nccl::Link;
-use super::{Direction, Rank, Tag};
-use crate::memory::{Buffer, HandPacker, SlotLayout, Slots};
-use crate::message::Datatype;
+use crate::abort::OrAbort;
+use crate::mpi::Direct;
+use crate::nccl::Link;
+use crate::{Direction, Rank, Tag};
+use memory::message::Datatype;
+use memory::{Buffer, HandPacker, SlotLayout, Slots};
 use std::sync::Arc;
 
 /// How a pattern moves messages. It names no address: the `n`th message that it posts in a
@@ -85,11 +85,11 @@ impl<'a> AnyTransport<'a> {
 /// The messages of one direction. Every slot holds the datatype.
 #[derive(Clone)]
 pub struct Messages {
-    pub(super) slots: Slots,
-    pub(super) datatype: Datatype,
-    pub(super) peers: Vec<Rank>,
+    pub slots: Slots,
+    pub datatype: Datatype,
+    pub peers: Vec<Rank>,
     /// The most that are in flight for each peer.
-    pub(super) window: usize,
+    pub window: usize,
 }
 
 impl Messages {

@@ -1,10 +1,10 @@
 //! Page-aligned blocks of one region, so that MPI registers memory once.
 
-use super::region::Region;
-use super::{Buffer, MemorySource, whole_pages};
-use crate::failure::Result;
-use crate::units::amount;
+use crate::region::Region;
+use crate::{Buffer, MemorySource, whole_pages};
 use range_alloc::RangeAllocator;
+use record::failure::Result;
+use record::units::amount;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -63,7 +63,7 @@ impl Drop for Block {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::page_size;
+    use crate::page_size;
     use proptest::prelude::*;
 
     const PAGES: usize = 32;
@@ -73,7 +73,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(200))]
+        #![proptest_config(helpers::seeded!(200))]
 
         /// The model is one flag for each page.
         #[test]

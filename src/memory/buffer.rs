@@ -1,7 +1,7 @@
 //! A stretch of host or device memory, and reading and writing it.
 
-use super::Gpu;
-use crate::failure::Result;
+use crate::Gpu;
+use record::failure::Result;
 use std::ptr::copy_nonoverlapping;
 use std::sync::Arc;
 

@@ -23,6 +23,7 @@ pub unsafe fn load(names: &[&str]) -> Result<&'static Library, String> {
 }
 
 /// A struct of functions, each of which is None if this version of the library lacks it.
+#[macro_export]
 macro_rules! c_functions {
     ($name:ident { $(fn $function:ident($($parameter:ty),*) -> $result:ty;)* }) => {
         #[allow(non_snake_case)]
@@ -43,6 +44,7 @@ macro_rules! c_functions {
 
 /// Calls a function of `owner.functions`, and has `owner.checked` judge its result, which is None
 /// if the function is missing. For use inside `unsafe`.
+#[macro_export]
 macro_rules! c_call {
     ($owner:expr, $function:ident($($argument:expr),* $(,)?)) => {{
         let code = $owner.functions.$function.map(|function| function($($argument),*));
@@ -50,7 +52,7 @@ macro_rules! c_call {
     }};
 }
 
-pub(crate) use {c_call, c_functions};
+pub use {c_call, c_functions};
 
 /// # Safety
 /// The pointer must be null, or lead to a NUL-terminated text.

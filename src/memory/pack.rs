@@ -1,9 +1,9 @@
 //! Packing by hand, as a careful application would.
 
-use super::Buffer;
-use super::gpu::Rows;
-use crate::failure::Result;
+use crate::Buffer;
+use crate::gpu::Rows;
 use crate::message::pieces::Pieces;
+use record::failure::Result;
 use std::ptr::copy_nonoverlapping;
 
 /// Copies between the pieces in one buffer and another that holds them end to end.
@@ -98,10 +98,10 @@ unsafe fn on_host<const UNPACK: bool>(packed: *mut u8, scattered: *mut u8, piece
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::statistics::median;
     use crate::message::contents::Contents;
     use crate::message::layouts;
-    use crate::results::{DataLayout, keyword};
+    use record::statistics::median;
+    use record::{DataLayout, keyword};
     use std::time::Instant;
     use strum::VariantArray;
 

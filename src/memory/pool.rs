@@ -1,7 +1,7 @@
 //! A rank's memory for a job: one arena for each source.
 
-use super::{Arena, Buffer, MemorySource};
-use crate::failure::Result;
+use crate::{Arena, Buffer, MemorySource};
+use record::failure::Result;
 use std::collections::BTreeMap;
 
 /// A buffer to take from a pool.

@@ -1,12 +1,11 @@
 //! One allocation of each kind of memory.
 
-use super::{Buffer, Gpu, page_size};
-use crate::failure::{Result, cause};
-use crate::plan::MemoryPlan;
-use crate::probe::pages;
-use crate::results::{MemoryKind, Pages};
-use crate::units::amount;
+use crate::{Buffer, Gpu, MemoryPlan, page_size};
+use host::probe::pages;
 use memmap2::{Advice, MmapMut, MmapOptions};
+use record::failure::{Result, cause};
+use record::units::amount;
+use record::{MemoryKind, Pages};
 use std::sync::Arc;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +15,6 @@ pub struct MemorySource {
 }
 
 impl MemorySource {
-    #[cfg(test)]
     pub const HOST: Self = Self { kind: MemoryKind::Host, huge_pages: false };
 
     pub const DEVICE: Self = Self { kind: MemoryKind::Device, huge_pages: false };

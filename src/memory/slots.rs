@@ -1,6 +1,6 @@
 //! A buffer cut into one slot for each message.
 
-use super::Buffer;
+use crate::Buffer;
 
 /// Slots come in sets: an iteration uses the slots of one set, and the next the following one.
 #[derive(Clone, Copy, Debug)]
@@ -135,7 +135,7 @@ impl Drop for SlotCursor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::{Arena, MemorySource, page_size};
+    use crate::{Arena, MemorySource, page_size};
 
     const LAYOUT: SlotLayout = SlotLayout { length: 10, stride: 16, per_set: 4, sets: 2 };
 

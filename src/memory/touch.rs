@@ -1,8 +1,8 @@
 //! Using a buffer as an application would, without changing what it holds.
 
-use super::gpu::Sectors;
-use super::{SlotLayout, Slots};
-use crate::failure::Result;
+use crate::gpu::Sectors;
+use crate::{SlotLayout, Slots};
+use record::failure::Result;
 
 const CACHE_LINE: usize = 64;
 const GPU_SECTOR: usize = 32;

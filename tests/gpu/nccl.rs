@@ -8,11 +8,6 @@ const CUDA: &str = "-I/usr/local/cuda/include -L/usr/local/cuda/lib64/stubs -lcu
 
 #[test]
 fn the_declarations_are_those_of_the_headers() {
-    let layout = "_Static_assert(sizeof(CUDA_MEMCPY2D) == 128 && offsetof(CUDA_MEMCPY2D, srcDevice) == 32 \
-        && offsetof(CUDA_MEMCPY2D, srcPitch) == 48 && offsetof(CUDA_MEMCPY2D, dstMemoryType) == 72, \"\");";
-    // The header otherwise renames calls to their latest versions.
-    let versioned = format!("-D__CUDA_API_VERSION_INTERNAL {CUDA}");
-    assert_eq!(c_api::assert_matches("memory/gpu/cuda.rs", "cu", "cuda.h", layout, &versioned), 50);
     let id = "_Static_assert(sizeof(ncclUniqueId) == 128, \"\");";
     assert_eq!(c_api::assert_matches("comm/nccl/library.rs", "nccl", "nccl.h", id, CUDA), 18);
 }

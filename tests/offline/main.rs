@@ -9,7 +9,6 @@ mod compare;
 mod convert;
 mod history;
 mod install;
-mod layers;
 mod node;
 mod prometheus;
 mod released;

@@ -4,7 +4,6 @@
 #![allow(dead_code)]
 
 pub mod c_api;
-mod local_job;
 mod outcome;
 pub mod skips;
 
@@ -14,7 +13,7 @@ pub use {
     outcome::{Outcome, is_about_lost_time},
 };
 
-use local_job::{ALWAYS, LOCAL};
+use helpers::local_job::{ALWAYS, LOCAL};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -3,8 +3,8 @@
 use super::envelope::Envelope;
 use super::request::has_ended;
 use super::{Communicator, MpiDatatype, blank, shim};
-use crate::comm::group::{decode, encode};
-use crate::comm::{Direction, Rank, Tag, activity};
+use crate::group::{decode, encode};
+use crate::{Direction, Rank, Tag, activity};
 use mpi::ffi::{MPI_Request, MPI_Status, RSMPI_ANY_SOURCE};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::{Duration, Instant};

@@ -5,19 +5,19 @@ use super::persistent::Persistent;
 use super::staged::Staged;
 use super::window::PeerWindow;
 use super::{Direct, fatal_error, library, shim};
-use crate::comm::nccl::GroupedCalls;
-use crate::comm::{
+use crate::nccl::GroupedCalls;
+use crate::{
     AnyTransport, Group, Messages, Packer, PersistentRequests, PersistentSetup, Rank, Reduction,
     RmaSetup, RmaWindow, TransportSetup,
 };
-use crate::failure::Result;
-use crate::memory::Buffer;
-use crate::message::Datatype;
+use memory::Buffer;
+use memory::message::Datatype;
 use mpi::collective::{CommunicatorCollectives, Root, SystemOperation};
 use mpi::datatype::PartitionMut;
 use mpi::ffi::MPI_Comm;
 use mpi::raw::AsRaw;
 use mpi::topology::{Color, Communicator as _, SimpleCommunicator};
+use record::failure::Result;
 
 pub struct Communicator {
     inner: SimpleCommunicator,
@@ -50,7 +50,6 @@ impl Communicator {
     }
 
     /// Collective. The ranks that give the same `color` form a group, in their present order.
-    #[cfg_attr(not(test), expect(dead_code, reason = "a scan's pairs must not need a collective"))]
     pub fn split(&self, color: u16) -> Self {
         let color = Color::with_value(color.into());
         let part = checked("MPI_Comm_split", || self.inner.split_by_color(color));

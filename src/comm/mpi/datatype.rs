@@ -1,10 +1,10 @@
 //! A datatype in MPI's terms, at any size.
 
 use super::{blank, shim};
-use crate::message::Datatype;
-use crate::message::pieces::Pieces;
-use crate::results::Element;
+use memory::message::Datatype;
+use memory::message::pieces::Pieces;
 use mpi::ffi::{self, MPI_Aint, MPI_Datatype};
+use record::Element;
 
 /// Elements in each block of a message that is too long for an `int` count.
 const BLOCK: usize = 1 << 28;

@@ -2,8 +2,8 @@
 
 use super::envelope::Envelope;
 use super::{Communicator, MpiDatatype, blank};
-use crate::comm::{Direction, Messages, Rank, Tag, Transport};
-use crate::memory::SlotCursor;
+use crate::{Direction, Messages, Rank, Tag, Transport};
+use memory::SlotCursor;
 use mpi::ffi::{MPI_Comm, MPI_Request, MPI_Status};
 use std::marker::PhantomData;
 

@@ -1,7 +1,7 @@
 //! The two-sided calls. Every other file makes them through an `Envelope`.
 
 use super::{MpiDatatype, blank, shim};
-use crate::comm::{Direction, Rank, Tag};
+use crate::{Direction, Rank, Tag};
 use mpi::ffi::{MPI_Comm, MPI_Datatype, MPI_Request};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;

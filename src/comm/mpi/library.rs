@@ -1,8 +1,8 @@
 //! What the loaded MPI library says about itself.
 
 use super::text_from;
-use crate::analysis::advice::{Layer, Library};
-use crate::results::Accelerator;
+use host::advice::{Layer, Library};
+use record::Accelerator;
 use std::ffi::{CStr, c_char, c_int};
 
 /// The first line of the library's description, with MPICH's device. Needs no running MPI.
@@ -73,7 +73,7 @@ pub fn srun_plugin() -> &'static str {
     }
 }
 
-pub fn require_mpi4(feature: &str) -> crate::failure::Result<()> {
+pub fn require_mpi4(feature: &str) -> record::failure::Result<()> {
     if super::shim::linkgauge_has_mpi4() == 0 {
         fail!("{feature} needs MPI 4, which {} lacks; use MPICH 4, Open MPI 5 or later", name());
     }
@@ -156,3 +156,6 @@ pub fn gpu_support(accelerator: Accelerator) -> Result<(), String> {
         false => Ok(()),
     }
 }
+
+/// The library's file and why the archive took it. A build that is linked to its library has none.
+pub static PICKED: std::sync::OnceLock<String> = std::sync::OnceLock::new();

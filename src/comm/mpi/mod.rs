@@ -9,7 +9,7 @@ macro_rules! mpi {
     (@ $($module:ident)::+, $function:ident($($argument:expr),* $(,)?)) => {{
         let code = $($module)::+::$function($($argument),*);
         if code != 0 {
-            $crate::comm::mpi::fatal_error(stringify!($function), code)
+            $crate::mpi::fatal_error(stringify!($function), code)
         }
     }};
 }
@@ -18,7 +18,6 @@ mod channel;
 mod communicator;
 mod datatype;
 mod direct;
-mod entry;
 mod envelope;
 pub mod library;
 mod pack;
@@ -37,7 +36,6 @@ pub use channel::{Channel, Outbox, Wait};
 pub use communicator::Communicator;
 pub use datatype::MpiDatatype;
 pub use direct::Direct;
-pub use entry::picked;
 pub use request::Request;
 pub use streams::Streams;
 pub use subgroup::Subgroup;
@@ -45,8 +43,8 @@ pub use window::{Area, Window};
 pub(super) use world::abort_if_running;
 pub use world::{Startup, World};
 
-use super::{abort, activity, crash, diagnosis};
-use crate::analysis::diagnosis::Symptom;
+use crate::{abort, activity, crash, diagnosis};
+use host::diagnosis::Symptom;
 use mpi::ffi;
 
 /// C's integers, pointers and structs of them.

@@ -1,9 +1,9 @@
 //! Packing by MPI.
 
 use super::{Communicator, MpiDatatype};
-use crate::comm::Packer;
-use crate::memory::Buffer;
-use crate::message::Datatype;
+use crate::Packer;
+use memory::Buffer;
+use memory::message::Datatype;
 
 pub struct MpiPacker<'a> {
     communicator: &'a Communicator,

@@ -2,8 +2,8 @@
 
 use super::envelope::Envelope;
 use super::{Communicator, MpiDatatype, blank, shim};
-use crate::comm::{PersistentRequests, PersistentSetup};
-use crate::memory::Slots;
+use crate::{PersistentRequests, PersistentSetup};
+use memory::Slots;
 use mpi::ffi::{MPI_Request, MPI_Status};
 
 pub struct Persistent {

@@ -4,7 +4,7 @@ use super::direct::Requests;
 use super::envelope::Envelope;
 use super::request::has_ended;
 use super::{MpiDatatype, Subgroup, blank};
-use crate::comm::{Direction, Messages, Rank, Tag, Transport};
+use crate::{Direction, Messages, Rank, Tag, Transport};
 use std::sync::atomic::Ordering;
 
 /// All messages take the subgroup's tag, so both ranks must post theirs in the same order.

@@ -2,8 +2,8 @@
 
 use super::envelope::Envelope;
 use super::{Communicator, MpiDatatype, blank};
-use crate::comm::{Direction, Rank, Tag};
-use crate::memory::Buffer;
+use crate::{Direction, Rank, Tag};
+use memory::Buffer;
 use mpi::ffi::{self, MPI_Request};
 
 /// Abandons its buffer if it is dropped before it has been waited for.

@@ -1,7 +1,7 @@
 //! The values that the running library has for its own variables.
 
 use super::{shim, text_from};
-use crate::results::Variables;
+use record::Variables;
 use std::ffi::{CString, c_char, c_int, c_void};
 
 /// Those of these that it tells. MPI must be running.
@@ -48,7 +48,7 @@ fn all_of_ucx() -> Option<Variables> {
             Some(libc::open_memstream(&mut start, &mut length)).filter(|own| !own.is_null())?;
         print(stream, c"UCX_".as_ptr(), ONLY_VALUES, tables, std::ptr::null());
         libc::fclose(stream);
-        let text = crate::memory::c_library::text_at(start);
+        let text = memory::c_library::text_at(start);
         libc::free(start.cast());
         text?
     };

@@ -7,11 +7,11 @@
 use super::envelope::Envelope;
 use super::request::has_ended;
 use super::{Communicator, MpiDatatype, blank};
-use crate::comm::abort::OrAbort;
-use crate::comm::{Direction, Messages, Rank, Staging, Tag, Transport};
-use crate::failure::Result;
-use crate::memory::{Buffer, SlotCursor, Stream, StreamEvent};
+use crate::abort::OrAbort;
+use crate::{Direction, Messages, Rank, Staging, Tag, Transport};
+use memory::{Buffer, SlotCursor, Stream, StreamEvent};
 use mpi::ffi::{MPI_Comm, MPI_Request};
+use record::failure::Result;
 use std::collections::VecDeque;
 
 /// MPI may move a whole chunk while it is posted. From this size on, that takes long enough that

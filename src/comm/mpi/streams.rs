@@ -4,10 +4,10 @@
 
 use super::channel::Outbox;
 use super::{Communicator, MpiDatatype, Request};
-use crate::comm::abort::OrAbort;
-use crate::comm::nccl::{self, Link};
-use crate::comm::{Direction, Rank, Tag};
-use crate::memory::Buffer;
+use crate::abort::OrAbort;
+use crate::nccl::{self, Link};
+use crate::{Direction, Rank, Tag};
+use memory::Buffer;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

@@ -6,10 +6,10 @@
 use super::channel::TimedOut;
 use super::polled::Polled;
 use super::{Channel, Communicator, Wait};
-use crate::comm::group::{decode, encode};
-use crate::comm::nccl::{Deadline, GroupedCalls};
-use crate::comm::{AnyTransport, Group, Messages, Rank, Reduction, Tag, TransportSetup};
-use crate::failure::{Failure, Result};
+use crate::group::{decode, encode};
+use crate::nccl::{Deadline, GroupedCalls};
+use crate::{AnyTransport, Group, Messages, Rank, Reduction, Tag, TransportSetup};
+use record::failure::{Failure, Result};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;

@@ -1,11 +1,11 @@
 //! One-sided communication.
 
 use super::{Communicator, MpiDatatype, Request, blank, shim};
-use crate::comm::{Direction, Exposure, Group, Rank, RmaSetup, RmaWindow, SyncCall};
-use crate::failure::Result;
-use crate::memory::{Buffer, page_size, whole_pages};
-use crate::results::WindowKind;
+use crate::{Direction, Exposure, Group, Rank, RmaSetup, RmaWindow, SyncCall};
+use memory::{Buffer, page_size, whole_pages};
 use mpi::ffi::{self, MPI_Aint, MPI_Comm, MPI_Group, MPI_Win};
+use record::WindowKind;
+use record::failure::Result;
 use serde::{Deserialize, Serialize};
 use std::ffi::c_void;
 use std::sync::Arc;

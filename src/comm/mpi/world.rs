@@ -1,11 +1,11 @@
 //! Starting and ending MPI.
 
 use super::{Communicator, blank, shim, text_from};
-use crate::comm::{Group, abort};
-use crate::failure::Status;
+use crate::{Group, abort};
 use mpi::ffi::{self, MPI_Comm};
 use mpi::raw::FromRaw;
 use mpi::topology::SimpleCommunicator;
+use record::failure::Status;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
 

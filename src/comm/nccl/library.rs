@@ -2,11 +2,11 @@
 
 #![allow(non_camel_case_types, non_upper_case_globals, reason = "the names are those of nccl.h")]
 
-use crate::comm::{Direction, abort};
-use crate::failure::{Failure, Result};
-use crate::memory::c_library::{self, c_call, c_functions, text_at};
-use crate::memory::{Gpu, Stream};
-use crate::results::Accelerator;
+use crate::{Direction, abort};
+use memory::c_library::{self, c_call, c_functions, text_at};
+use memory::{Gpu, Stream};
+use record::Accelerator;
+use record::failure::{Failure, Result};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;

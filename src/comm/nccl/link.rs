@@ -1,9 +1,9 @@
 //! A communicator of two ranks, with its stream.
 
 use super::library::{Nccl, NcclError, NcclResult, ncclComm_t, ncclUniqueId};
-use crate::comm::Direction;
-use crate::failure::{Failure, Result};
-use crate::memory::{Arena, Buffer, Gpu, MemorySource, Stream, StreamEvent, page_size};
+use crate::Direction;
+use memory::{Arena, Buffer, Gpu, MemorySource, Stream, StreamEvent, page_size};
+use record::failure::{Failure, Result};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{OnceLock, mpsc};

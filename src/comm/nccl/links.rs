@@ -3,11 +3,11 @@
 use super::Nccl;
 use super::library::ncclUniqueId;
 use super::link::{Link, Meeting};
-use crate::comm::mpi::Channel;
-use crate::comm::{abort, activity};
-use crate::failure::{Failure, Result};
-use crate::memory::Gpu;
-use crate::probe;
+use crate::mpi::Channel;
+use crate::{abort, activity};
+use host::probe;
+use memory::Gpu;
+use record::failure::{Failure, Result};
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -74,7 +74,7 @@ impl Drop for Links {
 
 impl Peer<'_> {
     fn is_first(&self) -> bool {
-        use crate::comm::Group;
+        use crate::Group;
         self.channel.communicator.rank() < self.channel.peer
     }
 

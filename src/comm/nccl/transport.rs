@@ -1,10 +1,9 @@
 //! The transport that hands each window to NCCL as one group of calls.
 
 use super::Link;
-use crate::comm::abort;
-use crate::comm::{Direction, Messages, Rank, Tag, Transport};
-use crate::failure::{Failure, Result};
-use crate::memory::SlotCursor;
+use crate::{Direction, Messages, Rank, Tag, Transport, abort};
+use memory::SlotCursor;
+use record::failure::{Failure, Result};
 use std::sync::Arc;
 
 /// After so many polls, NCCL's network thread may be waiting for this core.

@@ -1,7 +1,7 @@
 //! What a GPU back end must do.
 
-use crate::failure::Failure;
-use crate::results::GpuIdentity;
+use record::GpuIdentity;
+use record::failure::Failure;
 use std::ffi::c_void;
 
 /// A stream or an event. The null stream is the default one.

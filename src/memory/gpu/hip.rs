@@ -12,8 +12,8 @@
 
 use super::device::{Device, DeviceError, Handle, Result, Rows, Sectors, uuid_text, written};
 use super::hiprtc;
-use crate::memory::c_library::{self, c_call, c_functions, text_at, text_in};
-use crate::results::GpuIdentity;
+use crate::c_library::{self, c_call, c_functions, text_at, text_in};
+use record::GpuIdentity;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;

@@ -4,7 +4,7 @@
 
 use super::device::{DeviceError, Result, written};
 use super::hip;
-use crate::memory::c_library::{self, c_call, c_functions};
+use crate::c_library::{self, c_call, c_functions};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 

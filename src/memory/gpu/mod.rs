@@ -10,10 +10,10 @@ mod stream;
 pub(super) use device::{Rows, Sectors};
 pub use stream::{Stream, StreamEvent};
 
-use crate::failure::Result;
-use crate::results::{Accelerator, GpuIdentity};
 use device::Device;
 use itertools::Itertools;
+use record::failure::Result;
+use record::{Accelerator, GpuIdentity};
 use std::sync::{PoisonError, RwLock};
 
 /// A back end that has loaded and has devices.

@@ -2,8 +2,8 @@
 
 use super::cuda::Cuda;
 use super::device::{Device, DeviceError, Handle, Result, Rows, Sectors};
-use crate::memory::c_library::{self, c_functions};
-use crate::results::GpuIdentity;
+use crate::c_library::{self, c_functions};
+use record::GpuIdentity;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 

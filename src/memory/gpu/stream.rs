@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::device::Handle;
-use crate::failure::Result;
+use record::failure::Result;
 
 pub struct Stream {
     gpu: &'static Gpu,

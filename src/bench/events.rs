@@ -1,0 +1,71 @@
+//! What measuring tells whoever listens.
+
+use record::failure::{Failure, Result};
+use record::{Ends, Finding, Row, Run, Scan};
+
+/// Each rank has a sink of its own. Events come between timed spans, never inside one.
+pub trait Sink {
+    fn emit(&mut self, event: Event) -> Result<()>;
+
+    fn findings(&mut self, findings: Vec<Finding>) -> Result<()> {
+        findings.into_iter().try_for_each(|finding| self.emit(Event::Finding(finding)))
+    }
+}
+
+impl<F: FnMut(Event) -> Result<()>> Sink for F {
+    fn emit(&mut self, event: Event) -> Result<()> {
+        self(event)
+    }
+}
+
+pub enum Event<'a> {
+    /// Work of this many steps is ahead.
+    Steps(usize),
+    /// One of them begins. A job that fails from here on has not merely been refused.
+    Step(Step),
+    /// A table begins. The rows that follow are its own.
+    RunStarted(Run),
+    /// This rank's own times from a round of iterations, if it is on the source side.
+    Samples(&'a [Sample]),
+    Row(Row),
+    /// The table that has just ended, with what the counters showed over it.
+    RunFinished(&'a Run),
+    /// Tables whose rows will come in any order.
+    GridStarted(Vec<Run>),
+    GridRow {
+        run: usize,
+        row: Row,
+        link_rate_mb_s: Option<f64>,
+    },
+    /// A scan as far as it has come, and the pairs of the round that begins.
+    ScanRound {
+        scan: &'a Scan,
+        pairs: &'a [(usize, usize)],
+    },
+    /// Pairs of a scan that have missed their deadline. The job may not live to the next round.
+    DeadPairs(&'a [Ends]),
+    Finding(Finding),
+    /// Nothing has moved for a while. The text completes "... while".
+    Waiting(&'a str),
+    /// Nothing more will be measured.
+    Failure(&'a Failure),
+}
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Size(u64),
+    /// One of many that take about equally long, and a word for them.
+    Alike(&'static str),
+}
+
+/// Consecutive timed iterations on one rank.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sample {
+    /// In the whole job.
+    pub rank: usize,
+    pub size: u64,
+    /// When they began, in nanoseconds on that rank's clock.
+    pub start: u64,
+    pub iterations: u64,
+    pub nanoseconds: u64,
+}

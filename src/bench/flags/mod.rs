@@ -1,0 +1,11 @@
+//! The flags of the benchmarks, and those that every measuring command shares with them.
+
+pub mod benchmark;
+pub mod help;
+pub mod identity;
+mod index_file;
+pub mod job;
+pub mod request;
+pub mod sizes;
+pub mod spelling;
+pub mod usage;

@@ -1,0 +1,153 @@
+//! The core patterns between many ranks at once.
+
+use super::ping_pong::PingPong;
+use super::stream::Acknowledged;
+use crate::plan::Plan;
+use crate::traffic::{
+    Batch, Buffers, Formula, Measurement, Member, Pacing, Pattern, RankContext, Role, TimedLoop,
+    Traffic,
+};
+use comm::Rank;
+use itertools::Itertools;
+use record::failure::Result;
+use record::{Row, Side};
+use std::collections::BTreeMap;
+
+fn pair_count(plan: &Plan, members: &[Member]) -> usize {
+    plan.parameters.pairs.unwrap_or(members.len() / 2)
+}
+
+/// Each rank of the first half talks to its counterpart in the second.
+fn paired(context: &RankContext) -> Result<Role> {
+    let RankContext { rank, members, plan, .. } = *context;
+    let ranks = members.len();
+    if ranks < 2 {
+        fail!("This test requires at least two processes; launch it with `mpirun -np 2` or more");
+    }
+    if ranks % 2 == 1 {
+        fail!("this test pairs its ranks, and {ranks} is odd; launch it with an even number");
+    }
+    let (half, pairs) = (ranks / 2, pair_count(plan, members));
+    if pairs > half {
+        fail!("-p asks for {pairs} pairs, and {ranks} ranks make {half}; lower -p or add ranks");
+    }
+    if rank % half >= pairs {
+        return Ok(Role::between(Side::Destination, Vec::new()));
+    }
+    let side = if rank < half { Side::Source } else { Side::Destination };
+    Ok(Role::between(side, vec![(rank + half) % ranks]))
+}
+
+fn streams_from_a_common_start<'a>(
+    measurement: &'a Measurement,
+    buffers: &Buffers,
+) -> Result<Box<dyn Traffic + 'a>> {
+    let timed_loop = TimedLoop::new(measurement, buffers).paced(Pacing::CommonStart);
+    if measurement.role.peers().is_empty() {
+        return timed_loop.repeat(|_| ());
+    }
+    timed_loop.two_sided(Acknowledged::new(measurement))
+}
+
+pub struct PairStreams;
+
+impl Pattern for PairStreams {
+    fn role(&self, context: &RankContext) -> Result<Role> {
+        Ok(paired(context)?.one_way())
+    }
+
+    fn formula(&self, measurement: &Measurement) -> Formula {
+        measurement.bandwidth(pair_count(measurement.plan, measurement.members))
+    }
+
+    fn start<'a>(
+        &self,
+        measurement: &'a Measurement,
+        buffers: &mut Buffers,
+    ) -> Result<Box<dyn Traffic + 'a>> {
+        streams_from_a_common_start(measurement, buffers)
+    }
+
+    fn add_figures(
+        &self,
+        measurement: &Measurement,
+        _: &Buffers,
+        timed: Batch,
+        row: &mut Row,
+    ) -> Result<()> {
+        row.message_rate = Some(self.formula(measurement).messages as f64 * 1e9 / timed.each());
+        Ok(())
+    }
+}
+
+pub struct PairLatency;
+
+impl Pattern for PairLatency {
+    fn role(&self, context: &RankContext) -> Result<Role> {
+        paired(context)
+    }
+
+    fn formula(&self, measurement: &Measurement) -> Formula {
+        measurement.latency(2)
+    }
+
+    fn start<'a>(
+        &self,
+        measurement: &'a Measurement,
+        buffers: &mut Buffers,
+    ) -> Result<Box<dyn Traffic + 'a>> {
+        let ping_pong = PingPong::new(measurement.role);
+        TimedLoop::new(measurement, buffers).paced(Pacing::Barrier).two_sided(ping_pong)
+    }
+}
+
+/// Between the hub, the host whose name sorts first, and all the others, rank by local rank.
+pub struct Fan {
+    pub outward: bool,
+}
+
+/// The ranks of each host, the hub's first.
+fn ranks_by_host(members: &[Member]) -> Vec<Vec<Rank>> {
+    let mut hosts: BTreeMap<&str, Vec<Rank>> = BTreeMap::new();
+    for (rank, member) in members.iter().enumerate() {
+        hosts.entry(&member.host).or_default().push(rank);
+    }
+    hosts.into_values().collect()
+}
+
+impl Pattern for Fan {
+    fn role(&self, context: &RankContext) -> Result<Role> {
+        let hosts = ranks_by_host(context.members);
+        if hosts.len() < 2 {
+            fail!(
+                "this test needs more than 1 node, and all ranks are on {}; place them on two or more",
+                context.members[0].host
+            );
+        }
+        if !hosts.iter().map(Vec::len).all_equal() {
+            fail!(
+                "the nodes have different numbers of ranks; use the same on each (`--map-by ppr:N:node`, `-ppn N`)"
+            );
+        }
+        let local_rank = hosts.iter().find_map(|ranks| ranks.binary_search(&context.rank).ok());
+        let local_rank = local_rank.expect("every rank is on a host");
+        let on_hub = hosts[0].contains(&context.rank);
+        let others = if on_hub { &hosts[1..] } else { &hosts[..1] };
+        let peers = others.iter().map(|ranks| ranks[local_rank]).collect();
+        let side = if on_hub == self.outward { Side::Source } else { Side::Destination };
+        Ok(Role::between(side, peers).one_way())
+    }
+
+    fn formula(&self, measurement: &Measurement) -> Formula {
+        let on_hub = ranks_by_host(measurement.members)[0].len();
+        measurement.bandwidth(measurement.members.len() - on_hub)
+    }
+
+    fn start<'a>(
+        &self,
+        measurement: &'a Measurement,
+        buffers: &mut Buffers,
+    ) -> Result<Box<dyn Traffic + 'a>> {
+        streams_from_a_common_start(measurement, buffers)
+    }
+}

@@ -1,0 +1,77 @@
+//! What one atomic operation leaves behind. The target starts as the inverse of the operand, and
+//! the compare value matches the target.
+
+use super::{ATOMIC_SLOTS, COMPARE, RESULT};
+use crate::traffic::expected::{compare, contents, fill};
+use crate::traffic::{Buffers, ExpectedData, Measurement, Pass};
+use comm::Direction;
+use memory::message::contents::{Contents, make_small_numbers};
+use record::catalog::RmaOperation;
+use record::failure::Result;
+
+pub struct AtomicResults(pub RmaOperation);
+
+fn paint_numbers(measurement: &Measurement, contents: Contents, at: usize, bytes: &mut [u8]) {
+    contents.paint(at, bytes);
+    make_small_numbers(measurement.plan.parameters.element(), bytes);
+}
+
+impl ExpectedData for AtomicResults {
+    fn fill(&self, measurement: &Measurement, buffers: &Buffers, pass: Pass) -> Result<()> {
+        let own = contents(measurement, pass, Direction::Send, &buffers.send, 0);
+        let peers = contents(measurement, pass, Direction::Receive, &buffers.receive, 0);
+        fill(&buffers.send, |slot, at, bytes| {
+            let value = if slot % ATOMIC_SLOTS == COMPARE { own.inverse() } else { own };
+            paint_numbers(measurement, value, at, bytes)
+        })?;
+        fill(&buffers.receive, |_, at, bytes| {
+            paint_numbers(measurement, peers.inverse(), at, bytes)
+        })
+    }
+
+    fn verify(
+        &self,
+        measurement: &Measurement,
+        buffers: &Buffers,
+        pass: Pass,
+        _: u64,
+    ) -> Result<Option<String>> {
+        let Self(operation) = *self;
+        let Measurement { plan, role, size, .. } = *measurement;
+        if size == 0 {
+            return Ok(None);
+        }
+        let own = contents(measurement, pass, Direction::Send, &buffers.send, 0);
+        let peers = contents(measurement, pass, Direction::Receive, &buffers.receive, 0);
+        let target = |_, at, bytes: &mut [u8]| {
+            if operation == RmaOperation::CompareAndSwap {
+                return paint_numbers(measurement, peers, at, bytes);
+            }
+            // An operand and its inverse add up to all ones.
+            bytes.fill(u8::MAX);
+            make_small_numbers(plan.parameters.element(), bytes);
+        };
+        if role.receives()
+            && let Some(wrong) = compare(&buffers.receive, target)?
+        {
+            return Ok(Some(wrong.describe(measurement, "the target", measurement.peer())));
+        }
+        let arguments = |slot, at, bytes: &mut [u8]| {
+            let fetched = slot == RESULT && operation != RmaOperation::Accumulate;
+            let value = if slot == COMPARE || fetched { own.inverse() } else { own };
+            paint_numbers(measurement, value, at, bytes)
+        };
+        if role.sends()
+            && let Some(wrong) = compare(&buffers.send, arguments)?
+        {
+            let which = ["the operand", "the compare value", "the fetched value"][wrong.slot];
+            return Ok(Some(wrong.describe(measurement, which, measurement.peer())));
+        }
+        Ok(None)
+    }
+
+    /// A sum of unknown length cannot be checked.
+    fn holds_after_any_count(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,182 @@
+//! Puts, gets and atomic operations.
+
+mod atomic_data;
+mod epochs;
+
+use crate::plan::Plan;
+use crate::traffic::expected::MessageContents;
+use crate::traffic::{
+    BufferNeeds, Buffers, ExpectedData, Formula, Measurement, Pattern, RankContext, Role, Traffic,
+};
+use atomic_data::AtomicResults;
+use comm::{Exposure, RmaSetup, RmaWindow};
+use epochs::Epochs;
+use memory::message::Message;
+use memory::{MemorySource, SlotLayout, Slots};
+use record::catalog::{RmaOperation, RmaTest};
+use record::failure::Result;
+use record::{Element, WindowKind};
+
+/// The send slots of an atomic operation.
+const OPERAND: usize = 0;
+const COMPARE: usize = 1;
+const RESULT: usize = 2;
+const ATOMIC_SLOTS: usize = 3;
+
+#[derive(Clone, Copy)]
+pub struct OneSided {
+    pub operation: RmaOperation,
+    pub test: RmaTest,
+}
+
+impl OneSided {
+    /// Where the target takes part anyway, latency has it answer in kind.
+    fn both_ranks_operate(&self, plan: &Plan) -> bool {
+        self.test != RmaTest::Bandwidth && plan.parameters.synchronization.involves_target()
+    }
+
+    /// A get reads from the peer's send slots, and every other operation writes to its receive slots.
+    fn exposed<'a, T>(&self, send: &'a mut T, receive: &'a mut T) -> &'a mut T {
+        if self.operation == RmaOperation::Get { send } else { receive }
+    }
+
+    /// As if all slots came from our own pool.
+    fn slots(&self, measurement: &Measurement) -> BufferNeeds {
+        let mut needs = BufferNeeds::for_messages(measurement, true);
+        // The operations of a window follow each other without a gap, as in OSU.
+        if measurement.window > 1 && !measurement.plan.memory.is_cold() {
+            needs.send.stride = needs.send.length;
+            needs.receive.stride = needs.receive.length;
+        }
+        if self.operation.is_atomic() {
+            needs.send.per_set = ATOMIC_SLOTS;
+        }
+        needs
+    }
+
+    /// Collective. Where MPI allocates the exposed memory, that takes its place in `buffers`.
+    fn open_window<'a>(
+        &self,
+        measurement: &'a Measurement,
+        buffers: &mut Buffers,
+    ) -> Result<Box<dyn RmaWindow + 'a>> {
+        let mut needs = self.slots(measurement);
+        let layout = *self.exposed(&mut needs.send, &mut needs.receive);
+        let local = self.exposed(&mut buffers.receive, &mut buffers.send).buffer().clone();
+        let exposed = self.exposed(&mut buffers.send, &mut buffers.receive);
+        let exposure = if mpi_allocates(measurement.plan, needs.source) {
+            Exposure::Allocated { length: layout.bytes(), offset: needs.offset }
+        } else {
+            Exposure::Own(exposed.buffer().clone(), measurement.plan.parameters.rma_creation)
+        };
+        let window = measurement.group.rma_window(RmaSetup {
+            peer: measurement.peer(),
+            exposed: exposure,
+            local,
+            datatype: measurement.message.sent.clone(),
+        })?;
+        *exposed = Slots::new(&window.exposed(), layout);
+        Ok(window)
+    }
+}
+
+/// MPI can allocate only plain host memory, so any other kind goes into a created window.
+fn mpi_allocates(plan: &Plan, source: MemorySource) -> bool {
+    plan.parameters.rma_creation == WindowKind::Allocate
+        && !plan.memory.needs_gpu()
+        && !source.huge_pages
+}
+
+impl Pattern for OneSided {
+    fn role(&self, context: &RankContext) -> Result<Role> {
+        let role = Role::exchange(context)?;
+        if self.both_ranks_operate(context.plan) {
+            return Ok(role);
+        }
+        let mut role = role.one_way();
+        if self.operation == RmaOperation::Get {
+            std::mem::swap(&mut role.sends_to, &mut role.receives_from);
+        }
+        Ok(role)
+    }
+
+    fn formula(&self, measurement: &Measurement) -> Formula {
+        let origins = if self.both_ranks_operate(measurement.plan) { 2 } else { 1 };
+        if self.test == RmaTest::Latency {
+            measurement.latency(origins)
+        } else {
+            measurement.bandwidth(origins)
+        }
+    }
+
+    fn message(&self, plan: &Plan, size: u64) -> Message {
+        let mut element = plan.parameters.element();
+        // MPI compares only integers. These have the same bits.
+        if element == Element::Float && self.operation == RmaOperation::CompareAndSwap {
+            element = Element::Int;
+        }
+        Message::contiguous(element, (size - size % plan.parameters.granule()) as usize)
+    }
+
+    fn buffer_needs(&self, measurement: &Measurement) -> BufferNeeds {
+        let mut needs = self.slots(measurement);
+        if mpi_allocates(measurement.plan, needs.source) {
+            let exposed = self.exposed(&mut needs.send, &mut needs.receive);
+            needs.held_by_mpi = std::mem::replace(exposed, SlotLayout::single(1)).bytes();
+        }
+        needs
+    }
+
+    fn expected_data(&self) -> Box<dyn ExpectedData> {
+        if self.operation.is_atomic() {
+            Box::new(AtomicResults(self.operation))
+        } else {
+            Box::new(MessageContents)
+        }
+    }
+
+    fn start<'a>(
+        &self,
+        measurement: &'a Measurement,
+        buffers: &mut Buffers,
+    ) -> Result<Box<dyn Traffic + 'a>> {
+        let window = self.open_window(measurement, buffers)?.into();
+        let epochs = Epochs { benchmark: *self, measurement, buffers, window };
+        let local =
+            if self.operation == RmaOperation::Get { &buffers.receive } else { &buffers.send };
+        let own = local.layout();
+        let theirs = SlotLayout { per_set: measurement.window, ..own };
+        match self.operation {
+            RmaOperation::Put => epochs.around(move |window, set| {
+                for slot in 0..theirs.per_set {
+                    window.put(own.offset(set, slot), theirs.offset(set, slot));
+                }
+            }),
+            RmaOperation::Get => epochs.around(move |window, set| {
+                for slot in 0..theirs.per_set {
+                    window.get(own.offset(set, slot), theirs.offset(set, slot));
+                }
+            }),
+            RmaOperation::Accumulate => epochs.around(move |window, set| {
+                window.accumulate(own.offset(set, OPERAND), theirs.offset(set, 0));
+            }),
+            RmaOperation::GetAccumulate => epochs.around(move |window, set| {
+                let at = |slot| own.offset(set, slot);
+                window.get_accumulate(at(OPERAND), at(RESULT), theirs.offset(set, 0));
+            }),
+            RmaOperation::FetchAndOp => epochs.around(move |window, set| {
+                let at = |slot| own.offset(set, slot);
+                window.fetch_and_add(at(OPERAND), at(RESULT), theirs.offset(set, 0));
+            }),
+            RmaOperation::CompareAndSwap => epochs.around(move |window, set| {
+                let at = |slot| own.offset(set, slot);
+                window.compare_and_swap(
+                    at(OPERAND),
+                    at(COMPARE),
+                    at(RESULT),
+                    theirs.offset(set, 0),
+                );
+            }),
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Which link each cell of a map stands for, and how it is shown.
+
+use crate::map::link_states::{LinkState, LinkStates};
+use crate::map::overview::{self, Map, Paths};
+use record::{Link, Scan, Unit};
+
+/// More cells would be too small to see or point at.
+const MOST_GROUPS: usize = 128;
+/// The lowest share of a good link's rate that gets each shade.
+pub const BANDWIDTH_SHARES: [f64; 4] = [0.9, 0.7, 0.45, 0.2];
+/// The highest multiple of the typical latency. Further hops add half by design.
+pub const LATENCY_FACTORS: [f64; 4] = [1.5, 2.0, 3.0, 5.0];
+/// The shades below this one are blue.
+const FIRST_WARM_SHADE: usize = 2;
+
+pub struct Grid<'a> {
+    pub paths: Paths,
+    pub map: Map<'a>,
+    pub layers: [Layer; 2],
+}
+
+pub struct Layer {
+    pub unit: Unit,
+    /// A good link's rate, or the typical latency.
+    pub reference: f64,
+    pub cells: Vec<Vec<Option<Cell>>>,
+}
+
+/// What is drawn over a cell's colour, the gravest last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Sign {
+    None,
+    Slow,
+    MissesMark,
+    Dead,
+    WrongData,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub from: usize,
+    pub to: usize,
+    pub sign: Sign,
+    /// Of the worst figure in the cell, which with a sign may be another link's.
+    pub shade: usize,
+    /// How many times worse than the reference this link is.
+    loss: f64,
+}
+
+impl Cell {
+    /// No fault may look healthy.
+    pub fn class(self) -> &'static str {
+        match self.sign {
+            Sign::WrongData => "wrong",
+            Sign::Dead => "dead",
+            Sign::MissesMark if self.shade < FIRST_WARM_SHADE => "missed",
+            _ => ["s0", "s1", "s2", "s3", "s4"][self.shade],
+        }
+    }
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(scan: &'a Scan, paths: Paths, states: &LinkStates) -> Self {
+        let map = overview::map(scan, paths, MOST_GROUPS);
+        let typical =
+            overview::spread(scan, paths, Unit::Microseconds).map_or(1.0, |spread| spread[1]);
+        let mut layers = [(Unit::MegabytesPerSecond, map.good), (Unit::Microseconds, typical)].map(
+            |(unit, reference)| Layer {
+                unit,
+                reference,
+                cells: vec![vec![None; map.groups.len()]; map.groups.len()],
+            },
+        );
+        let row_of = &map.row_of;
+        for (from, link) in paths.links(scan) {
+            let state = states.of(from, link);
+            for layer in &mut layers {
+                let cell = layer.cell(from, link, state, states.misses_mark(link, layer.unit));
+                layer.keep_worst(row_of, cell);
+            }
+        }
+        let mut named: Vec<_> =
+            states.named.iter().filter(|own| *own.1 >= LinkState::Dead).collect();
+        named.sort();
+        for (&(from, to), &state) in named {
+            let sign = if state == LinkState::Dead { Sign::Dead } else { Sign::WrongData };
+            if states.is_inside(from, to) == (paths == Paths::InsideHosts) {
+                layers.iter_mut().for_each(|layer| {
+                    layer.keep_worst(row_of, Cell { from, to, sign, shade: 0, loss: 0.0 })
+                });
+            }
+        }
+        Self { paths, map, layers }
+    }
+
+    pub fn largest_group(&self) -> usize {
+        self.map.groups.iter().map(Vec::len).max().unwrap_or(0)
+    }
+}
+
+impl Layer {
+    pub fn loss(&self, link: Link) -> f64 {
+        let ratio = link.figure(self.unit) / self.reference;
+        if self.unit.more_is_better() { ratio.recip() } else { ratio }
+    }
+
+    fn cell(&self, from: usize, link: Link, state: LinkState, misses_mark: bool) -> Cell {
+        let loss = self.loss(link);
+        let limits = if self.unit.more_is_better() {
+            BANDWIDTH_SHARES.map(f64::recip)
+        } else {
+            LATENCY_FACTORS
+        };
+        let shade = limits.partition_point(|&limit| limit < loss);
+        let sign = match state {
+            _ if misses_mark => Sign::MissesMark,
+            // A bad host's stripe needs no dots, and a link may be slow in the other figure only.
+            LinkState::SlowLink | LinkState::SlowPath if shade > 0 => Sign::Slow,
+            _ => Sign::None,
+        };
+        Cell { from, to: link.to(), sign, shade, loss }
+    }
+
+    fn keep_worst(&mut self, row_of: &[usize], cell: Cell) {
+        let kept = self.cells[row_of[cell.from]][row_of[cell.to]].get_or_insert(cell);
+        let shade = kept.shade.max(cell.shade);
+        *kept = Cell {
+            shade,
+            ..if (cell.sign, cell.loss) > (kept.sign, kept.loss) { cell } else { *kept }
+        };
+    }
+}

@@ -1,0 +1,83 @@
+//! What a finished scan holds against each of its links.
+
+use record::{Ends, Link, Scan, Unit};
+use std::collections::HashMap;
+use strum::{IntoStaticStr, VariantArray};
+
+/// The gravest last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
+pub enum LinkState {
+    #[strum(serialize = "ok")]
+    Sound,
+    #[strum(serialize = "misses mark")]
+    MissesMark,
+    #[strum(serialize = "slow path")]
+    SlowPath,
+    #[strum(serialize = "bad host")]
+    BadHost,
+    #[strum(serialize = "slow link")]
+    SlowLink,
+    #[strum(serialize = "dead")]
+    Dead,
+    #[strum(serialize = "wrong data")]
+    WrongData,
+}
+
+pub struct LinkStates<'a> {
+    scan: &'a Scan,
+    /// The links that the scan names, by sender and receiver. Some have no figures.
+    pub named: HashMap<(usize, usize), LinkState>,
+    is_bad: Vec<bool>,
+    machines: Vec<usize>,
+}
+
+impl<'a> LinkStates<'a> {
+    pub fn new(scan: &'a Scan) -> Self {
+        let index: HashMap<_, _> = scan.hosts.iter().zip(0..).collect();
+        let indices = |ends: &Ends| Some((*index.get(&ends.from)?, *index.get(&ends.to)?));
+        let slow =
+            scan.suspect_links.iter().filter_map(indices).map(|ends| (ends, LinkState::SlowLink));
+        let dead = scan.dead_links.iter().filter_map(indices).flat_map(|(a, b)| [(a, b), (b, a)]);
+        let wrong =
+            scan.corrupt_links.iter().filter_map(indices).map(|ends| (ends, LinkState::WrongData));
+        Self {
+            scan,
+            named: slow.chain(dead.map(|ends| (ends, LinkState::Dead))).chain(wrong).collect(),
+            is_bad: scan.hosts.iter().map(|name| scan.suspect_hosts.contains(name)).collect(),
+            machines: scan.machines(),
+        }
+    }
+
+    pub fn of(&self, from: usize, link: Link) -> LinkState {
+        let (scan, to) = (self.scan, link.to());
+        let baseline = if self.is_inside(from, to) { scan.baseline_inside } else { scan.baseline };
+        if let Some(&state) = self.named.get(&(from, to)) {
+            state
+        } else if self.is_bad[from] || self.is_bad[to] {
+            LinkState::BadHost
+        } else if baseline.is_some_and(|baseline| baseline.is_slow(link.bandwidth.into())) {
+            LinkState::SlowPath
+        } else if self.misses_mark(link, Unit::MegabytesPerSecond)
+            || self.misses_mark(link, Unit::Microseconds)
+        {
+            LinkState::MissesMark
+        } else {
+            LinkState::Sound
+        }
+    }
+
+    pub fn is_inside(&self, from: usize, to: usize) -> bool {
+        self.machines[from] == self.machines[to]
+    }
+
+    pub fn misses_mark(&self, link: Link, unit: Unit) -> bool {
+        match unit {
+            Unit::MegabytesPerSecond => {
+                self.scan.min_bandwidth_mb_s.is_some_and(|mark| link.figure(unit) < mark)
+            }
+            Unit::Microseconds | Unit::Percent => {
+                self.scan.max_latency_us.is_some_and(|mark| link.figure(unit) > mark)
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! A scan in a few numbers, and as a map of bounded size.
+
+use itertools::Itertools;
+use record::statistics::{median, quantile};
+use record::{Link, Scan, Unit};
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// With `--every-rank` a scan has both kinds, whose figures have nothing to do with each other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Paths {
+    BetweenHosts,
+    InsideHosts,
+}
+
+impl Paths {
+    pub fn of(scan: &Scan) -> Vec<Self> {
+        match scan.machines().into_iter().unique().count() {
+            all if all == scan.hosts.len() => vec![Self::BetweenHosts],
+            1 => vec![Self::InsideHosts],
+            _ => vec![Self::BetweenHosts, Self::InsideHosts],
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::BetweenHosts => "between hosts",
+            Self::InsideHosts => "inside hosts",
+        }
+    }
+
+    fn joins(self, scan: &Scan) -> impl Fn(usize, usize) -> bool {
+        let machines = scan.machines();
+        move |a, b| (machines[a] == machines[b]) == (self == Self::InsideHosts)
+    }
+
+    /// With the figures that are judged.
+    pub fn links(self, scan: &Scan) -> impl Iterator<Item = (usize, Link)> {
+        let joins = self.joins(scan);
+        scan.judged().filter(move |(from, link)| joins(*from, link.to()))
+    }
+}
+
+/// The lowest, the typical and the highest figure, if anything was measured.
+pub fn spread(scan: &Scan, paths: Paths, unit: Unit) -> Option<[f64; 3]> {
+    let (mut low, mut middles, mut high) = (f64::MAX, Vec::new(), 0.0f64);
+    for (_, row) in &paths.links(scan).chunk_by(|(from, _)| *from) {
+        let figures = row.map(|(_, link)| link.figure(unit)).collect_vec();
+        figures.iter().for_each(|&figure| (low, high) = (low.min(figure), high.max(figure)));
+        middles.push(median(&figures));
+    }
+    (!middles.is_empty()).then(|| [low, median(&middles), high])
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell {
+    Unmeasured,
+    /// The slowest link in the cell, so that no fault is averaged away.
+    Slowest {
+        from: usize,
+        to: usize,
+        bandwidth: f64,
+    },
+    Dead,
+}
+
+pub struct Map<'a> {
+    /// The hosts of each row, and equally of each column. Those of a switch are together.
+    pub groups: Vec<Vec<usize>>,
+    /// For each host, its row.
+    pub row_of: Vec<usize>,
+    /// Each switch with its rows, unless there are too many to have a row each.
+    pub switches: Vec<(&'a str, Range<usize>)>,
+    /// Senders down, receivers across.
+    pub cells: Vec<Vec<Cell>>,
+    /// The bandwidth of a good link.
+    pub good: f64,
+}
+
+pub fn map(scan: &Scan, paths: Paths, most_groups: usize) -> Map<'_> {
+    let (groups, switches) = rows(scan, most_groups);
+    let mut row_of = vec![0; scan.hosts.len()];
+    groups
+        .iter()
+        .enumerate()
+        .for_each(|(row, hosts)| hosts.iter().for_each(|&host| row_of[host] = row));
+    let mut cells = vec![vec![Cell::Unmeasured; groups.len()]; groups.len()];
+    for (from, link) in paths.links(scan) {
+        let (cell, own) = (&mut cells[row_of[from]][row_of[link.to()]], f64::from(link.bandwidth));
+        if !matches!(*cell, Cell::Slowest { bandwidth, .. } if bandwidth <= own) {
+            *cell = Cell::Slowest { from, to: link.to(), bandwidth: own };
+        }
+    }
+    let shown = cells.iter().flatten().filter_map(|cell| match cell {
+        Cell::Slowest { bandwidth, .. } => Some(*bandwidth),
+        _ => None,
+    });
+    let shown = shown.collect_vec();
+    let (index, joins): (HashMap<_, _>, _) =
+        (scan.hosts.iter().zip(0..).collect(), paths.joins(scan));
+    let dead =
+        scan.dead_links.iter().filter_map(|ends| index.get(&ends.from).zip(index.get(&ends.to)));
+    for (a, b) in dead.filter(|&(&a, &b)| joins(a, b)).map(|(&a, &b)| (row_of[a], row_of[b])) {
+        (cells[a][b], cells[b][a]) = (Cell::Dead, Cell::Dead);
+    }
+    let baseline = if paths == Paths::InsideHosts { scan.baseline_inside } else { scan.baseline };
+    let of_shown = || if shown.is_empty() { 1.0 } else { quantile(&shown, 0.9) };
+    Map {
+        groups,
+        row_of,
+        switches,
+        cells,
+        good: baseline.map_or_else(of_shown, |baseline| baseline.good_mb_s),
+    }
+}
+
+type Rows<'a> = (Vec<Vec<usize>>, Vec<(&'a str, Range<usize>)>);
+
+fn rows(scan: &Scan, most: usize) -> Rows<'_> {
+    let mut below =
+        scan.switches.iter().enumerate().map(|(host, name)| (name, host)).into_group_map();
+    let leaves =
+        scan.switches.iter().filter_map(|name| Some((&**name, below.remove(name)?))).collect_vec();
+    let in_rows = |hosts: &[usize], step| hosts.chunks(step).map(<[usize]>::to_vec).collect_vec();
+    let least_step = scan.hosts.len().div_ceil(most).max(1);
+    if leaves.len() < 2 {
+        return (in_rows(&(0..scan.hosts.len()).collect_vec(), least_step), Vec::new());
+    }
+    if leaves.len() > most {
+        let rows = leaves.chunks(leaves.len().div_ceil(most));
+        return (
+            rows.map(|leaves| leaves.iter().flat_map(|leaf| leaf.1.clone()).collect()).collect(),
+            Vec::new(),
+        );
+    }
+    let fits = |step: &usize| {
+        leaves.iter().map(|leaf| leaf.1.len().div_ceil(*step)).sum::<usize>() <= most
+    };
+    let step = (least_step..).find(fits).expect("a row for each switch fits");
+    let (mut groups, mut switches) = (Vec::new(), Vec::new());
+    for (name, hosts) in leaves {
+        let first = groups.len();
+        groups.extend(in_rows(&hosts, step));
+        switches.push((name, first..groups.len()));
+    }
+    (groups, switches)
+}

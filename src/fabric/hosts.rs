@@ -1,0 +1,87 @@
+//! The hosts and switches of a job in which many pairs work at once.
+
+use crate::dead_links::{absent_hosts, leave_after_rank_0};
+use crate::flags::FabricFlags;
+use crate::topology::switches::{self, SlurmAddress, Switches};
+use crate::topology::{Topology, files};
+use crate::watch::measure::GRACE;
+use bench::job::{Job, locality};
+use comm::abort;
+use itertools::Itertools;
+use record::failure::Result;
+use record::units::some_of;
+use record::{Endpoint, Placement};
+use std::path::Path;
+
+/// Collective. Only rank 0 has the participants, and gets the answer.
+pub fn switches(
+    job: &Job,
+    participants: &[&Placement],
+    file: Option<&Path>,
+    rail: Option<&str>,
+) -> Result<Option<Switches>> {
+    let addresses = job.group.gather(&SlurmAddress::of_this_rank())?;
+    let file = file.filter(|_| job.group.is_root());
+    let wiring = file.map(|path| files::load(path, rail)).transpose();
+    job.group
+        .agree(wiring.and_then(|wiring| switches::find(wiring.as_ref(), participants, &addresses)))
+}
+
+/// Collective, for a `command` in which every rank takes part. Rank 0 gets their names and switches.
+pub fn of_all_ranks(
+    job: &Job,
+    plan: &FabricFlags,
+    command: &str,
+    fewest: usize,
+) -> Result<(Vec<String>, Topology)> {
+    if !job.absent.is_empty() {
+        end_with_absent_ranks(job, command);
+    }
+    let ranks = job.environment.ranks.iter().collect_vec();
+    job.group.agree(if job.group.is_root() {
+        check(job, plan, command, fewest)
+    } else {
+        Ok(())
+    })?;
+    let switches = switches(job, &ranks, plan.topology.as_deref(), plan.rail.as_deref())?;
+    let name = |own: &&Placement| {
+        Endpoint { host: &own.host, rank: plan.every_rank.then_some(own.rank) }.to_string()
+    };
+    Ok((ranks.iter().map(name).collect(), switches.map(|own| own.topology).unwrap_or_default()))
+}
+
+fn end_with_absent_ranks(job: &Job, command: &str) -> ! {
+    if !job.group.is_root() {
+        leave_after_rank_0(GRACE);
+    }
+    abort::now(&failure!(
+        NoProgress,
+        "rank 0 on {} got no answer from {}, and {command} needs every link at its start; run `linkgauge scan`",
+        job.host,
+        some_of(&absent_hosts(job))
+    ))
+}
+
+fn check(job: &Job, plan: &FabricFlags, command: &str, fewest: usize) -> Result<()> {
+    let ranks = &job.environment.ranks;
+    if ranks.len() < fewest {
+        fail!(
+            "{command} needs {fewest} ranks or more, and has {}; launch it with one on each host",
+            ranks.len()
+        );
+    }
+    if let Some(host) =
+        ranks.iter().map(|own| &own.host).duplicates().next().filter(|_| !plan.every_rank)
+    {
+        fail!(
+            "{host} has several ranks, which would share its link; place one on each host (srun \
+             --ntasks-per-node 1, mpirun --map-by node), or add --every-rank"
+        );
+    }
+    locality::of_all(
+        job.options.require,
+        ranks.len(),
+        job.environment.hosts().len(),
+        "leave out --every-rank",
+    )
+}

@@ -1,0 +1,204 @@
+//! `linkgauge scan`, and how its job ends.
+
+use crate::dead_links::{absent_hosts, end_without_mpi, leave_after_rank_0, present_ranks};
+use crate::hosts;
+use crate::scan::measure::giving_up::{Suspects, advice_for_rank_0, in_words};
+use crate::scan::measure::{self, Coordinator, Ending, GRACE, Worker};
+use crate::scan::plan::ScanPlan;
+use crate::scan::rest;
+use bench::events::{Event, Sink, Step};
+use bench::flags::job::OutputOptions;
+use bench::job::Job;
+use bench::job::Start;
+use bench::output::Output;
+use bench::task::Task;
+use comm::{abort, crash};
+use host::diagnosis::SUSPECT_MTU;
+use host::probe::network;
+use itertools::Itertools;
+use memory::MemoryPlan;
+use record::failure::{Failure, FailureCode, Result};
+use record::files;
+use record::units::some_of;
+use record::{Ends, Scan, USUAL_SCAN_SIZE, verdict};
+use saved::import;
+use std::path::Path;
+
+impl Task for ScanPlan {
+    const NAME: &str = "scan";
+
+    fn memories(&mut self) -> Vec<&mut MemoryPlan> {
+        vec![&mut self.memory]
+    }
+
+    fn prepare(&self, start: &mut Start) {
+        start.dead_after = Some(std::time::Duration::from_secs_f64(self.deadline));
+        start.rail.clone_from(&self.rail);
+    }
+
+    fn check_files(&self, options: &OutputOptions) -> Result<()> {
+        // `--skip-dead` may name the file of `--output`, since the new scan takes its dead pairs over.
+        files::check_apart(&options.file, &self.topology)
+    }
+
+    fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
+        run(job, self, output)
+    }
+}
+
+fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
+    let group = job.group;
+    if !job.absent.is_empty() {
+        end_with_absent_ranks(job, plan, output);
+    }
+    let participants = group.agree(measure::participants(job, plan))?;
+    let known_dead = group.agree(known_dead(job, plan))?;
+    let ranks = participants.iter().map(|placement| placement.rank).collect_vec();
+    let takes_part = group.broadcast(0, &ranks)?.contains(&group.rank());
+    let rails = group.gather(&network::rails(Path::new("/")))?;
+    let switches =
+        hosts::switches(job, &participants, plan.topology.as_deref(), plan.rail.as_deref())?;
+    let mut worker = Worker::new(job, plan, takes_part, Suspects::watch(output.clone()), output)?;
+    let seed = if plan.rounds.is_some() { Some(job.seed(plan.seed)?) } else { None };
+    if !group.is_root() {
+        return match worker.serve() {
+            Ending::InOrder => Ok(()),
+            Ending::WrongData => group.agree(Ok(())),
+            Ending::DeadPairs => leave_after_rank_0(GRACE),
+        };
+    }
+    let mut events = output.clone();
+    let mut coordinator = Coordinator::new(worker, participants, plan, &mut events);
+    let outcome =
+        crash::catching_termination(|| coordinator.run(seed, switches, &rails, known_dead));
+    let dismiss = || coordinator.dismiss(Ending::DeadPairs);
+    let scan = match outcome {
+        Err(failure) if failure.code == FailureCode::NoProgress => {
+            give_up(&failure, output, dismiss)
+        }
+        other => other?,
+    };
+    let dead = dead_pairs(&scan, plan.deadline, &coordinator);
+    let wrong = wrong_data(&scan);
+    // The scan is whole, whatever it found.
+    output.update(|record| {
+        if !scan.unjudged && scan.is_healthy() {
+            verdict::excuse_disturbances(&mut record.findings);
+        }
+        record.scan = Some(scan);
+        record.incomplete = false;
+    });
+    if let Some(failure) = dead {
+        give_up(&failure, output, dismiss);
+    }
+    if let Some(failure) = wrong {
+        coordinator.dismiss(Ending::WrongData);
+        return group.agree(Err(failure));
+    }
+    coordinator.dismiss(Ending::InOrder);
+    Ok(())
+}
+
+/// Those of `--skip-dead`, on rank 0.
+fn known_dead(job: &Job, plan: &ScanPlan) -> Result<Vec<Ends>> {
+    let Some(path) = plan.skip_dead.as_ref().filter(|_| job.group.is_root()) else {
+        return Ok(Vec::new());
+    };
+    let earlier = import::scan(path)?;
+    if earlier.rail != plan.rail {
+        let over = |rail: &Option<String>| rail.clone().unwrap_or("all NICs".into());
+        fail!(
+            "{} is a scan over {}, and this one goes over {}; give --skip-dead a scan of the same rail",
+            path.display(),
+            over(&earlier.rail),
+            over(&plan.rail)
+        );
+    }
+    if earlier.via != plan.memory.via {
+        fail!(
+            "only one of {} and this scan goes via NCCL; give --skip-dead a scan with the same --via",
+            path.display()
+        );
+    }
+    Ok(rest::dead_pairs_of(&earlier, &job.environment.hosts()))
+}
+
+fn dead_pairs(scan: &Scan, deadline: f64, coordinator: &Coordinator) -> Option<Failure> {
+    if scan.dead_links.is_empty() {
+        return None;
+    }
+    let tried = scan.dead_links.iter().filter(|ends| !scan.dead_before.contains(ends));
+    let tried = tried.cloned().collect_vec();
+    if tried.is_empty() {
+        return Some(failure!(
+            NoProgress,
+            "the earlier scan got no result between {}, and this one did not try; after a repair, \
+             scan without --skip-dead",
+            in_words(&scan.dead_links)
+        ));
+    }
+    if let Some(error) = &coordinator.nccl_error {
+        return Some(failure!(NoProgress, "no result between {}: {error}", in_words(&tried)));
+    }
+    let fix = if coordinator.only_pings_passed {
+        format!("small messages passed and large ones did not, so {SUSPECT_MTU}")
+    } else {
+        "check those links".into()
+    };
+    Some(failure!(
+        NoProgress,
+        "no result within {deadline} s between {}; {fix}, or raise --deadline if they are only slow",
+        in_words(&tried)
+    ))
+}
+
+fn wrong_data(scan: &Scan) -> Option<Failure> {
+    if scan.corrupt_links.is_empty() {
+        return None;
+    }
+    Some(failure!(
+        WrongData,
+        "data arrived wrong from {}; trust no figure from there, and run `bw -c` on that pair",
+        some_of(&scan.corrupt_links)
+    ))
+}
+
+fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
+    if !job.group.is_root() {
+        leave_after_rank_0(GRACE);
+    }
+    let (present, absent) = (present_ranks(job), absent_hosts(job));
+    let hosts = job.environment.hosts().into_iter().map(str::to_owned).chain(absent.clone());
+    let mut scan = Scan::new(hosts.unique().collect(), plan.size.unwrap_or(USUAL_SCAN_SIZE));
+    scan.rail.clone_from(&plan.rail);
+    scan.via = plan.memory.via;
+    scan.dead_before = known_dead(job, plan).unwrap_or_default();
+    let found = absent.iter().map(|host| Ends { from: job.host.clone(), to: host.clone() });
+    scan.dead_links = scan.dead_before.iter().cloned().chain(found).unique().collect();
+    // The job is ending with a message of its own.
+    let _ = output.emit(Event::Step(Step::Alike("rounds")));
+    output.update(|record| {
+        record.scan = Some(scan);
+        let ranks = record.environment.ranks.iter_mut().zip(&present);
+        ranks.for_each(|(own, &rank)| own.rank = rank);
+    });
+    let failure = failure!(
+        NoProgress,
+        "rank 0 on {} got no answer from {}, and must reach every rank; {}",
+        job.host,
+        some_of(&absent),
+        advice_for_rank_0(absent.len() > 1 && present.len() == 1)
+    );
+    give_up(&failure, output, || false)
+}
+
+/// `dismiss` tells the other ranks to leave, and says whether all could be told.
+fn give_up(failure: &Failure, output: &mut Output, dismiss: impl Fn() -> bool) -> ! {
+    if let Err(unsaved) = output.emit(Event::Failure(failure)) {
+        unsaved.print();
+    }
+    let all_told = dismiss();
+    abort::claim_the_end();
+    failure.print();
+    end_without_mpi(failure.status(), all_told)
+}

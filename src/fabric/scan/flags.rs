@@ -1,0 +1,119 @@
+//! The flags of `linkgauge scan`.
+
+use crate::scan::plan::ScanPlan;
+use bench::flags::benchmark::count_parser;
+use bench::flags::help;
+use bench::flags::job::Options;
+use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
+use clap::Args;
+use pair::pass_marks::PassMarks;
+use record::failure::Result;
+use record::units::{GIB, parse_bytes};
+use record::{USUAL_SCAN_SIZE, flag_values};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  srun --mpi=pmix -N 8 linkgauge scan --output scan.json
+  srun --mpi=pmix -N 8 linkgauge scan --fast --min-bandwidth 180gbit
+  srun --mpi=pmix -N 8 linkgauge scan --topology topology.conf --rail eth1
+  mpirun -np 4 linkgauge scan --every-rank D D")]
+#[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
+pub struct ScanFlags {
+    #[command(flatten)]
+    marks: PassMarks,
+
+    #[command(flatten)]
+    strict: StrictFlag,
+
+    /// Measure only this many rounds, drawn at random, in place of all pairs
+    #[arg(long, value_name = "K", value_parser = count_parser())]
+    rounds: Option<usize>,
+
+    /// Measure only the pairs that it takes to name a bad host or leaf uplink, in about 40 rounds
+    #[arg(long, conflicts_with = "rounds")]
+    fast: bool,
+
+    /// The switches: Slurm's topology.conf or topology.yaml, or the output of ibnetdiscover
+    /// [default: what srun says, or groups that the readings show]
+    #[arg(long, value_name = "FILE")]
+    topology: Option<PathBuf>,
+
+    /// Keep to this NIC, as in eth1 or mlx5_2
+    #[arg(long, value_name = "DEVICE")]
+    rail: Option<String>,
+
+    /// Exit with status 3 if all hosts at once get less than this share of their rates, as in 50%
+    #[arg(long, value_name = "SHARE", value_parser = flag_values::share)]
+    min_bisection: Option<f64>,
+
+    /// Do not try the pairs that this earlier scan found dead, since on RDMA they can end the job
+    #[arg(long, value_name = "FILE", conflicts_with = "every_rank")]
+    skip_dead: Option<PathBuf>,
+
+    /// For scan.sbatch: a mark for all NICs together does not hold for one
+    #[arg(long, hide = true)]
+    without_marks: bool,
+
+    /// Repeat an earlier draw of rounds, or draw other partners for the bisection
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// One pair at a time
+    #[arg(long)]
+    serial: bool,
+
+    /// Take every rank, not one on each host, to map GPUs or cores
+    #[arg(long)]
+    every_rank: bool,
+
+    /// The message size for bandwidth [default: one that suits the link]
+    #[arg(short, long, value_name = "SIZE", value_parser = parse_bytes)]
+    message_size: Option<u64>,
+
+    /// How long to stream in each direction
+    #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = flag_values::seconds)]
+    time_per_link: f64,
+
+    /// Call a pair dead after this long [default: --timeout, or 10 s more than its streams need]
+    #[arg(long, value_name = "SECONDS", value_parser = flag_values::seconds)]
+    deadline: Option<f64>,
+
+    #[command(flatten)]
+    job: JobFlags,
+
+    #[command(flatten)]
+    memory: MemoryFlags,
+}
+
+impl ScanFlags {
+    pub fn request(self) -> Result<(ScanPlan, Options)> {
+        let memory = self.memory.plain_plan("scan")?;
+        let options = self.job.verdict_options(self.strict);
+        if self.message_size.is_some_and(|size| !(8..=GIB).contains(&size)) {
+            fail!("scan's messages have 8 bytes to 1 GiB; change -m");
+        }
+        let Self { rounds, seed, serial, every_rank, message_size: size, time_per_link, .. } = self;
+        // Eight messages each way, at 10 MB/s.
+        let usual =
+            10.0 + 2.4 * time_per_link + 16.0 * size.unwrap_or(USUAL_SCAN_SIZE) as f64 / 1e7;
+        let deadline = self.deadline.or(options.job.timeout).unwrap_or(usual.round());
+        let plan = ScanPlan {
+            memory,
+            marks: if self.without_marks { Default::default() } else { self.marks },
+            fast: self.fast,
+            topology: self.topology,
+            skip_dead: self.skip_dead,
+            rail: self.rail,
+            min_bisection: self.min_bisection,
+            rounds,
+            seed,
+            serial,
+            every_rank,
+            size,
+            time_per_link,
+            deadline,
+        };
+        Ok((plan, options))
+    }
+}

@@ -1,0 +1,78 @@
+//! What rank 0 and the other ranks tell each other.
+
+use crate::scan::verdict::Traffic;
+use comm::{Rank, Tag};
+use record::{Carrier, RankCounters};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Measure(Pairing),
+    /// It needs no answer, since rank 0 takes part.
+    FanIn(Fan),
+    /// Say whether this rank, which rank 0 no longer hears, answers another.
+    Ping(Rank),
+    Finish(Ending),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Pairing {
+    pub peer: Rank,
+    pub peer_host: String,
+    pub tag: Tag,
+    pub sends_first: bool,
+    pub size: u64,
+    /// None where the pair only connects NCCL.
+    pub traffic: Option<Traffic>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fan {
+    /// Each rank with its host.
+    pub members: Vec<(Rank, String)>,
+    pub tag: Tag,
+    pub size: u64,
+}
+
+/// What each rank of a pair answers.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Report {
+    /// It has its order.
+    Begun,
+    Measured(Box<PairResult>),
+    /// It missed its deadline.
+    Dead {
+        /// Small messages passed, and then no large one did.
+        only_pings_passed: bool,
+        /// Those whose error counters rose.
+        ports: Vec<Carrier>,
+        /// What NCCL has reported, if it was more than silence.
+        nccl_error: Option<String>,
+    },
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct PairResult {
+    pub best: Figures,
+    pub median: Figures,
+    /// Of all batches but the slowest, so that one stall does not make a suspect.
+    pub mean: Figures,
+    pub received_intact: bool,
+    pub counters: RankCounters,
+}
+
+/// Of what this rank sent.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Figures {
+    pub bandwidth: f32,
+    pub latency: f32,
+}
+
+/// What the scan found, as far as it decides how the job ends.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Ending {
+    InOrder,
+    WrongData,
+    /// Their requests are still pending, so MPI cannot shut down.
+    DeadPairs,
+}

@@ -1,0 +1,235 @@
+//! One pair's part of a scan: the traffic of `check` in each direction, under a deadline.
+
+use super::orders::{Fan, Figures, PairResult, Pairing, Report};
+use crate::scan::plan::ScanPlan;
+use crate::scan::verdict::Traffic;
+use bench::counters::Baseline;
+use bench::engine::{Engine, Measured, Usage};
+use bench::events::Event;
+use bench::job::Job;
+use bench::job::admission::{self, Needs};
+use bench::plan::{Plan, Stop};
+use bench::traffic::{Member, RankContext};
+use comm::Group;
+use comm::abort::{self, OrAbort};
+use comm::mpi::{Channel, Subgroup, Wait};
+use comm::nccl::{Link, Peer};
+use itertools::Itertools;
+use memory::BufferPool;
+use pair::traffic::PairPlans;
+use record::failure::{FailureCode, Result};
+use record::{USUAL_SCAN_SIZE, catalog};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Of the time for a stream.
+const LATENCY_SHARE: f64 = 0.2;
+
+const PINGS_IN_BATCH: u64 = 10;
+const FEWEST_PINGS: u64 = 9 * PINGS_IN_BATCH;
+const FEWEST_WINDOWS: u64 = 3;
+const MOST_ABANDONED_BYTES: u64 = 2 << 30;
+
+/// Of the time for a stream.
+const BRIEF_SHARE: f64 = 0.25;
+/// Pairs start and end a window or two apart, which must be a small part of their time together.
+const AT_ONCE_FACTOR: f64 = 6.0;
+
+fn plans(scan: &ScanPlan, size: u64, traffic: Traffic) -> PairPlans {
+    let factor = match traffic {
+        Traffic::InTurn => 1.0,
+        Traffic::Brief => BRIEF_SHARE,
+        Traffic::AtOnce { .. } => AT_ONCE_FACTOR,
+    };
+    let stream_seconds = factor * scan.time_per_link;
+    let latency_seconds = LATENCY_SHARE * stream_seconds;
+    let at_least = |fewest, seconds| Stop::AfterTime { seconds, precision: None, fewest };
+    let mut plans = PairPlans::new(scan.memory, size, latency_seconds, stream_seconds);
+    let pings = if traffic == Traffic::Brief { FEWEST_PINGS / 3 } else { FEWEST_PINGS };
+    plans.latency.sampling.stop = at_least(pings, latency_seconds);
+    plans.latency.sampling.batch_iterations = Some(PINGS_IN_BATCH);
+    let stream = &mut plans.stream;
+    stream.sampling.under_deadline = true;
+    stream.sampling.stop = at_least(FEWEST_WINDOWS, stream_seconds);
+    // A first window that is slow is the one left out, and a slow link cannot spare another.
+    stream.sampling.warmup = Some(0);
+    if let Traffic::AtOnce { window } = traffic {
+        stream.benchmark = catalog::find("bibw").expect("a core benchmark");
+        stream.parameters.sends_first = true;
+        stream.parameters.window = window.min(stream.parameters.window);
+        stream.sampling.shortest_window = None;
+        // Until every pair has begun, the first have the fabric to themselves.
+        stream.sampling.warmup = Some(1);
+    }
+    plans
+}
+
+/// A rank takes either side, with peers that it does not know yet.
+pub fn needs(job: &Job, scan: &ScanPlan, size: u64) -> Result<Needs> {
+    let members = [job.member(), job.member()];
+    let mut needs = Needs::default();
+    let traffics = [Traffic::InTurn, Traffic::AtOnce { window: usize::MAX }];
+    for PairPlans { latency, stream } in traffics.map(|traffic| plans(scan, size, traffic)) {
+        for (plan, rank) in [&latency, &stream].into_iter().cartesian_product(0..members.len()) {
+            let context = RankContext { rank, group: job.group, members: &members, plan };
+            needs.add_engine(&Engine::without_asking(context, job.clock)?);
+        }
+    }
+    Ok(needs)
+}
+
+pub struct PairMeter<'a> {
+    pub job: &'a Job<'a>,
+    pub plan: &'a ScanPlan,
+    /// The message size that the pool is for.
+    pub size: u64,
+    pub pool: BufferPool,
+    pub dead_pairs: u64,
+}
+
+impl PairMeter<'_> {
+    pub fn measure(&mut self, pairing: &Pairing, allowed: Duration) -> Report {
+        if pairing.size != self.size {
+            self.size = pairing.size;
+            self.replace_pool();
+        }
+        let baseline = Baseline::read(self.job.clock, true);
+        let (mut usage, mut has_streamed) = (Usage::default(), false);
+        let deadline = Instant::now() + allowed;
+        match self.both_directions(pairing, deadline, &mut usage, &mut has_streamed) {
+            Ok(result) => {
+                let counters = baseline.finish(self.job.group.rank(), vec![pairing.peer], usage);
+                Report::Measured(Box::new(PairResult { counters, ..result }))
+            }
+            Err(failure)
+                if matches!(failure.code, FailureCode::NoProgress | FailureCode::NcclError) =>
+            {
+                self.abandon_pool();
+                // There is an entry for each of the four measurements that ended.
+                let in_first_stream = usage.cpu_losses.len() == 1;
+                let moved = baseline.sockets().iter().map(|own| own.moved()).sum::<u64>();
+                Report::Dead {
+                    only_pings_passed: in_first_stream
+                        && !has_streamed
+                        && moved < self.size.max(USUAL_SCAN_SIZE)
+                        && !matches!(pairing.traffic, Some(Traffic::AtOnce { .. }))
+                        && failure.code == FailureCode::NoProgress,
+                    nccl_error: (failure.code == FailureCode::NcclError).then_some(failure.message),
+                    ports: baseline
+                        .ports()
+                        .into_iter()
+                        .filter(|port| !port.error_counts.is_empty())
+                        .collect(),
+                }
+            }
+            Err(failure) => abort::job(&failure),
+        }
+    }
+
+    fn both_directions(
+        &self,
+        pairing: &Pairing,
+        deadline: Instant,
+        usage: &mut Usage,
+        has_streamed: &mut bool,
+    ) -> Result<PairResult> {
+        let own = self.job.member();
+        let peer = Member { job_rank: pairing.peer, host: pairing.peer_host.clone() };
+        let mut result = PairResult { received_intact: true, ..PairResult::default() };
+        let nccl =
+            self.plan.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
+        let Some(traffic) = pairing.traffic else { return Ok(result) };
+        let plans = plans(self.plan, pairing.size, traffic);
+        for sends in [pairing.sends_first, !pairing.sends_first] {
+            let members =
+                if sends { [own.clone(), peer.clone()] } else { [peer.clone(), own.clone()] };
+            let ranks = members.iter().map(|member| member.job_rank).collect();
+            let group = Subgroup::new(self.job.world, ranks, pairing.tag, Some(deadline));
+            let mut measure = |plan: &Plan| -> Result<Measured> {
+                let mut engine = Engine::new(&group, &members, self.job.clock, plan)?;
+                engine.nccl.clone_from(&nccl);
+                let measured = engine.measure(plan.sizes[0], &self.pool, &mut |_: Event| Ok(()))?;
+                usage.add(engine.take_usage());
+                Ok(measured)
+            };
+            if let Traffic::AtOnce { .. } = traffic {
+                let Measured { row, received_intact, .. } = measure(&plans.stream)?;
+                // The other pairs' timing moves single windows, so only the mean is this pair's share.
+                let mean = Figures { bandwidth: row.value as f32 / 2.0, latency: 0.0 };
+                return Ok(PairResult {
+                    best: mean,
+                    median: mean,
+                    mean,
+                    received_intact,
+                    ..result
+                });
+            }
+            let latency = measure(&plans.latency)?;
+            let stream = measure(&plans.stream);
+            *has_streamed |= group.has_delivered_window();
+            let stream = stream?;
+            result.received_intact &= latency.received_intact && stream.received_intact;
+            let figures = |of: fn(&Measured) -> f64| Figures {
+                bandwidth: of(&stream) as f32,
+                latency: of(&latency) as f32,
+            };
+            if sends {
+                let [bandwidth, latency] =
+                    [stream.row.max, latency.row.min].map(|best| best.unwrap_or(0.0) as f32);
+                result.best = Figures { bandwidth, latency };
+                result.median =
+                    figures(|measured| measured.row.median.unwrap_or(measured.row.value));
+                result.mean = figures(|measured| measured.but_for_one_stall);
+            }
+        }
+        Ok(result)
+    }
+
+    /// The rate into the host whose name sorts first.
+    pub fn fan_in(&self, fan: &Fan, allowed: Duration) -> Result<f64> {
+        let member =
+            |(job_rank, host): &(_, String)| Member { job_rank: *job_rank, host: host.clone() };
+        let members = fan.members.iter().map(member).collect_vec();
+        let ranks = members.iter().map(|member| member.job_rank).collect();
+        let group = Subgroup::new(self.job.world, ranks, fan.tag, Some(Instant::now() + allowed));
+        let mut plan = plans(self.plan, fan.size, Traffic::InTurn).stream;
+        plan.benchmark = catalog::find("bw_fan_in").expect("it is in the catalog");
+        let engine = Engine::new(&group, &members, self.job.clock, &plan)?;
+        let mut needs = Needs::default();
+        needs.add_engine(&engine);
+        let pool = (&group as &dyn Group).agree(BufferPool::new(&needs.pool))?;
+        Ok(engine.measure(fan.size, &pool, &mut |_: Event| Ok(()))?.but_for_one_stall)
+    }
+
+    fn connect(&self, pairing: &Pairing, deadline: Instant) -> Result<Arc<Link>> {
+        let wait = Wait { deadline: Some(deadline), idle: false };
+        let channel =
+            Channel { communicator: self.job.world, peer: pairing.peer, tag: pairing.tag, wait };
+        self.job.nccl.links.borrow_mut().connect(&Peer {
+            channel,
+            host: &pairing.peer_host,
+            deadline,
+        })
+    }
+
+    /// A late message may still land in the old one, which then stays allocated.
+    fn abandon_pool(&mut self) {
+        self.dead_pairs += 1;
+        if self.dead_pairs * self.size > MOST_ABANDONED_BYTES {
+            abort::job(&failure!(
+                "{} has had {} dead pairs, and each keeps a buffer; check that host, or lower -m",
+                abort::who(),
+                self.dead_pairs
+            ));
+        }
+        self.replace_pool();
+    }
+
+    fn replace_pool(&mut self) {
+        self.pool = BufferPool { arenas: Default::default() };
+        self.pool = needs(self.job, self.plan, self.size)
+            .and_then(|needs| BufferPool::new(&needs.pool))
+            .or_abort();
+        admission::note_device_memory(&self.pool);
+    }
+}

@@ -1,0 +1,143 @@
+//! Any rank's part in a scan: measuring the pair that it is told to.
+
+use super::SAVED_AS_DEAD;
+use super::giving_up::Suspects;
+use super::orders::{Ending, Fan, Order, Pairing, Report};
+use super::pair::{self, PairMeter};
+use crate::scan::plan::ScanPlan;
+use bench::events::Sink;
+use bench::findings::devices;
+use bench::job::Job;
+use bench::job::admission::{self, Needs};
+use comm::mpi::{Channel, Wait};
+use comm::{Rank, Tag, activity};
+use record::failure::Result;
+use record::{Ends, Side, USUAL_SCAN_SIZE};
+use std::time::{Duration, Instant};
+
+const ORDER_TAG: Tag = 2;
+const PING_TAG: Tag = 5;
+const ANSWER_TAG: Tag = 6;
+const PING_PATIENCE: Duration = Duration::from_secs(1);
+const LARGEST_SIZE: u64 = 64 << 20;
+
+pub struct Worker<'a> {
+    pub(super) job: &'a Job<'a>,
+    meter: PairMeter<'a>,
+    /// The time that a pair may take.
+    pub(super) deadline: Duration,
+    /// The largest messages that every rank has room for, where the size follows the link.
+    pub(super) largest_size: Option<u64>,
+    pub(super) suspects: Suspects,
+}
+
+impl<'a> Worker<'a> {
+    /// Collective. A rank that takes no part gets no memory, and only waits for the end.
+    pub fn new(
+        job: &'a Job,
+        plan: &'a ScanPlan,
+        takes_part: bool,
+        suspects: Suspects,
+        sink: &mut dyn Sink,
+    ) -> Result<Self> {
+        let size = plan.size.unwrap_or(USUAL_SCAN_SIZE);
+        let needs_for =
+            |size| if takes_part { pair::needs(job, plan, size) } else { Ok(Needs::default()) };
+        let needs = needs_for(size)?;
+        admission::check(job, &needs)?;
+        let mut largest_size = plan.size.is_none().then_some(size);
+        while let Some(larger) =
+            largest_size.map(|size| 4 * size).filter(|&larger| larger <= LARGEST_SIZE)
+        {
+            if admission::check(job, &needs_for(larger)?).is_err() {
+                break;
+            }
+            largest_size = Some(larger);
+        }
+        let pool = admission::allocate(job, &needs, sink)?;
+        if plan.memory.needs_gpu() {
+            let on_gpu = |side| plan.memory.kind(side).is_on_gpu();
+            let stays_on_gpu = on_gpu(Side::Source) && on_gpu(Side::Destination);
+            let users = job.group.gather(&(takes_part && stays_on_gpu))?;
+            let users = job.environment.ranks.iter().filter(|place| users[place.rank]);
+            sink.findings(Vec::from_iter(devices::shared_gpu(plan.memory.via, users)))?;
+        }
+        let meter = PairMeter { job, plan, size, pool, dead_pairs: 0 };
+        Ok(Self {
+            job,
+            meter,
+            largest_size,
+            suspects,
+            deadline: Duration::from_secs_f64(plan.deadline),
+        })
+    }
+
+    /// Follows rank 0's orders up to the last.
+    pub fn serve(&mut self) -> Ending {
+        activity::begin("scanning");
+        let coordinator = self.channel(0, None);
+        loop {
+            match self.next_order() {
+                Order::Ping(rank) => {
+                    coordinator.send(&self.gets_answer(rank)).expect("there is no deadline")
+                }
+                Order::Measure(pairing) => {
+                    let (start, to) = (Instant::now(), pairing.peer_host.clone());
+                    let pair = vec![Ends { from: self.job.host.clone(), to }];
+                    self.suspects.wait_for(
+                        pair,
+                        start,
+                        Some(start + self.deadline + SAVED_AS_DEAD),
+                    );
+                    coordinator.send(&Report::Begun).expect("there is no deadline");
+                    let report = self.measure(&pairing);
+                    self.suspects.end_wait(matches!(report, Report::Dead { .. }));
+                    coordinator.send(&report).expect("there is no deadline")
+                }
+                // Rank 0 misses the same deadline, and says so.
+                Order::FanIn(fan) => _ = self.fan_in(&fan),
+                Order::Finish(ending) => return ending,
+            }
+        }
+    }
+
+    fn next_order(&self) -> Order {
+        let (coordinator, mut order) = (self.channel(0, None), None);
+        let has_come = || {
+            if let Some(rank) = self.job.world.first_sender(PING_TAG) {
+                let asker = self.channel(rank, Some(Instant::now() + PING_PATIENCE));
+                if (Channel { tag: PING_TAG, ..asker }).receive::<()>().is_ok() {
+                    // If this is lost, the asker takes it for silence.
+                    let _ = Channel { tag: ANSWER_TAG, ..asker }.send(&());
+                }
+            }
+            order = coordinator.poll();
+            order.is_some()
+        };
+        coordinator.wait.until(has_come).expect("there is no deadline");
+        order.expect("the wait has ended")
+    }
+
+    fn gets_answer(&self, rank: Rank) -> bool {
+        let peer = self.channel(rank, Some(Instant::now() + PING_PATIENCE));
+        Channel { tag: PING_TAG, ..peer }.send(&()).is_ok()
+            && Channel { tag: ANSWER_TAG, ..peer }.receive::<()>().is_ok()
+    }
+
+    pub(super) fn channel(&self, peer: Rank, deadline: Option<Instant>) -> Channel<'a> {
+        let wait = Wait { deadline, idle: true };
+        Channel { communicator: self.job.world, peer, tag: ORDER_TAG, wait }
+    }
+
+    pub(super) fn fan_in(&mut self, fan: &Fan) -> Result<f64> {
+        let mb_s = self.meter.fan_in(fan, self.deadline);
+        activity::begin("scanning");
+        mb_s
+    }
+
+    pub(super) fn measure(&mut self, pairing: &Pairing) -> Report {
+        let report = self.meter.measure(pairing, self.deadline);
+        activity::begin("scanning");
+        report
+    }
+}

@@ -1,0 +1,15 @@
+//! `linkgauge scan`: which host, NIC or switch is bad?
+
+#[cfg(feature = "mpi")]
+mod command;
+pub mod csv;
+pub mod flags;
+pub mod gauges;
+#[cfg(feature = "mpi")]
+pub mod measure;
+mod plan;
+pub mod rails;
+pub mod rest;
+mod sentences;
+pub mod text;
+pub mod verdict;

@@ -1,0 +1,102 @@
+//! A scan's document.
+
+use super::sentences;
+use document::map::overview::{self, Paths};
+use document::verdicts::{NOT_JUDGED, doubtful};
+use document::{Block, Document, Table, Text, Tone};
+use itertools::Itertools;
+use record::columns::cells;
+use record::units::{self, figure, printable};
+use record::{Endpoint, GroupKind, Record, Scan, Unit, Verdict};
+
+const MOST_LISTED: usize = 40;
+
+pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
+    let mut faults =
+        Vec::from_iter(sentences::faults(scan).into_iter().map(|own| Text::new(Tone::Bad, own)));
+    let more = faults.split_off(MOST_LISTED.min(faults.len()));
+    let exclude = scan.exclude.as_ref().map(|list| {
+        Text::plain("To avoid the bad hosts: ")
+            .and(Tone::Command, format!("--exclude={}", shell_words::quote(list)))
+    });
+    let in_flight = scan.last_known().filter(|_| record.incomplete);
+    let title = scan.rail.as_ref().map_or("Scan".into(), |rail| format!("Scan over {rail}"));
+    Document::of_job(title, record)
+        .with(extent(scan))
+        .with_all([spreads(scan).into(), Block::Gap])
+        .with_all(scan.all().next().map(|_| Block::Map(scan)))
+        .with_all(sentences::remarks(record, scan))
+        .with_all(faults)
+        .with_all(
+            (!more.is_empty())
+                .then(|| format!("... and {} more, which --output saves", more.len())),
+        )
+        .with_all(in_flight.map(|pairs| Text::new(Tone::Doubt, pairs + ".")))
+        .with_all(exclude)
+        .judged(record, verdict(record, scan))
+}
+
+fn extent(scan: &Scan) -> String {
+    let sample = match scan.seed {
+        _ if scan.fast => " (--fast)".into(),
+        Some(seed) => format!(" (a sample, seed {seed})"),
+        None => String::new(),
+    };
+    let noun = if scan.has_every_rank() { "ranks" } else { "hosts" };
+    let via = if scan.via.is_some() { ", via NCCL" } else { "" };
+    let rail =
+        scan.rail.as_ref().map_or(String::new(), |rail| format!(", over {}", printable(rail)));
+    format!(
+        "{} {noun}, {} directed links{sample}, messages of {}{rail}{via}",
+        scan.hosts.len(),
+        scan.all().count(),
+        units::size(scan.size)
+    )
+}
+
+fn spreads(scan: &Scan) -> Table {
+    let kinds = Paths::of(scan);
+    let line = |(&paths, (name, unit)): (&Paths, (&str, Unit))| {
+        let [low, typical, high] = overview::spread(scan, paths, unit)?.map(figure);
+        let place =
+            if kinds.len() > 1 && paths == Paths::InsideHosts { " inside a host" } else { "" };
+        Some(cells![format!("{name}{place}, {}", unit.symbol()), low, typical, high])
+    };
+    let figures = [("bandwidth", Unit::MegabytesPerSecond), ("latency", Unit::Microseconds)];
+    let lines = kinds.iter().cartesian_product(figures).filter_map(line);
+    Table::new(cells!["", "lowest", "typical", "highest"], lines, 1..4)
+}
+
+pub fn verdict(record: &Record, scan: &Scan) -> String {
+    if record.incomplete {
+        return "unfinished".into();
+    }
+    if scan.is_healthy() {
+        return match record.verdict {
+            Some(Verdict::Doubtful) => doubtful(record),
+            _ if !scan.unjudged => "healthy".into(),
+            // One pair has no others to be compared with.
+            _ if scan.machines().iter().unique().count() == 2 || scan.hosts.len() == 2 => {
+                format!("pass, but {NOT_JUDGED}")
+            }
+            _ => format!("healthy, as far as the hosts are alike, but {NOT_JUDGED}"),
+        };
+    }
+    let groups = |is_spine| {
+        let blamed = sentences::distinct_groups(scan).filter(|group| group.blamed);
+        blamed.filter(|group| (group.kind == GroupKind::Spine) == is_spine).count()
+    };
+    let machines = scan.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
+    let counts = [
+        (machines.unique().count(), "bad host"),
+        (scan.evidence.iter().filter(|evidence| evidence.or_its_route).count(), "slow route"),
+        (groups(false), "slow uplink"),
+        (groups(true), "slow spine"),
+        (scan.suspect_links.len(), "slow link"),
+        (scan.dead_links.len(), "dead pair"),
+        (scan.corrupt_links.len(), "corrupting link"),
+        (scan.missed.len(), "missed pass mark"),
+    ];
+    let phrase = |&(count, noun): &(usize, &str)| units::counted(count, noun);
+    counts.iter().filter(|(count, _)| *count > 0).map(phrase).join(", ")
+}

@@ -1,0 +1,9 @@
+//! The switches above the hosts, from Slurm or from a file.
+
+pub mod files;
+#[cfg(feature = "mpi")]
+pub mod switches;
+mod tree;
+pub mod wiring;
+
+pub use tree::*;

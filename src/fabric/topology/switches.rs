@@ -1,0 +1,104 @@
+//! Which switch each participant is on, from a file or from Slurm.
+
+use crate::topology::Topology;
+use crate::topology::wiring::Wiring;
+use itertools::Itertools;
+use record::failure::Result;
+use record::units::some_of;
+use record::{Placement, TopologySource};
+use serde::{Deserialize, Serialize};
+
+/// What srun tells a task of its place.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SlurmAddress {
+    /// From the top down.
+    switches: Vec<String>,
+    node: String,
+}
+
+impl SlurmAddress {
+    pub fn of_this_rank() -> Option<Self> {
+        let [address, pattern] = ["SLURM_TOPOLOGY_ADDR", "SLURM_TOPOLOGY_ADDR_PATTERN"]
+            .map(|name| std::env::var(name).ok());
+        Self::parse(&address?, pattern.as_deref())
+    }
+
+    /// A node's name may have dots of its own, which only the pattern tells.
+    fn parse(address: &str, pattern: Option<&str>) -> Option<Self> {
+        let parts = pattern.unwrap_or(address).split('.').count();
+        let mut switches = address.splitn(parts, '.').map(str::to_owned).collect_vec();
+        Some(Self { node: switches.pop()?, switches })
+    }
+}
+
+pub struct Switches {
+    pub topology: Topology,
+    /// For each participant.
+    pub leaves: Vec<String>,
+    pub source: TopologySource,
+}
+
+/// `addresses` is by rank.
+pub fn find(
+    file: Option<&Wiring>,
+    participants: &[&Placement],
+    addresses: &[Option<SlurmAddress>],
+) -> Result<Option<Switches>> {
+    let own =
+        participants.iter().map(|place| addresses[place.rank].as_ref()).collect::<Option<Vec<_>>>();
+    // An mpirun in a batch job hands every rank the address of the first node.
+    let own = own.filter(|own| {
+        let hosts = participants.iter().zip(own).unique_by(|(place, _)| &place.host);
+        hosts.map(|(_, address)| &address.node).all_unique()
+    });
+    let switches = |wiring: &Wiring, leaves: Vec<usize>, source| Switches {
+        topology: wiring.tree(&leaves),
+        leaves: leaves.iter().map(|&leaf| wiring.name(leaf).to_owned()).collect(),
+        source,
+    };
+    let Some(wiring) = file else {
+        let mut wiring = Wiring::default();
+        let paths = own
+            .into_iter()
+            .flatten()
+            .map(|own| wiring.add_path(own.switches.iter().map(String::as_str)));
+        let leaves = paths.collect::<Option<Vec<_>>>().filter(|leaves| !leaves.is_empty());
+        return Ok(leaves.map(|leaves| switches(&wiring, leaves, TopologySource::Slurm)));
+    };
+    let leaf = |(index, place): (usize, &&Placement)| {
+        let in_slurm = own.as_ref().and_then(|own| wiring.leaf_of(&own[index].node));
+        in_slurm.or_else(|| wiring.leaf_of(place.own_name())).ok_or(place.own_name().to_owned())
+    };
+    let (leaves, missing): (Vec<_>, Vec<_>) =
+        participants.iter().enumerate().map(leaf).partition_result();
+    if !missing.is_empty() {
+        fail!(
+            "the file of --topology does not have {}; add each to its switch, under the name that `hostname` prints",
+            some_of(&missing.into_iter().unique().collect_vec())
+        );
+    }
+    Ok(Some(switches(wiring, leaves, TopologySource::File)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn leaves(addresses: [&str; 2], pattern: &str) -> Option<Vec<String>> {
+        let places =
+            [0, 1].map(|rank| Placement { rank, host: format!("h{rank}"), ..Placement::default() });
+        let addresses = addresses.map(|address| SlurmAddress::parse(address, Some(pattern)));
+        find(None, &places.each_ref(), &addresses).unwrap().map(|found| found.leaves)
+    }
+
+    #[test]
+    fn slurms_addresses_count_only_where_each_host_has_its_own() {
+        let tree = "switch.switch.node";
+        assert_eq!(
+            leaves(["s[1-2].l1.a.site.org", "s[1-2].l2.b.site.org"], tree).unwrap(),
+            ["l1", "l2"]
+        );
+        assert_eq!(leaves(["s.l1.a", "s.l1.a"], tree), None);
+        assert_eq!(leaves(["a", "b"], "node"), None);
+    }
+}

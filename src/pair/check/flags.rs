@@ -1,0 +1,36 @@
+//! The flags of `linkgauge check`.
+
+use super::plan::CheckPlan;
+use crate::pass_marks::PassMarks;
+use bench::flags::help;
+use bench::flags::job::Options;
+use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
+use clap::Args;
+use record::failure::Result;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  mpirun -np 2 linkgauge check
+  srun --mpi=pmix -N 2 linkgauge check --min-bandwidth 180gbit --max-latency 2us
+  mpirun -np 2 linkgauge check D D")]
+#[command(mut_args = help::without(&[help::TABLES]))]
+pub struct CheckFlags {
+    #[command(flatten)]
+    marks: PassMarks,
+
+    #[command(flatten)]
+    strict: StrictFlag,
+
+    #[command(flatten)]
+    job: JobFlags,
+
+    #[command(flatten)]
+    memory: MemoryFlags,
+}
+
+impl CheckFlags {
+    pub fn request(self) -> Result<(CheckPlan, Options)> {
+        let task = CheckPlan { memory: self.memory.plan()?, marks: self.marks };
+        Ok((task, self.job.verdict_options(self.strict)))
+    }
+}

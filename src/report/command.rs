@@ -1,0 +1,39 @@
+//! `linkgauge report`.
+
+use crate::page::{self, Inputs};
+use clap::Args;
+use document::page_file::PageFile;
+use record::failure::Result;
+use saved::import::Reading;
+use saved::reading::load;
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  linkgauge report results/ --output report.html
+  linkgauge report old.log new.json --output figure.svg")]
+pub struct ReportFlags {
+    /// Result files, logs, or directories of them; other directories are compared with the first
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    /// The page to write; a name ending in .svg gives the charts alone
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    pub output: PathBuf,
+
+    /// The page's heading
+    #[arg(long, value_name = "TEXT", default_value = "MPI performance report")]
+    pub title: String,
+}
+
+pub fn run(flags: &ReportFlags) -> Result<()> {
+    let file = PageFile::check(&flags.output)?;
+    let results = load(&flags.files, Reading::default())?;
+    file.check_apart_from(&results)?;
+    let inputs = Inputs::new(&results);
+    file.write(&if file.is_svg {
+        page::figure(&inputs)?
+    } else {
+        page::page(&flags.title, &inputs)
+    })
+}

@@ -1,0 +1,64 @@
+//! A card for each benchmark, with the figure that a reader looks for first.
+
+use super::Inputs;
+use super::curves::Section;
+use super::series::Source;
+use bench::analysis::ceiling;
+use itertools::Itertools;
+use maud::{Markup, html};
+use record::units::{counted, figure, size};
+use record::{Row, Run};
+
+pub fn best(run: &Run) -> &Row {
+    let by_value = |a: &&Row, b: &&Row| a.value.total_cmp(&b.value);
+    let rows = run.rows.iter();
+    let best =
+        if run.unit.more_is_better() { rows.max_by(by_value) } else { rows.min_by(by_value) };
+    best.expect("empty runs are not drawn")
+}
+
+pub fn html(sections: &[Section], inputs: &Inputs) -> Markup {
+    html! {
+        div.cards {
+            @for section in sections.iter().filter(|section| section.first_run().settings.layout.is_none()) {
+                @let run = section.first_run();
+                @let groups = section.sources.iter().copied().into_group_map_by(|own| own.job.directory);
+                div.card {
+                    span.quiet { (run.benchmark) (if run.unit.more_is_better() { ", peak" } else { ", lowest" }) }
+                    @for (directory, sources) in groups.iter().sorted_by_key(|own| own.0) {
+                        (headline(sources, directory.filter(|_| groups.len() > 1).map(|own| (own, &*inputs.directories[own]))))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn range(figures: impl Iterator<Item = f64>) -> Option<String> {
+    let (low, high) = figures.minmax().into_option()?;
+    Some([low, high].map(figure).iter().dedup().join(" – "))
+}
+
+fn headline(sources: &[Source], directory: Option<(usize, &str)>) -> Markup {
+    let run = sources[0].run;
+    let rates = sources
+        .iter()
+        .filter_map(|own| own.run.rows.iter().filter_map(|row| row.message_rate).reduce(f64::max));
+    html! {
+        span.big {
+            (range(sources.iter().map(|own| best(own.run).value)).unwrap_or_default()) " " small { (run.unit.symbol()) }
+        }
+        span.quiet {
+            @if let Some((colour, name)) = directory { b class=(format!("c{colour}")) { (name) } " " }
+            @if sources.len() > 1 { "over " (counted(sources.len(), "run")) }
+            @else {
+                "at " (size(best(run).size))
+                @if let Some(share) = ceiling::share(run, best(run)).filter(|_| run.unit.is_rate()) {
+                    (format!(", {:.0}% of ", 100.0 * share))
+                    (if run.link_rate_mb_s.is_some() { "the link rate" } else { "a plain copy" })
+                }
+            }
+            @if let Some(rates) = range(rates) { "; up to " (rates) " messages/s" }
+        }
+    }
+}

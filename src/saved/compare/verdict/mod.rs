@@ -1,0 +1,158 @@
+//! Whether one set of results is worse than another.
+
+mod bands;
+mod change;
+mod fabrics;
+mod failures;
+mod groups;
+mod scan_figures;
+mod scans;
+mod significance;
+mod sizes;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use change::{Method, Verdict};
+pub use scan_figures::host_figures;
+pub use table::{Change, Table, TableRow};
+
+use crate::experiments::{self, Experiment};
+use crate::setup::{self, Difference};
+use itertools::Itertools;
+use record::failure::Result;
+use record::units::some_of;
+use record::{Environment, Record};
+use serde::Serialize;
+use table::Pairing;
+
+pub const USUAL_THRESHOLD: f64 = 0.05;
+
+/// A record, and what messages call it.
+pub type File<'a> = (&'a str, &'a Record);
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub verdict: Verdict,
+    /// The smallest change that counts, as a fraction.
+    pub threshold: f64,
+    pub tables: Vec<Table>,
+    /// What differs between the two set-ups.
+    pub differences: Vec<Difference>,
+    /// What was left out and why, and what is wrong beyond the tables.
+    pub notes: Vec<String>,
+    /// The notes that bear on the verdict.
+    #[serde(skip)]
+    pub objections: Vec<(Verdict, String)>,
+}
+
+/// What the two sides show before their figures are judged.
+#[derive(Default)]
+struct Survey {
+    threshold: f64,
+    pairings: Vec<Pairing>,
+    notes: Vec<String>,
+    /// What BASE has and NEW lacks.
+    gaps: Vec<String>,
+    objections: Vec<(Verdict, String)>,
+}
+
+impl Survey {
+    /// The verdict is at least this bad, whatever the figures say.
+    fn object(&mut self, verdict: Verdict, note: String) {
+        self.notes.push(note.clone());
+        self.objections.push((verdict, note));
+    }
+}
+
+impl Comparison {
+    pub fn impossible(reason: String) -> Self {
+        let (tables, differences) = Default::default();
+        let (notes, objections) = (vec![reason.clone()], vec![(Verdict::Doubtful, reason)]);
+        Self {
+            verdict: Verdict::Doubtful,
+            threshold: USUAL_THRESHOLD,
+            tables,
+            differences,
+            notes,
+            objections,
+        }
+    }
+
+    /// Launches are pooled only if they have the same value of `label`.
+    pub fn new(sides: [&[File]; 2], threshold: f64, label: Option<&str>) -> Result<Self> {
+        let [base, new] = sides;
+        experiments::check_label(label, jobs(base).chain(jobs(new)))?;
+        let mut survey = Survey { threshold, ..Survey::default() };
+        let groups = groups::of(sides, label);
+        let partner = |group| Some([group, groups::partner(group, &groups[0], &groups[1])?]);
+        let pairs = groups[0].iter().filter_map(partner).collect_vec();
+        pairs.iter().for_each(|&pair| sizes::pair(pair, sides, &mut survey));
+        scans::compare(sides, label, &mut survey);
+        failures::compare(base, new, &mut survey);
+        if survey.pairings.is_empty() && survey.objections.is_empty() {
+            return Err(refusal(&groups, survey.gaps.last()));
+        }
+
+        let alone = |side: usize, word: &str| {
+            let is_alone =
+                |group: &&Experiment| !pairs.iter().any(|pair| pair[side].name == group.name);
+            groups[side]
+                .iter()
+                .filter(is_alone)
+                .map(|group| format!("{} is only in {word}", group.name))
+                .collect_vec()
+        };
+        survey.notes.extend(alone(1, "NEW"));
+        for gap in std::mem::take(&mut survey.gaps).into_iter().chain(alone(0, "BASE")) {
+            survey.object(Verdict::Doubtful, gap);
+        }
+        let tables = table::judge(survey.pairings, threshold);
+        let verdicts = tables
+            .iter()
+            .map(|table| table.verdict)
+            .chain(survey.objections.iter().map(|own| own.0));
+        Ok(Self {
+            verdict: verdicts.fold(Verdict::Unchanged, Verdict::max),
+            threshold,
+            tables,
+            differences: differences(sides, &pairs),
+            notes: survey.notes,
+            objections: survey.objections,
+        })
+    }
+}
+
+fn refusal(groups: &[Vec<Experiment>; 2], gap: Option<&String>) -> record::failure::Failure {
+    let [base, new] = groups.each_ref().map(|side| {
+        let names = side.iter().map(|group| &group.name).collect_vec();
+        if names.is_empty() { "no table".into() } else { some_of(&names) }
+    });
+    match gap {
+        Some(gap) => failure!("{gap}; measure both sides in the same way"),
+        None if groups.iter().all(Vec::is_empty) => failure!(
+            "neither side has a table or a scan; compare takes those and the results of verify, so use report for the others"
+        ),
+        None => failure!(
+            "BASE has {base} and NEW has {new}, which do not compare; give results of the same benchmark"
+        ),
+    }
+}
+
+fn jobs<'a>(files: &[File<'a>]) -> impl Iterator<Item = &'a Environment> {
+    files.iter().flat_map(|file| experiments::jobs(file.1))
+}
+
+fn launch_name(source: &str, job: &Environment) -> String {
+    match &job.hosts()[..] {
+        [] => source.into(),
+        hosts => format!("{source} (on {})", some_of(hosts)),
+    }
+}
+
+fn differences(sides: [&[File]; 2], pairs: &[[&Experiment; 2]]) -> Vec<Difference> {
+    let [base, new] = sides.map(|side| jobs(side).collect_vec());
+    let of_settings =
+        pairs.iter().flat_map(|pair| setup::of_settings(pair.map(|own| &*own.launches)));
+    setup::of_jobs([&base, &new]).into_iter().chain(of_settings).unique().collect()
+}

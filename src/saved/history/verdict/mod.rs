@@ -1,0 +1,140 @@
+//! When the level of a benchmark or of a host changed. docs/history.md has the method.
+
+mod changes;
+mod doubts;
+mod latest_jobs;
+mod levels;
+mod series;
+mod set_up;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+pub use changes::Change;
+pub use series::{Night, Series};
+
+use crate::experiments;
+use itertools::Itertools;
+use jiff::civil::Date;
+use record::failure::{Result, Status};
+use record::{DatedBy, Saved, Verdict};
+use serde::Serialize;
+use std::collections::BTreeMap;
+
+/// With fewer, a change cannot be told from a bad night.
+pub const FEWEST_NIGHTS: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// The smallest change that counts, as a fraction.
+    pub threshold: f64,
+    pub since: Option<Date>,
+    pub label: Option<&'a str>,
+    /// The latest date in the path of a file that holds no result.
+    pub last_other_file: Option<Date>,
+}
+
+#[derive(Serialize)]
+pub struct History<'a> {
+    pub verdict: Verdict,
+    pub threshold: f64,
+    /// How many results were dated in each way.
+    pub dated_by: BTreeMap<DatedBy, usize>,
+    /// By date.
+    pub changes: Vec<Change>,
+    /// What makes the verdict a failure, and what makes it doubtful.
+    pub faults: Vec<String>,
+    pub doubts: Vec<String>,
+    /// How many of the first doubts are a seen loss, or something untested or unfinished. The rest
+    /// say only that a loss could go unseen.
+    #[serde(skip)]
+    pub grave_doubts: usize,
+    pub series: Vec<Series<'a>>,
+}
+
+impl<'a> History<'a> {
+    pub fn new(results: &'a [Saved], options: Options) -> Result<Self> {
+        let jobs = results.iter().flat_map(|saved| experiments::jobs(&saved.record));
+        experiments::check_label(options.label, jobs)?;
+        let (mut series, dated_by) = series::of(results, options);
+        let Some(latest) = series.iter().filter_map(|own| Some(own.nights.last()?.date)).max()
+        else {
+            return Err(refusal(results, options.since));
+        };
+        let (mut changes, mut faults, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+        let count = series.iter().filter(|own| own.is_judged()).count();
+        let mut unsteady = Vec::new();
+        for own in series.iter_mut().filter(|own| own.is_judged()) {
+            let found = changes::of(own, own.threshold(options.threshold), count);
+            changes.extend(found.changes);
+            faults.extend(found.loss);
+            if !own.is_of_scan_latency() {
+                doubts.extend(found.unproved_losses);
+                unsteady
+                    .extend(found.unsteadiness.map(|words| format!("{} ({words})", own.title())));
+            }
+        }
+        changes.sort_by_key(|change| change.first);
+        doubts.extend(doubts::grave(&series, latest, options.threshold));
+        doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
+            format!("the files of {date} hold no result, and the last that do are of {latest}")
+        }));
+        latest_jobs::judge(results, options, latest, &mut faults, &mut doubts);
+        let grave_doubts = doubts.len();
+        doubts.extend(doubts::listing(
+            "the figures are too unsteady to rule out a change in",
+            &unsteady,
+        ));
+        doubts.extend(doubts::blind_spots(&series, latest));
+        let verdict = match (faults.is_empty(), doubts.is_empty()) {
+            (false, _) => Verdict::Fail,
+            (_, false) => Verdict::Doubtful,
+            _ => Verdict::Pass,
+        };
+        Ok(Self {
+            verdict,
+            threshold: options.threshold,
+            dated_by,
+            changes,
+            faults,
+            doubts,
+            grave_doubts,
+            series,
+        })
+    }
+
+    pub fn status(&self, strict: bool) -> Status {
+        match self.verdict {
+            Verdict::Doubtful if self.grave_doubts == 0 && !strict => Status::Measured,
+            verdict => verdict.status(strict),
+        }
+    }
+
+    /// The first and the last.
+    pub fn dates(&self) -> [Date; 2] {
+        let dates = self.series.iter().flat_map(|own| &own.nights).map(|night| night.date);
+        dates.minmax().into_option().expect("a history has a date").into()
+    }
+
+    pub fn changes_of(&self, series: &Series) -> impl Iterator<Item = &Change> {
+        self.changes
+            .iter()
+            .filter(move |own| own.benchmark == series.benchmark && own.host == series.host)
+    }
+}
+
+fn refusal(results: &[Saved], since: Option<Date>) -> record::failure::Failure {
+    let records = || results.iter().map(|saved| &saved.record);
+    if let (Some(date), true) = (since, records().any(|own| own.has_figures())) {
+        return failure!("no table or scan is from {date} or later; name an earlier date");
+    }
+    if results.iter().any(|saved| saved.time().is_none()) {
+        return failure!("standard input has no date; give files");
+    }
+    match records().find_map(|own| own.failure.as_ref()) {
+        Some(failure) => failure!("no job has left a figure, and one says: {}", failure.message),
+        None => failure!(
+            "these results have no table or scan with a figure, and history follows only those; use report for the others"
+        ),
+    }
+}

@@ -1,0 +1,48 @@
+//! The line with which a job that failed ends its log.
+
+use record::JobFailure;
+use record::failure::{Failure, FailureCode};
+use regex::Regex;
+use std::sync::LazyLock;
+
+static LAST_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    let forms = [
+        r"error: (?<wrong>data arrived wrong (?:in (?<benchmark>\w+) at size (?<size>\d+)|from ).*)",
+        r"error: (?<stalled>rank \d+ on \S+ made no progress for .*)",
+        r"error: (?<crashed>rank \d+ on \S+ was ended by .*)",
+        r"(?<died>BAD TERMINATION OF ONE|Test (?:NCCL|CUDA) failure|exited on signal \d+|Segmentation fault)",
+        r"DATA VALIDATION ERROR: .* on message size (?<osu_size>\d+)",
+    ];
+    Regex::new(&forms.join("|")).expect("a constant")
+});
+
+/// `benchmark` is that of the table above the line.
+pub fn failure(line: &str, benchmark: Option<&str>) -> Option<JobFailure> {
+    let found = LAST_WORDS.captures(line)?;
+    let text = |name| found.name(name).map(|part| part.as_str());
+    let failure = if let Some(message) = text("stalled") {
+        Failure::with_code(FailureCode::NoProgress, message)
+    } else if let Some(message) = text("crashed") {
+        Failure::with_code(FailureCode::Crashed, message)
+    } else if let Some(words) = text("died") {
+        failure!(Crashed, "the log says \"{words}\"; see there why the job died")
+    } else if let Some(message) = text("wrong") {
+        Failure {
+            benchmark: text("benchmark").map(Into::into),
+            size: text("size").and_then(|size| size.parse().ok()),
+            ..Failure::with_code(FailureCode::WrongData, message)
+        }
+    } else {
+        let size = text("osu_size")?;
+        let message = format!(
+            "data arrived wrong in {} at size {size}; trust no figure from this path",
+            benchmark.unwrap_or("a benchmark")
+        );
+        Failure {
+            benchmark: benchmark.map(Into::into),
+            size: size.parse().ok(),
+            ..Failure::with_code(FailureCode::WrongData, message)
+        }
+    };
+    Some(JobFailure::from(&failure))
+}

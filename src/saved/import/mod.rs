@@ -1,0 +1,232 @@
+//! Reading results: our JSON, our tables, and the logs of OSU and other tools as people keep them.
+
+mod columns;
+mod complaints;
+mod empty_logs;
+pub mod file_dates;
+mod heading;
+mod joining;
+pub mod json;
+mod last_words;
+mod line;
+mod log;
+mod other_tools;
+#[cfg(test)]
+mod tests;
+
+pub use joining::Joined;
+
+use itertools::Itertools;
+use record::failure::{Failure, Result};
+use record::files::text::{self, STDIN, text_of, unreadable};
+use record::units::{MIB, amount};
+use record::{Code, Record, Saved, Scan};
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+const LARGEST_FILE: u64 = 512 * MIB;
+/// How the archives that we cannot open begin, as text.
+const ARCHIVES: [(&str, &str); 4] = [
+    ("\u{fffd}7zXZ", "xz"),
+    ("PK\x03\x04", "zip"),
+    ("BZh", "bzip2"),
+    ("(\u{fffd}/\u{fffd}", "zstd"),
+];
+/// Reports and metrics are kept beside the results that they come from.
+const OUTPUTS: [&str; 5] = [".html", ".svg", ".png", ".prom", ".series.csv"];
+
+#[derive(Clone, Copy, Default)]
+pub struct Reading {
+    /// Also the directories below a directory.
+    pub whole_tree: bool,
+    /// See `Run::pack`.
+    pub packed: bool,
+}
+
+/// What a path turns out to hold.
+pub enum Found {
+    Result(Box<Saved>),
+    /// In a directory, with the reason.
+    PassedOver(PathBuf, String),
+}
+
+enum Contents {
+    Records(Vec<Record>),
+    Empty,
+    /// What the file is instead.
+    Other(String),
+    Packed(&'static str),
+}
+
+const WHAT_WE_READ: &str = "give linkgauge's JSON or tables (not its CSV), or a log of OSU, IMB, \
+                            perftest or nccl-tests with its headings";
+const NO_TABLE: &str = "holds no point-to-point or one-sided table";
+
+/// A file, `-` for stdin, or every result in a directory.
+pub fn each(path: &Path, how: Reading, take: &mut dyn FnMut(Found) -> Result<()>) -> Result<()> {
+    if path != Path::new(STDIN) && path.is_dir() {
+        return each_in(path, how, take);
+    }
+    let name = path.display();
+    match contents(path, how.packed)? {
+        Contents::Records(records) => hand_over(path, records, take),
+        Contents::Empty => fail!("{name} is empty; see why its job wrote nothing"),
+        Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
+        Contents::Packed(form) => fail!("{name} is packed with {form}; unpack it, or use gzip"),
+    }
+}
+
+fn each_in(
+    directory: &Path,
+    how: Reading,
+    take: &mut dyn FnMut(Found) -> Result<()>,
+) -> Result<()> {
+    let (mut results, mut empty, mut damaged) = (Vec::new(), Vec::new(), Vec::new());
+    let mut advice = WHAT_WE_READ.to_owned();
+    for file in files_in(directory, how.whole_tree)? {
+        if file.is_dir() {
+            advice = format!("{WHAT_WE_READ}, and name the directory that they are directly in");
+        }
+        match obstacle(&file)
+            .map_or_else(|| contents(&file, how.packed), |own| Ok(Contents::Other(own)))
+        {
+            Ok(Contents::Records(records)) => {
+                hand_over(&file, records, take)?;
+                results.push(file);
+            }
+            Ok(Contents::Empty) => empty.push(file),
+            Ok(Contents::Other(reason)) => take(Found::PassedOver(file, reason))?,
+            Ok(Contents::Packed(form)) => {
+                advice = format!("unpack {}, which is packed with {form}", file.display());
+                take(Found::PassedOver(file, format!("is packed with {form}")))?
+            }
+            Err(failure) => damaged.push((file, failure)),
+        }
+    }
+    let (logs, others) = empty_logs::pick(empty, &results);
+    if results.is_empty() && logs.is_empty() {
+        let nothing = failure!("{} {NO_TABLE}; {advice}", directory.display());
+        return Err(damaged.into_iter().next().map_or(nothing, |own| own.1));
+    }
+    // Among many files, one that is damaged must not keep the others from being read.
+    for (file, failure) in damaged {
+        hand_over(&file, vec![unread_job(&failure)], take)?;
+    }
+    for file in logs {
+        let failure =
+            failure!(Unfinished, "{} is empty; see why its job wrote nothing", file.display());
+        let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
+        hand_over(&file, vec![record], take)?;
+    }
+    others.into_iter().try_for_each(|file| take(Found::PassedOver(file, "is empty".into())))
+}
+
+fn hand_over(
+    file: &Path,
+    records: Vec<Record>,
+    take: &mut dyn FnMut(Found) -> Result<()>,
+) -> Result<()> {
+    let dating = file_dates::of(file).filter(|_| file != Path::new(STDIN));
+    let mut all = records.into_iter().map(|record| Saved { path: file.into(), dating, record });
+    all.try_for_each(|saved| take(Found::Result(Box::new(saved))))
+}
+
+fn unread_job(failure: &Failure) -> Record {
+    let findings = vec![Code::DamagedLog.warning(failure.message.clone())];
+    Record { incomplete: true, findings, ..Record::new(Default::default()) }
+}
+
+/// Why a file that nobody has named is not even opened.
+fn obstacle(path: &Path) -> Option<String> {
+    match path.metadata() {
+        Ok(file) if file.is_dir() => Some("is a directory, which only history looks into".into()),
+        Ok(file) if !file.is_file() => Some("is no plain file".into()),
+        Ok(file) if file.len() > LARGEST_FILE && large_record(path).is_none() => {
+            Some(format!("is larger than the limit of {}", amount(LARGEST_FILE)))
+        }
+        Ok(_) => None,
+        Err(_) => Some("is a link that leads nowhere".into()),
+    }
+}
+
+fn contents(path: &Path, packed: bool) -> Result<Contents> {
+    let name = path.display().to_string();
+    if let Some(reader) = large_record(path) {
+        return Ok(Contents::Records(vec![json::streamed(&name, reader)?]));
+    }
+    let text = text_of(path, LARGEST_FILE)?;
+    if let Some((_, form)) = ARCHIVES.iter().find(|(start, _)| text.starts_with(start)) {
+        return Ok(Contents::Packed(form));
+    }
+    Ok(match parse(&name, &text, packed)? {
+        records if !records.is_empty() => Contents::Records(records),
+        _ if text::trimmed(&text).is_empty() => Contents::Empty,
+        _ => Contents::Other("holds no result".into()),
+    })
+}
+
+pub fn scan(path: &Path) -> Result<Scan> {
+    let mut scans = Vec::new();
+    each(path, Reading::default(), &mut |found| {
+        if let Found::Result(saved) = found {
+            scans.extend(saved.record.scan);
+        }
+        Ok(())
+    })?;
+    match <[Scan; 1]>::try_from(scans) {
+        Ok([scan]) => Ok(scan),
+        _ => fail!(
+            "{} does not hold one scan; give the file that scan's --output saved",
+            path.display()
+        ),
+    }
+}
+
+fn files_in(directory: &Path, whole_tree: bool) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(directory).min_depth(1).sort_by_file_name();
+    let walk = if whole_tree { walk.follow_links(true) } else { walk.max_depth(1) };
+    let mut files = Vec::new();
+    for entry in
+        walk.into_iter().filter_entry(|own| !own.file_name().to_string_lossy().starts_with('.'))
+    {
+        let path = match entry {
+            Ok(entry) => entry.into_path(),
+            Err(error) => match error.path().unwrap_or(directory).to_owned() {
+                link if link.is_symlink() => link,
+                path => return Err(unreadable(&path, &error.into())),
+            },
+        };
+        let is_output = OUTPUTS.iter().any(|ending| path.to_string_lossy().ends_with(ending));
+        if !(is_output || whole_tree && path.is_dir()) {
+            files.push(path);
+        }
+    }
+    files.retain(|path| !record::files::is_set_aside(path));
+    // A link such as `latest` leads to results that are there already, under a name with their date.
+    let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    let mut seen = HashSet::new();
+    let own_first = files.into_iter().sorted_by_key(|path| path.is_symlink());
+    Ok(own_first.filter(|path| seen.insert(identity(path))).sorted().collect())
+}
+
+/// A scan's file grows with the square of its hosts, so one that we saved may have any size.
+fn large_record(path: &Path) -> Option<BufReader<File>> {
+    path.metadata().ok().filter(|file| file.len() > LARGEST_FILE)?;
+    let mut reader = BufReader::new(File::open(path).ok()?);
+    reader.fill_buf().ok()?.starts_with(br#"{"schema":"#).then_some(reader)
+}
+
+/// The records in a text, which may be none. `name` is for messages.
+fn parse(name: &str, text: &str, packed: bool) -> Result<Vec<Record>> {
+    let (mut records, rest) = json::split(name, text)?;
+    let unfolded = json::with_strings_unfolded(&rest);
+    let (quoted, rest) = json::split(name, &unfolded)?;
+    records.extend(quoted.into_iter().chain(log::read(name, &rest, packed)?));
+    if packed {
+        records.iter_mut().flat_map(|record| &mut record.runs).for_each(|run| run.pack());
+    }
+    Ok(records)
+}
