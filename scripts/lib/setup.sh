@@ -2,7 +2,6 @@
 # Sourced from the project's root. Finds or installs an MPI and libclang, and sets MPIRUN.
 
 tools=${LINKGAUGE_TOOLS:-$PWD/.tools}
-# The same for every script, since another PATH means another build.
 [[ $PATH == *$tools/prometheus/* ]] || PATH=$PATH:/usr/sbin:/sbin:$tools/prometheus/usr/bin
 
 say() { echo "linkgauge: $*" >&2; }

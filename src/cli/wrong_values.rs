@@ -48,7 +48,10 @@ fn keywords(linkgauge: &Command) -> BTreeMap<String, BTreeSet<String>> {
 fn words_for(command: &Command, arg: &Arg, value: &OsString) -> Vec<OsString> {
     let Some(long) = arg.get_long() else {
         let count = command.get_positionals().count().max(2);
-        return [vec!["--".into()], vec![value.clone(); count]].concat();
+        // Where a launch line follows the dashes, the operands stand before them.
+        let has_line = command.get_positionals().any(Arg::is_last_set);
+        let dashes = (arg.is_last_set() || !has_line).then(|| "--".into());
+        return dashes.into_iter().chain(vec![value.clone(); count]).collect();
     };
     let operands = command.get_positionals().filter(|own| own.is_required_set());
     let flag = OsString::from_iter([format!("--{long}=").into(), value.clone()]);

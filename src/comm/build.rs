@@ -4,7 +4,7 @@ use build_probe_mpi::Library;
 use std::{env, fs, path::PathBuf};
 
 fn main() {
-    for variable in ["MPICC", "MPI_PKG_CONFIG", "CRAY_MPICH_DIR", "PATH"] {
+    for variable in ["MPICC", "MPI_PKG_CONFIG", "CRAY_MPICH_DIR"] {
         println!("cargo:rerun-if-env-changed={variable}");
     }
     println!("cargo:rerun-if-changed=mpi/shim.c");

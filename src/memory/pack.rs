@@ -134,7 +134,7 @@ mod tests {
     fn benchmark_hand_packing_against_c() {
         let directory = tempfile::tempdir().unwrap();
         let (source, built) = (
-            concat!(env!("CARGO_MANIFEST_DIR"), "/tests/pack_loops.c"),
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/pack_loops.c"),
             directory.path().join("loops.so"),
         );
         assert!(

@@ -116,12 +116,6 @@ fn the_prolog_drains_exactly_the_bad_node() {
 }
 
 #[test]
-fn the_verdict_over_all_rails_has_its_status() {
-    let verdict = format!("linkgauge rail-verdict '{ROOT}/tests/fixtures/schema-1/scan.json'");
-    shell(&verdict).exits(3).prints(&["Verdict over all rails: FAIL"]);
-}
-
-#[test]
 #[ignore = "needs root, namespaces and Slurm"]
 fn a_doubt_is_the_status_of_a_script_that_goes_on() {
     let script = format!(

@@ -90,7 +90,7 @@ fn two_directories_have_a_colour_and_a_switch_each_and_a_verdict() {
     dir.run("linkgauge report old new").healthy();
     let mut page = Browser::open(&dir, "report.html", Screen::Desk);
     page.shows(".failures", &["Regression", "7 of 23 sizes", "-37.0%", "new/ against old/"]);
-    page.shows(".comparison tr.bad", &["64 KiB", "4 MiB", "-37.0% SLOWER"]);
+    page.shows(".answer tr.bad", &["64 KiB", "4 MiB", "-37.0% SLOWER"]);
     assert!(!page.text("body").contains("No warnings"));
     let colours = "const curves = all('polyline'); [curves.length, new Set(curves.map((own) => getComputedStyle(own).color)).size]";
     assert_eq!(page.ask(colours), json!([10, 2]));
@@ -116,9 +116,7 @@ fn the_first_screen_says_what_is_wrong_and_where() {
     for screen in [Screen::Desk, Screen::Phone] {
         let mut page = Browser::open(&dir, "report.html", screen);
         let seen = page.ask("all('p').filter((own) => own.getBoundingClientRect().bottom < innerHeight).map((own) => own.innerText).join()");
-        for part in
-            ["Data arrived wrong", "h3 sending", "between n7 and n9, bandwidth is 12.0 MB/s"]
-        {
+        for part in ["Data arrived wrong", "h3 sending", "of n7 and n9: bandwidth is 12.0 MB/s"] {
             assert!(seen.as_str().unwrap().contains(part), "no {part} in {seen}");
         }
     }
@@ -199,7 +197,7 @@ fn a_history_has_a_time_axis_with_its_changes_marked() {
     dir.run("linkgauge history tree --output history.html").exits(3);
     let mut page = Browser::open(&dir, "history.html", Screen::Phone);
     assert_sound(&mut page);
-    page.shows("main", &["Verdict: FAIL", "--since 2025-03-16", AWKWARD]);
+    page.shows("main", &["History: FAIL", "--since 2025-03-16", AWKWARD]);
     page.shows("svg.chart text", &["2025-03-01", "% on 2025-03-16"]);
     page.tap("svg.chart", [0.99, 0.5]);
     page.shows("#tip", &["2025-03-30", "MB/s at 4 MiB", "64 KiB to 4 MiB", "1 B to 32 KiB"]);

@@ -19,7 +19,7 @@ fn many_runs_are_a_band_with_the_newest_beside_it() {
     }
     let page = page(&dir, "runs");
     for part in
-        ["median and range of 100 runs", ">0.json, the newest", "5995 – 11990", "<td>99.json"]
+        ["median and range of 100 runs", ">0.json, the newest", "5995 – 11990", ">99.json</td>"]
     {
         assert!(page.contains(part), "no {part}");
     }

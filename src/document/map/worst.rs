@@ -46,5 +46,5 @@ pub fn html(scan: &Scan, grids: &[Grid], states: &LinkStates) -> Markup {
         }
     };
     let links = Table::new(cells!["link", "MB/s", "µs", "state"], worst.iter().map(line), 1..4);
-    html! { h3 { "The worst links" } (table(&links.with_answer(&[3]))) }
+    html! { h3 { "The worst links" } div.worst { (table(&links.with_answer(&[3]))) } }
 }

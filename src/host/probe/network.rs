@@ -100,7 +100,7 @@ mod tests {
     use super::*;
 
     fn host() -> std::path::PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/rdma-host")
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/rdma-host")
     }
 
     #[test]

@@ -23,7 +23,7 @@ use record::units::{MIB, amount};
 use record::{Code, Record, Saved, Scan};
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 

@@ -27,15 +27,13 @@ impl Cuts {
                 continue;
             };
             let link = [from, to];
-            match reading.waiting_since.filter(|&since| since < round) {
-                Some(first) => {
-                    let own =
-                        self.0.entry(link).or_insert(Silence { first, last: round, turns: 0 });
-                    own.last = round;
-                    own.turns +=
-                        u64::from(reports.get(&from).is_some_and(|own| own.reading.is_some()));
-                }
-                None => ended.extend(self.0.remove(&link).and_then(|own| own.event(layout, link))),
+            if self.0.get(&link).is_some_and(|own| Some(own.first) != reading.waiting_since) {
+                ended.extend(self.0.remove(&link).and_then(|own| own.event(layout, link)));
+            }
+            if let Some(first) = reading.waiting_since.filter(|&since| since < round) {
+                let own = self.0.entry(link).or_insert(Silence { first, last: round, turns: 0 });
+                own.last = round;
+                own.turns += u64::from(reports.get(&from).is_some_and(|own| own.reading.is_some()));
             }
         }
         ended
