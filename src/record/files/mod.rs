@@ -6,8 +6,8 @@ pub mod text;
 pub use place::check_apart;
 pub use text::text_of;
 
-use crate::failure::{Failure, Result, cause};
-use place::Place;
+use crate::failure::Result;
+use place::{Place, unwritable};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -174,12 +174,4 @@ impl AppendedFile {
     pub fn add(&mut self, lines: &str) -> Result<()> {
         self.file.write_all(lines.as_bytes()).map_err(|error| unwritable(&self.path, &error))
     }
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    failure!(
-        "cannot write {}: {}; name a file in a directory that you can write to",
-        path.display(),
-        cause(error)
-    )
 }

@@ -1,7 +1,6 @@
 //! Where a path really leads, and whether two lead to the same file.
 
-use super::unwritable;
-use crate::failure::Result;
+use crate::failure::{Failure, Result, cause};
 use itertools::Itertools;
 use std::fs::{self, File};
 use std::io;
@@ -106,4 +105,12 @@ pub fn check_apart<'a>(
         ),
         None => Ok(()),
     }
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    failure!(
+        "cannot write {}: {}; name a file in a directory that you can write to",
+        path.display(),
+        cause(error)
+    )
 }

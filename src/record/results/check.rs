@@ -1,6 +1,9 @@
 //! The outcome of `linkgauge check`.
 
-use super::{Break, RateUnit, Verdict};
+use super::left_out::is_false;
+use super::outcome::Verdict;
+use super::rate::RateUnit;
+use super::tune::Break;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -37,7 +40,7 @@ pub struct Check {
     /// The pass marks that were missed, with no disturbance to account for it.
     pub missed: Vec<String>,
     /// Neither a pass mark nor the link gave a rate to judge by, so a slow pair passes too.
-    #[serde(skip_serializing_if = "super::is_false")]
+    #[serde(skip_serializing_if = "is_false")]
     pub unjudged: bool,
     /// The same as the record's.
     pub verdict: Verdict,
@@ -57,7 +60,7 @@ pub struct Plateau {
     pub size: u64,
     pub window: usize,
     /// There was no time or memory for larger messages, which might have been faster.
-    #[serde(default, skip_serializing_if = "super::is_false")]
+    #[serde(default, skip_serializing_if = "is_false")]
     pub cut_short: bool,
     /// The streams of the search in the slower direction, in their order.
     #[serde(default)]

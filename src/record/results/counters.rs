@@ -1,6 +1,6 @@
 //! What each rank read from its kernel around a table.
 
-use super::Carrier;
+use super::carrier::Carrier;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 

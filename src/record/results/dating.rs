@@ -1,6 +1,7 @@
 //! When a result was measured, and how that is known.
 
-use super::{Environment, Record};
+use super::environment::Environment;
+use super::record::Record;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;

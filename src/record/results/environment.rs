@@ -1,6 +1,9 @@
 //! Where and how a result was measured.
 
-use super::{Hardware, keyword, secrets};
+use super::hardware::Hardware;
+use super::keywords::keyword;
+use super::secrets;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,10 +56,15 @@ impl Environment {
         }
     }
 
+    pub(super) fn hide_secrets(&mut self) {
+        self.command = secrets::shown_command(&self.command);
+        self.variables.retain(|name, value| secrets::is_plain_setting(name, value));
+        secrets::hide_values(&mut self.labels);
+    }
+
     /// Each host once, in rank order.
     pub fn hosts(&self) -> Vec<&str> {
-        let mut seen = BTreeSet::new();
-        self.ranks.iter().map(|rank| rank.host.as_str()).filter(|host| seen.insert(*host)).collect()
+        self.ranks.iter().map(|rank| rank.host.as_str()).unique().collect()
     }
 
     /// The word after the program's name, which for `linkgauge` is its command.
@@ -77,8 +85,7 @@ impl Environment {
     }
 
     pub fn label_list(&self) -> String {
-        let labels = self.labels.iter().map(|(key, value)| format!("{key}={value}"));
-        labels.collect::<Vec<_>>().join(", ")
+        self.labels.iter().map(|(key, value)| format!("{key}={value}")).join(", ")
     }
 }
 
@@ -130,7 +137,7 @@ impl Placement {
             self.numa_nodes.as_ref().map(|nodes| format!("NUMA node{} {nodes}", plural(nodes))),
             self.gpu.as_ref().map(gpu),
         ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        parts.into_iter().flatten().join(", ")
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reasons to doubt a number, or explanations of it.
 
-use super::keyword;
+use super::keywords::keyword;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, IntoStaticStr, VariantArray};

@@ -1,6 +1,6 @@
 //! A host's network ports and GPUs, as its kernel describes them.
 
-use super::is_false;
+use super::left_out::is_false;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;

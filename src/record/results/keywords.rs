@@ -1,7 +1,29 @@
 //! The settings that are one word from a list.
 
 use serde::{Deserialize, Serialize};
-use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
+
+/// An enum whose variants are words: in a result file, in a run's name and on the command line.
+macro_rules! keyword_enum {
+    ($item:item) => {
+        #[derive(
+            Clone,
+            Copy,
+            Debug,
+            PartialEq,
+            Eq,
+            Hash,
+            Serialize,
+            Deserialize,
+            strum::EnumMessage,
+            strum::EnumString,
+            strum::IntoStaticStr,
+            strum::VariantArray,
+        )]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        $item
+    };
+}
+pub(super) use keyword_enum;
 
 /// Which operand places a rank's buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,52 +32,28 @@ pub enum Side {
     Destination,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Pages {
-    /// Whatever the system gives
-    #[strum(to_string = "default", serialize = "normal", serialize = "small")]
-    Default,
-    Huge,
+keyword_enum! {
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Pages {
+        /// Whatever the system gives
+        #[strum(to_string = "default", serialize = "normal", serialize = "small")]
+        Default,
+        Huge,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Cache {
-    /// One buffer that never changes, as in OSU
-    Hot,
-    /// A walk through a pool of twice the last-level cache
-    Cold,
-    /// Written before each send and read after each receive
-    Touched,
+keyword_enum! {
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Cache {
+        /// One buffer that never changes, as in OSU
+        Hot,
+        /// A walk through a pool of twice the last-level cache
+        Cold,
+        /// Written before each send and read after each receive
+        Touched,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,101 +63,53 @@ pub enum ThreadLevel {
     Multiple,
 }
 
-/// Whether the messages of a window share one buffer.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Buffers {
-    Single,
-    Multiple,
+keyword_enum! {
+    /// Whether the messages of a window share one buffer.
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Buffers {
+        Single,
+        Multiple,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Accelerator {
-    #[strum(to_string = "cuda", serialize = "managed")]
-    Cuda,
-    OpenAcc,
-    Rocm,
-    /// Only in imported logs.
-    Sycl,
+keyword_enum! {
+    #[serde(rename_all = "lowercase")]
+    #[strum(serialize_all = "lowercase")]
+    pub enum Accelerator {
+        #[strum(to_string = "cuda", serialize = "managed")]
+        Cuda,
+        OpenAcc,
+        Rocm,
+        /// Only in imported logs.
+        Sycl,
+    }
 }
 
-/// What carries the messages.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Via {
-    Mpi,
-    #[strum(to_string = "nccl", serialize = "rccl")]
-    Nccl,
+keyword_enum! {
+    /// What carries the messages.
+    #[serde(rename_all = "lowercase")]
+    #[strum(serialize_all = "lowercase")]
+    pub enum Via {
+        Mpi,
+        #[strum(to_string = "nccl", serialize = "rccl")]
+        Nccl,
+    }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[strum(ascii_case_insensitive)]
-pub enum Element {
-    #[serde(rename = "mpi_char")]
-    #[strum(to_string = "mpi_char")]
-    Char,
-    #[serde(rename = "mpi_int")]
-    #[strum(to_string = "mpi_int")]
-    Int,
-    #[serde(rename = "mpi_float")]
-    #[strum(to_string = "mpi_float")]
-    Float,
+keyword_enum! {
+    #[strum(ascii_case_insensitive)]
+    pub enum Element {
+        #[serde(rename = "mpi_char")]
+        #[strum(to_string = "mpi_char")]
+        Char,
+        #[serde(rename = "mpi_int")]
+        #[strum(to_string = "mpi_int")]
+        Int,
+        #[serde(rename = "mpi_float")]
+        #[strum(to_string = "mpi_float")]
+        Float,
+    }
 }
 
 impl Element {
@@ -168,27 +118,15 @@ impl Element {
     }
 }
 
-/// How a one-sided benchmark makes its window.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum WindowKind {
-    Create,
-    Allocate,
-    Dynamic,
+keyword_enum! {
+    /// How a one-sided benchmark makes its window.
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum WindowKind {
+        Create,
+        Allocate,
+        Dynamic,
+    }
 }
 
 impl WindowKind {
@@ -201,30 +139,18 @@ impl WindowKind {
     }
 }
 
-/// How a one-sided benchmark completes its operations.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Synchronization {
-    Lock,
-    Flush,
-    FlushLocal,
-    LockAll,
-    Pscw,
-    Fence,
+keyword_enum! {
+    /// How a one-sided benchmark completes its operations.
+    #[serde(rename_all = "snake_case")]
+    #[strum(serialize_all = "snake_case")]
+    pub enum Synchronization {
+        Lock,
+        Flush,
+        FlushLocal,
+        LockAll,
+        Pscw,
+        Fence,
+    }
 }
 
 impl Synchronization {
@@ -244,44 +170,31 @@ impl Synchronization {
     }
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[strum(ascii_case_insensitive)]
-pub enum MemoryKind {
-    /// Ordinary host memory
-    #[serde(rename = "H")]
-    #[strum(to_string = "H")]
-    Host,
-    /// GPU memory
-    #[serde(rename = "D")]
-    #[strum(to_string = "D")]
-    Device,
-    /// Page-locked host memory
-    #[serde(rename = "P")]
-    #[strum(to_string = "P")]
-    Pinned,
-    /// Managed memory, resident on the host
-    #[serde(rename = "MH")]
-    #[strum(to_string = "MH", serialize = "M")]
-    ManagedHost,
-    /// Managed memory, resident on the GPU
-    #[serde(rename = "MD")]
-    #[strum(to_string = "MD")]
-    ManagedDevice,
+keyword_enum! {
+    #[derive(PartialOrd, Ord)]
+    #[strum(ascii_case_insensitive)]
+    pub enum MemoryKind {
+        /// Ordinary host memory
+        #[serde(rename = "H")]
+        #[strum(to_string = "H")]
+        Host,
+        /// GPU memory
+        #[serde(rename = "D")]
+        #[strum(to_string = "D")]
+        Device,
+        /// Page-locked host memory
+        #[serde(rename = "P")]
+        #[strum(to_string = "P")]
+        Pinned,
+        /// Managed memory, resident on the host
+        #[serde(rename = "MH")]
+        #[strum(to_string = "MH", serialize = "M")]
+        ManagedHost,
+        /// Managed memory, resident on the GPU
+        #[serde(rename = "MD")]
+        #[strum(to_string = "MD")]
+        ManagedDevice,
+    }
 }
 
 impl MemoryKind {

@@ -1,9 +1,9 @@
 //! What `linkgauge load` measured, on a quiet network and on a congested one.
 
-use super::{Ends, MemoryKind};
+use super::keywords::{MemoryKind, keyword_enum};
+use super::scan::Ends;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
-use strum::{EnumMessage, IntoStaticStr, VariantArray};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,29 +24,17 @@ pub struct Load {
     pub missed: Vec<String>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Congestion {
-    /// Many send to one
-    Incast,
-    /// Each sends to many
-    AllToAll,
-    /// Each sends to one that is far away
-    Streams,
+keyword_enum! {
+    #[serde(rename_all = "kebab-case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Congestion {
+        /// Many send to one
+        Incast,
+        /// Each sends to many
+        AllToAll,
+        /// Each sends to one that is far away
+        Streams,
+    }
 }
 
 #[skip_serializing_none]

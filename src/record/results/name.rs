@@ -1,9 +1,8 @@
 //! A run's name: its benchmark and the flags that shape its traffic, written and read back.
 
-use super::{
-    Accelerator, Buffers, Cache, DEFAULT_TESTS, DEFAULT_WINDOW, Element, Pages, Run, Settings,
-    keyword,
-};
+use super::keywords::{Accelerator, Buffers, Cache, Element, Pages, keyword};
+use super::run::Run;
+use super::settings::{DEFAULT_TESTS, DEFAULT_WINDOW, Settings};
 use std::str::FromStr;
 
 /// A flag with a value, and the setting behind it.

@@ -1,6 +1,6 @@
 //! The outcome of `linkgauge node`.
 
-use super::Hardware;
+use super::hardware::Hardware;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 

@@ -1,5 +1,6 @@
 //! Settings and outcomes for data that is not in one piece.
 
+use super::keywords::keyword_enum;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use strum::{EnumMessage, IntoStaticStr, VariantArray};
@@ -59,54 +60,31 @@ impl std::str::FromStr for Derived {
     }
 }
 
-/// What an application sends. X is the axis along which elements are adjacent.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum DataLayout {
-    Strided,
-    Indexed,
-    FaceX,
-    FaceY,
-    FaceZ,
-    Transpose,
+keyword_enum! {
+    /// What an application sends. X is the axis along which elements are adjacent.
+    #[serde(rename_all = "kebab-case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum DataLayout {
+        Strided,
+        Indexed,
+        FaceX,
+        FaceY,
+        FaceZ,
+        Transpose,
+    }
 }
 
-/// How it gets into a message.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Packing {
-    /// The same number of bytes in one piece, for reference.
-    Contiguous,
-    Datatype,
-    MpiPack,
-    Hand,
+keyword_enum! {
+    /// How it gets into a message.
+    #[serde(rename_all = "kebab-case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Packing {
+        /// The same number of bytes in one piece, for reference.
+        Contiguous,
+        Datatype,
+        MpiPack,
+        Hand,
+    }
 }
 
 /// The fastest way to send one layout at one size.
@@ -120,30 +98,18 @@ pub struct LayoutWinner {
     pub tied: Vec<Packing>,
 }
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    EnumMessage,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Family {
-    /// Pieces of any length, empty ones too
-    List,
-    /// Pieces of one length
-    Equal,
-    /// Blocks in up to 8 dimensions
-    Strided,
-    Transpose,
+keyword_enum! {
+    #[serde(rename_all = "kebab-case")]
+    #[strum(serialize_all = "kebab-case")]
+    pub enum Family {
+        /// Pieces of any length, empty ones too
+        List,
+        /// Pieces of one length
+        Equal,
+        /// Blocks in up to 8 dimensions
+        Strided,
+        Transpose,
+    }
 }
 
 #[derive(

@@ -1,8 +1,45 @@
 //! The result for one message size.
 
-use super::{Unit, is_false};
+use super::left_out::is_false;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub enum Unit {
+    /// 10^6 bytes per second.
+    #[serde(rename = "MB/s")]
+    MegabytesPerSecond,
+    /// Microseconds.
+    #[serde(rename = "us")]
+    Microseconds,
+    /// Of a transfer, the share that computation hid. It can be below 0 or above 100.
+    #[serde(rename = "%")]
+    Percent,
+}
+
+impl Unit {
+    pub fn more_is_better(self) -> bool {
+        self != Self::Microseconds
+    }
+
+    pub fn is_rate(self) -> bool {
+        self == Self::MegabytesPerSecond
+    }
+
+    /// That of `Row::comparable`.
+    pub fn comparable(self) -> Self {
+        if self == Self::Percent { Self::Microseconds } else { self }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::MegabytesPerSecond => "MB/s",
+            Self::Microseconds => "us",
+            Self::Percent => "%",
+        }
+    }
+}
 
 /// One message size. Figures are in the run's unit.
 #[skip_serializing_none]

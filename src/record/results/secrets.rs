@@ -3,9 +3,9 @@
 //! The rules apply where such text enters, and again to each record that is read. They change
 //! nothing the second time.
 
-use super::{Environment, Record, Tune, Variables};
 use itertools::Itertools;
 use regex_lite::{Captures, Regex};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 const HIDDEN: &str = "(hidden)";
@@ -85,7 +85,7 @@ fn shown_word(word: &str) -> String {
 }
 
 /// Our own words, and the launcher's line that `tune` takes after `--`.
-fn split_at_launcher(command: &[String]) -> (&[String], &[String]) {
+pub(super) fn split_at_launcher(command: &[String]) -> (&[String], &[String]) {
     let dashes = command.iter().position(|word| word == "--");
     let dashes = dashes.filter(|_| command.get(1).is_some_and(|word| word == "tune"));
     command.split_at(dashes.map_or(command.len(), |place| place + 1))
@@ -103,7 +103,7 @@ fn launcher_words(launcher: &[String]) -> impl Iterator<Item = (&str, bool)> {
     })
 }
 
-pub fn shown_command(command: &[String]) -> Vec<String> {
+pub(super) fn shown_command(command: &[String]) -> Vec<String> {
     let (own, launcher) = split_at_launcher(command);
     let launcher = launcher_words(launcher)
         .map(|(word, is_harmless)| if is_harmless { word } else { HIDDEN })
@@ -132,39 +132,8 @@ pub fn shown_message(message: &str, launcher: &[String]) -> String {
     message.split(' ').map(shown_word).join(" ")
 }
 
-fn hide_values(settings: &mut Variables) {
+pub(super) fn hide_values(settings: &mut BTreeMap<String, String>) {
     settings.iter_mut().for_each(|(name, value)| *value = shown(name, value));
-}
-
-impl Environment {
-    fn hide_secrets(&mut self) {
-        self.command = shown_command(&self.command);
-        self.variables.retain(|name, value| is_plain_setting(name, value));
-        hide_values(&mut self.labels);
-    }
-}
-
-impl Tune {
-    fn hide_secrets(&mut self, launcher: &[String]) {
-        for trial in &mut self.trials {
-            hide_values(&mut trial.settings);
-            if let Some(loss) = &mut trial.loss {
-                loss.message = shown_message(&loss.message, launcher);
-            }
-        }
-        let confirmed = self.confirmation.iter_mut().map(|own| &mut own.settings);
-        confirmed.chain([&mut self.settings, &mut self.present]).for_each(hide_values);
-    }
-}
-
-impl Record {
-    pub fn hide_secrets(&mut self) {
-        if let Some(tune) = &mut self.tune {
-            tune.hide_secrets(split_at_launcher(&self.environment.command).1);
-        }
-        let of_runs = self.runs.iter_mut().filter_map(|run| run.environment.as_deref_mut());
-        of_runs.chain([&mut self.environment]).for_each(Environment::hide_secrets);
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! What a run was asked to do, as a result file holds it.
 
 use super::keywords::*;
-use super::{DataLayout, Derived, Packing, is_false};
+use super::left_out::is_false;
+use super::noncontiguous::{DataLayout, Derived, Packing};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 

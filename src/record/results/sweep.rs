@@ -1,6 +1,6 @@
 //! The outcome of `linkgauge sweep`. Its measurements are the record's runs.
 
-use super::Unit;
+use super::row::Unit;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

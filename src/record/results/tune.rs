@@ -1,6 +1,8 @@
 //! The outcome of `linkgauge tune`, and the sizes at which a curve breaks.
 
-use super::Unit;
+use super::left_out::is_false;
+use super::row::Unit;
+use super::secrets::{hide_values, shown_message};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
@@ -57,6 +59,19 @@ pub struct Tune {
     pub seconds: f64,
 }
 
+impl Tune {
+    pub(super) fn hide_secrets(&mut self, launcher: &[String]) {
+        for trial in &mut self.trials {
+            hide_values(&mut trial.settings);
+            if let Some(loss) = &mut trial.loss {
+                loss.message = shown_message(&loss.message, launcher);
+            }
+        }
+        let confirmed = self.confirmation.iter_mut().map(|own| &mut own.settings);
+        confirmed.chain([&mut self.settings, &mut self.present]).for_each(hide_values);
+    }
+}
+
 /// One candidate, over all its launches.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -67,7 +82,7 @@ pub struct TuneTrial {
     /// Over the default, as a geometric mean of bandwidth and latency at all sizes.
     pub speedup: Option<f64>,
     /// It had no confirmation, and its launches show a gain or leave room for a large one at some size.
-    #[serde(default, skip_serializing_if = "super::is_false")]
+    #[serde(default, skip_serializing_if = "is_false")]
     pub may_gain: bool,
     pub loss: Option<Loss>,
 }
