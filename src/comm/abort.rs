@@ -1,9 +1,12 @@
 //! Ending the whole job from one rank.
 
-use crate::{activity, mpi};
+pub use crate::ending::claim_the_end;
+
+use crate::foreign::symbol;
+use crate::{activity, ending};
 use host::probe::launcher;
+use mpi::ffi::{self, MPI_Comm};
 use record::failure::{Failure, Status, let_output_pass, tell};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -11,8 +14,6 @@ use std::time::Duration;
 /// This process's rank and host: the launcher's word for it until MPI has started.
 static IDENTITY: Mutex<(usize, String)> = Mutex::new((0, String::new()));
 static LAST_WORDS: OnceLock<LastWords> = OnceLock::new();
-/// Some thread has taken it upon itself to end the process.
-static ENDING: AtomicBool = AtomicBool::new(false);
 
 type LastWords = Box<dyn Fn(&Failure) + Send + Sync>;
 
@@ -86,7 +87,7 @@ pub(super) fn remark(failure: &Failure) {
 }
 
 fn say_and_save(failure: &Failure, say: fn(&Failure)) {
-    if ENDING.swap(true, Ordering::SeqCst) {
+    if !ending::try_claim() {
         // Another thread is already at it.
         thread::sleep(Duration::from_secs(10));
     } else {
@@ -95,22 +96,25 @@ fn say_and_save(failure: &Failure, say: fn(&Failure)) {
     }
 }
 
-pub(super) fn is_ending() -> bool {
-    ENDING.load(Ordering::SeqCst)
+struct Handle(MPI_Comm);
+
+// SAFETY: MPI handles belong to no thread.
+unsafe impl Send for Handle {}
+
+/// The job's communicator while MPI runs, for whichever thread has to abort.
+static RUNNING: Mutex<Option<Handle>> = Mutex::new(None);
+
+pub(crate) fn set_running(comm: Option<MPI_Comm>) {
+    *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = comm.map(Handle);
 }
 
-/// For the main thread: it goes no further once another has said that the job is lost.
-pub fn stop_if_ending() {
-    while is_ending() {
-        thread::park();
-    }
-}
-
-/// For whichever thread ends a job that was not lost. It returns only if no other was first.
-pub fn claim_the_end() {
-    while ENDING.swap(true, Ordering::SeqCst) {
-        thread::park();
-    }
+/// Says whether MPI was running, if it returns at all.
+fn abort_if_running(status: Status) -> bool {
+    let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+    let Some(Handle(comm)) = *running else { return false };
+    // SAFETY: MPI cannot be finalised while the lock is held, and the call takes no pointers.
+    unsafe { ffi::MPI_Abort(comm, status as i32) };
+    true
 }
 
 /// Ends every rank with this status, and prints nothing.
@@ -121,7 +125,7 @@ pub fn end(status: Status) -> ! {
         thread::sleep(Duration::from_secs(3));
         leave(status)
     });
-    if !mpi::abort_if_running(status) {
+    if !abort_if_running(status) {
         host::hydra::abort(status);
         if status == Status::Measured {
             sign_off();
@@ -139,18 +143,11 @@ pub fn outlive_the_others(status: Status) {
 
 /// Tells a PMIx launcher that this rank is done. Otherwise it takes status 0 for a failure.
 fn sign_off() {
-    // SAFETY: the names are NUL-terminated, and PMIx declares the function with these types.
-    unsafe {
-        let library = libc::dlopen(c"libpmix.so.2".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        if library.is_null() {
-            return;
-        }
-        let finalize = libc::dlsym(library, c"PMIx_Finalize".as_ptr());
-        if !finalize.is_null() {
-            let finalize: extern "C" fn(*const u8, usize) -> i32 = std::mem::transmute(finalize);
-            // It counts its users, and fails once there are none.
-            (0..8).take_while(|_| finalize(std::ptr::null(), 0) == 0).count();
-        }
+    type Finalize = extern "C" fn(*const u8, usize) -> i32;
+    // SAFETY: PMIx declares the function with these types.
+    if let Some(finalize) = unsafe { symbol::<Finalize>(Some(c"libpmix.so.2"), c"PMIx_Finalize") } {
+        // It counts its users, and fails once there are none.
+        (0..8).take_while(|_| finalize(std::ptr::null(), 0) == 0).count();
     }
 }
 

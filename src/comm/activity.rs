@@ -1,5 +1,6 @@
 //! What this rank is doing and whether it is getting anywhere, for whatever has to end the job.
 
+use crate::ending;
 use host::diagnosis::Transfer;
 use record::failure::Status;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -17,7 +18,7 @@ pub struct Activity {
 
 impl Activity {
     /// Since it began. An iteration gives one.
-    pub fn signs_of_life(&self) -> u64 {
+    pub(crate) fn signs_of_life(&self) -> u64 {
         pulse().wrapping_sub(self.first_pulse)
     }
 }
@@ -59,7 +60,7 @@ pub fn begin_transfer(doing: String, patience: Patience, transfer: Transfer) {
 }
 
 fn replace(doing: String, patience: Patience, transfer: Option<Transfer>) {
-    super::abort::stop_if_ending();
+    ending::stop_if_begun();
     beat();
     *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) =
         Activity { doing, patience, transfer, first_pulse: pulse() };

@@ -2,7 +2,8 @@
 //!
 //! A handler may do almost nothing, so it wakes a thread that was started for this, and waits.
 
-use crate::{abort, activity, diagnosis};
+use crate::foreign::blank;
+use crate::{abort, activity, diagnosis, ending};
 use host::diagnosis::Symptom;
 use memory::Buffer;
 use std::collections::BTreeMap;
@@ -64,8 +65,7 @@ pub fn catching_termination<T>(work: impl FnOnce() -> T) -> T {
 fn catch(signals: &[c_int]) {
     REPORTER.get_or_init(start_reporter);
     let mut earlier_handlers = EARLIER_HANDLERS.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut ours, mut earlier): (libc::sigaction, libc::sigaction) =
-        (super::mpi::blank(), super::mpi::blank());
+    let (mut ours, mut earlier): (libc::sigaction, libc::sigaction) = (blank(), blank());
     ours.sa_sigaction = on_signal as *const () as usize;
     ours.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
     for &signal in signals {
@@ -133,7 +133,7 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_voi
 /// Only writes and sleeps. Says whether the earlier handlers are back in place.
 fn have_it_reported(signal: c_int) -> bool {
     let Some(Some(reporter)) = REPORTER.get() else { return false };
-    let is_expected = signal == EXIT && abort::is_ending();
+    let is_expected = signal == EXIT && ending::has_begun();
     if is_expected
         || reporter.process != std::process::id()
         || REPORTED.load(Ordering::SeqCst)
@@ -155,7 +155,7 @@ fn start_reporter() -> Option<Reporter> {
     let (mut woken, wake) = std::io::pipe().ok()?;
     std::thread::spawn(move || {
         let mut signal = [0];
-        if woken.read_exact(&mut signal).is_ok() && !abort::is_ending() {
+        if woken.read_exact(&mut signal).is_ok() && !ending::has_begun() {
             report(signal[0].into());
         }
         let earlier_handlers = EARLIER_HANDLERS.lock().unwrap_or_else(PoisonError::into_inner);

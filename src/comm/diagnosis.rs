@@ -1,9 +1,11 @@
 //! Collects what a rank can still find out when its job hangs or dies. It makes no MPI traffic.
 
-use crate::{activity, connections};
+use crate::activity;
+use crate::foreign::blank;
+use crate::sockets::connections;
 use host::advice::Library;
 use host::diagnosis::{self, Circumstances, Space, Symptom};
-use host::probe::network;
+use host::probe::interfaces;
 use record::LOOPBACK;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -29,7 +31,7 @@ pub fn of(symptom: Symptom) -> Option<String> {
         let own = remote.iter().filter(|connection| connection.counters.interface == *name);
         own.map(|connection| connection.counters.moved()).sum()
     };
-    let others = network::addresses().into_values().rev();
+    let others = interfaces::addresses().into_values().rev();
     let others = others.filter(|name| name != LOOPBACK && Some(name) != unanswered_on.as_ref());
     let other_interface = others.max_by_key(moved_on);
     let known = Circumstances {
@@ -68,7 +70,7 @@ fn cross_memory_is_denied() -> bool {
 }
 
 fn dev_shm() -> Option<Space> {
-    let mut found: libc::statvfs = super::mpi::blank();
+    let mut found: libc::statvfs = blank();
     // SAFETY: the name is NUL-terminated, and the pointer is to a local.
     let failed = unsafe { libc::statvfs(c"/dev/shm".as_ptr(), &mut found) };
     // A file system without a limit has no blocks.

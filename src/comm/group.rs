@@ -1,13 +1,15 @@
 //! The ranks that measure together, and their control traffic.
 
-use crate::{
-    AnyTransport, Packer, PersistentRequests, PersistentSetup, Rank, RmaSetup, RmaWindow,
-    TransportSetup, abort,
-};
+use crate::mpi::direct::Direct;
+use crate::nccl::link::Link;
+use crate::rma::{RmaSetup, RmaWindow};
+use crate::transport::{Messages, Packer, PersistentRequests, PersistentSetup, Staging, Transport};
+use crate::{Rank, abort};
 use memory::Buffer;
 use memory::message::Datatype;
 use record::failure::{Failure, Result};
 use serde::{Serialize, de::DeserializeOwned};
+use std::sync::Arc;
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
@@ -26,6 +28,29 @@ impl Reduction {
             };
         }
     }
+}
+
+/// Plain MPI stands apart, so that its calls are compiled into the timed loop.
+pub enum AnyTransport<'a> {
+    Direct(Box<Direct<'a>>),
+    Other(Box<dyn Transport + 'a>),
+}
+
+impl<'a> AnyTransport<'a> {
+    pub fn boxed(self) -> Box<dyn Transport + 'a> {
+        match self {
+            Self::Direct(direct) => direct,
+            Self::Other(other) => other,
+        }
+    }
+}
+
+pub struct TransportSetup {
+    pub sends: Messages,
+    pub receives: Messages,
+    pub staging: Option<Staging>,
+    /// It carries the messages in MPI's place.
+    pub nccl: Option<Arc<Link>>,
 }
 
 /// Every rank of a group must make the same control calls in the same order.

@@ -1,6 +1,7 @@
 //! The TCP connections of this process, which are its MPI library's.
 
-use host::probe::network;
+use crate::foreign::blank;
+use host::probe::interfaces;
 use record::{LOOPBACK, SocketCounters};
 use std::net::{SocketAddr, TcpStream};
 use std::os::fd::{AsRawFd, FromRawFd};
@@ -19,7 +20,7 @@ pub struct Connection {
 }
 
 pub fn connections() -> Vec<Connection> {
-    let interfaces = network::addresses();
+    let interfaces = interfaces::addresses();
     let connection = |descriptor: i32| {
         let socket = duplicate(descriptor)?;
         let (info, own, other) =
@@ -63,7 +64,7 @@ fn duplicate(descriptor: i32) -> Option<TcpStream> {
 }
 
 fn tcp_info(socket: &TcpStream) -> Option<libc::tcp_info> {
-    let mut info: libc::tcp_info = super::mpi::blank();
+    let mut info: libc::tcp_info = blank();
     let mut length = size_of_val(&info) as libc::socklen_t;
     // SAFETY: the kernel writes at most `length` bytes, and refuses what is no TCP socket.
     let failed = unsafe {

@@ -1,12 +1,9 @@
 //! Two-sided messages of one size.
 
 use crate::abort::OrAbort;
-use crate::mpi::Direct;
-use crate::nccl::Link;
 use crate::{Direction, Rank, Tag};
 use memory::message::Datatype;
 use memory::{Buffer, HandPacker, SlotLayout, Slots};
-use std::sync::Arc;
 
 /// How a pattern moves messages. It names no address: the `n`th message that it posts in a
 /// direction has the `n`th slot of the current set, and a blocking call has the first.
@@ -23,12 +20,6 @@ pub trait Transport {
     /// One byte, whatever the message size.
     fn send_ack(&mut self, to: Rank, tag: Tag);
     fn receive_ack(&mut self, from: Rank, tag: Tag);
-}
-
-/// Plain MPI stands apart, so that its calls are compiled into the timed loop.
-pub enum AnyTransport<'a> {
-    Direct(Box<Direct<'a>>),
-    Other(Box<dyn Transport + 'a>),
 }
 
 impl<T: Transport + ?Sized> Transport for Box<T> {
@@ -73,15 +64,6 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
     }
 }
 
-impl<'a> AnyTransport<'a> {
-    pub fn boxed(self) -> Box<dyn Transport + 'a> {
-        match self {
-            Self::Direct(direct) => direct,
-            Self::Other(other) => other,
-        }
-    }
-}
-
 /// The messages of one direction. Every slot holds the datatype.
 #[derive(Clone)]
 pub struct Messages {
@@ -111,14 +93,6 @@ impl Messages {
     pub(super) fn in_flight(&self) -> usize {
         self.window * self.peers.len()
     }
-}
-
-pub struct TransportSetup {
-    pub sends: Messages,
-    pub receives: Messages,
-    pub staging: Option<Staging>,
-    /// It carries the messages in MPI's place.
-    pub nccl: Option<Arc<Link>>,
 }
 
 pub struct Staging {

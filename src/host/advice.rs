@@ -128,7 +128,7 @@ impl Library {
     }
 
     /// How to move large messages inside a host without reading the other process's memory.
-    pub fn avoid_cross_memory(self) -> &'static str {
+    pub(crate) fn avoid_cross_memory(self) -> &'static str {
         match (self.layer, self.open_mpi) {
             (Layer::Ob1, Some(..=4)) => "`--mca btl_vader_single_copy_mechanism none`",
             (Layer::Ob1, _) => "`--mca smsc ^cma`",

@@ -37,7 +37,7 @@ impl Arena {
     }
 
     /// What a buffer of `length` bytes takes from an arena.
-    pub fn footprint(length: usize) -> usize {
+    pub(crate) fn footprint(length: usize) -> usize {
         whole_pages(length.max(1))
     }
 

@@ -25,10 +25,10 @@ pub unsafe fn load(names: &[&str]) -> Result<&'static Library, String> {
 /// A struct of functions, each of which is None if this version of the library lacks it.
 #[macro_export]
 macro_rules! c_functions {
-    ($name:ident { $(fn $function:ident($($parameter:ty),*) -> $result:ty;)* }) => {
+    ($visibility:vis $name:ident { $(fn $function:ident($($parameter:ty),*) -> $result:ty;)* }) => {
         #[allow(non_snake_case)]
-        struct $name {
-            $($function: Option<unsafe extern "C" fn($($parameter),*) -> $result>,)*
+        $visibility struct $name {
+            $(pub $function: Option<unsafe extern "C" fn($($parameter),*) -> $result>,)*
         }
 
         impl $name {

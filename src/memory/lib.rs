@@ -31,21 +31,16 @@ mod slots;
 mod touch;
 
 #[cfg(feature = "buffers")]
-pub use arena::Arena;
-#[cfg(feature = "buffers")]
-pub use buffer::Buffer;
-#[cfg(feature = "buffers")]
-pub use gpu::{Gpu, Runtime, Stream, StreamEvent};
-#[cfg(feature = "buffers")]
-pub use pack::HandPacker;
-#[cfg(feature = "buffers")]
-pub use pool::{Allocation, BufferPool, PoolSize};
-#[cfg(feature = "buffers")]
-pub use region::MemorySource;
-#[cfg(feature = "buffers")]
-pub use slots::{SlotCursor, SlotLayout, Slots};
-#[cfg(feature = "buffers")]
-pub use touch::Touch;
+pub use {
+    arena::Arena,
+    buffer::Buffer,
+    gpu::{Gpu, Runtime, Stream, StreamEvent},
+    pack::HandPacker,
+    pool::{Allocation, BufferPool, PoolSize},
+    region::MemorySource,
+    slots::{SlotCursor, SlotLayout, Slots},
+    touch::Touch,
+};
 
 pub use plan::MemoryPlan;
 

@@ -37,11 +37,8 @@ pub struct BufferPool {
 
 impl BufferPool {
     pub fn new(size: &PoolSize) -> Result<Self> {
-        let mut arenas = BTreeMap::new();
-        for (&source, &bytes) in &size.bytes {
-            arenas.insert(source, Arena::new(source, bytes)?);
-        }
-        Ok(Self { arenas })
+        let arena = |(&source, &bytes)| Ok((source, Arena::new(source, bytes)?));
+        Ok(Self { arenas: size.bytes.iter().map(arena).collect::<Result<_>>()? })
     }
 
     pub fn take(&self, allocation: Allocation) -> Result<Buffer> {

@@ -1,45 +1,17 @@
 //! Control messages to and from one rank that may never answer.
 
+use super::communicator::Communicator;
+use super::datatype::MpiDatatype;
 use super::envelope::Envelope;
 use super::request::has_ended;
-use super::{Communicator, MpiDatatype, blank, shim};
+use super::shim;
+use crate::deadline::{TimedOut, Wait};
+use crate::foreign::blank;
 use crate::group::{decode, encode};
 use crate::{Direction, Rank, Tag, activity};
 use mpi::ffi::{MPI_Request, MPI_Status, RSMPI_ANY_SOURCE};
+use mpi::raw::AsRaw;
 use serde::{Serialize, de::DeserializeOwned};
-use std::time::{Duration, Instant};
-
-#[derive(Debug)]
-pub struct TimedOut;
-
-/// How to wait.
-#[derive(Clone, Copy, Default)]
-pub struct Wait {
-    pub deadline: Option<Instant>,
-    /// Sleep meanwhile, and leave the core to ranks that are measuring.
-    pub idle: bool,
-}
-
-impl Wait {
-    pub fn until(self, mut done: impl FnMut() -> bool) -> Result<(), TimedOut> {
-        loop {
-            // Reading the clock at every poll would add to a latency.
-            if (0..16).any(|_| done()) {
-                return Ok(());
-            }
-            if self.deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                return Err(TimedOut);
-            }
-            // Any other wait is the watchdog's to end.
-            if self.idle || self.deadline.is_some() {
-                activity::beat();
-            }
-            if self.idle {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Channel<'a> {
@@ -52,9 +24,14 @@ pub struct Channel<'a> {
 impl Communicator {
     /// A rank whose message with this tag has begun to arrive.
     pub fn first_sender(&self, tag: Tag) -> Option<Rank> {
+        // SAFETY: the library's constant never changes.
+        self.probe(unsafe { RSMPI_ANY_SOURCE }, tag)
+    }
+
+    fn probe(&self, source: i32, tag: Tag) -> Option<Rank> {
         let (mut found, mut status) = (0, blank::<MPI_Status>());
         // SAFETY: the pointers are to locals.
-        unsafe { mpi!(MPI_Iprobe(RSMPI_ANY_SOURCE, tag, self.raw(), &mut found, &mut status)) };
+        unsafe { mpi!(MPI_Iprobe(source, tag, self.as_raw(), &mut found, &mut status)) };
         (found != 0).then_some(status.MPI_SOURCE as Rank)
     }
 
@@ -63,6 +40,15 @@ impl Communicator {
         let peer = self.first_sender(tag)?;
         let channel = Channel { communicator: self, peer, tag, wait: Wait::default() };
         Some((peer, channel.receive().ok()?))
+    }
+
+    /// The bytes come back with the request, and must stay until that has ended.
+    fn start_send(&self, peer: Rank, tag: Tag, mut bytes: Vec<u8>) -> (MPI_Request, Vec<u8>) {
+        let (datatype, mut request) = (MpiDatatype::chars(bytes.len()), blank());
+        let envelope = Envelope::new(self.as_raw(), &datatype, peer, tag);
+        // SAFETY: the datatype is that of the bytes, which both callers keep for the request.
+        unsafe { envelope.post(Direction::Send, bytes.as_mut_ptr(), &mut request) };
+        (request, bytes)
     }
 }
 
@@ -79,12 +65,7 @@ impl<'a> Outbox<'a> {
     }
 
     pub fn send(&mut self, peer: Rank, value: &impl Serialize) {
-        let (mut bytes, mut request) = (encode(value), blank());
-        let datatype = MpiDatatype::chars(bytes.len());
-        let envelope = Envelope::new(self.communicator.raw(), &datatype, peer, self.tag);
-        // SAFETY: the datatype is that of the bytes, which stay until the request has ended.
-        unsafe { envelope.post(Direction::Send, bytes.as_mut_ptr(), &mut request) };
-        self.under_way.push((request, bytes));
+        self.under_way.push(self.communicator.start_send(peer, self.tag, encode(value)));
     }
 
     /// Frees those that have ended.
@@ -117,23 +98,17 @@ impl Channel<'_> {
 
     /// A message that has begun to arrive, if there is one.
     pub fn poll<T: DeserializeOwned>(&self) -> Option<T> {
-        let (peer, comm, mut found) = (self.peer as i32, self.communicator.raw(), 0);
-        // SAFETY: the pointers are to locals.
-        unsafe { mpi!(MPI_Iprobe(peer, self.tag, comm, &mut found, &mut blank())) };
-        (found != 0).then(|| self.receive().ok())?
+        self.communicator.probe(self.peer as i32, self.tag)?;
+        self.receive().ok()
     }
 
-    pub(super) fn send_bytes(&self, mut bytes: Vec<u8>) -> Result<(), TimedOut> {
-        let datatype = MpiDatatype::chars(bytes.len());
-        let envelope = Envelope::new(self.communicator.raw(), &datatype, self.peer, self.tag);
-        let mut request = blank();
-        // SAFETY: the datatype is that of the bytes, which `finish` keeps for the request.
-        unsafe { envelope.post(Direction::Send, bytes.as_mut_ptr(), &mut request) };
+    pub(super) fn send_bytes(&self, bytes: Vec<u8>) -> Result<(), TimedOut> {
+        let (request, bytes) = self.communicator.start_send(self.peer, self.tag, bytes);
         self.finish(request, bytes).map(drop)
     }
 
     pub(super) fn receive_bytes(&self) -> Result<Vec<u8>, TimedOut> {
-        let (peer, comm) = (self.peer as i32, self.communicator.raw());
+        let (peer, comm) = (self.peer as i32, self.communicator.as_raw());
         let (mut message, mut status) = (blank(), blank());
         self.wait.until(|| {
             let mut found = 0;

@@ -1,15 +1,21 @@
 //! A group with an MPI communicator of its own, whose control traffic is MPI's collectives.
 
+use super::call::fatal_error;
+use super::datatype::MpiDatatype;
+use super::direct::Direct;
+use super::envelope::Envelope;
 use super::pack::MpiPacker;
 use super::persistent::Persistent;
+use super::request::Request;
 use super::staged::Staged;
 use super::window::PeerWindow;
-use super::{Direct, fatal_error, library, shim};
-use crate::nccl::GroupedCalls;
-use crate::{
-    AnyTransport, Group, Messages, Packer, PersistentRequests, PersistentSetup, Rank, Reduction,
-    RmaSetup, RmaWindow, TransportSetup,
-};
+use super::{library, shim};
+use crate::foreign::blank;
+use crate::group::{AnyTransport, Group, Reduction, TransportSetup};
+use crate::nccl::transport::GroupedCalls;
+use crate::rma::{RmaSetup, RmaWindow};
+use crate::transport::{Messages, Packer, PersistentRequests, PersistentSetup};
+use crate::{Direction, Rank, Tag};
 use memory::Buffer;
 use memory::message::Datatype;
 use mpi::collective::{CommunicatorCollectives, Root, SystemOperation};
@@ -44,16 +50,58 @@ impl Communicator {
         Self { rank: inner.rank() as Rank, size: inner.size() as usize, inner }
     }
 
-    #[inline]
-    pub(super) fn raw(&self) -> MPI_Comm {
-        self.inner.as_raw()
-    }
-
     /// Collective. The ranks that give the same `color` form a group, in their present order.
     pub fn split(&self, color: u16) -> Self {
         let color = Color::with_value(color.into());
         let part = checked("MPI_Comm_split", || self.inner.split_by_color(color));
         Self::new(part.expect("a rank with a color has a group"))
+    }
+
+    /// A blocking send or receive.
+    pub fn transfer(
+        &self,
+        direction: Direction,
+        buffer: &Buffer,
+        datatype: &MpiDatatype,
+        peer: Rank,
+        tag: Tag,
+    ) {
+        let at = buffer.address_of(0, datatype.extent());
+        let envelope = Envelope::new(self.as_raw(), datatype, peer, tag);
+        // SAFETY: the buffer holds the datatype.
+        unsafe {
+            match direction {
+                Direction::Send => envelope.send(at),
+                Direction::Receive => envelope.receive(at),
+            }
+        }
+    }
+
+    pub fn start_transfer(
+        &self,
+        direction: Direction,
+        buffer: &Buffer,
+        datatype: &MpiDatatype,
+        peer: Rank,
+        tag: Tag,
+    ) -> Request {
+        let at = buffer.address_of(0, datatype.extent());
+        let mut handle = blank();
+        // SAFETY: the buffer holds the datatype, and the request keeps it.
+        unsafe {
+            Envelope::new(self.as_raw(), datatype, peer, tag).post(direction, at, &mut handle)
+        };
+        Request::new(handle, buffer.clone())
+    }
+}
+
+// SAFETY: the handle is that of rsmpi's communicator, which lives as long as this one.
+unsafe impl AsRaw for Communicator {
+    type Raw = MPI_Comm;
+
+    #[inline]
+    fn as_raw(&self) -> MPI_Comm {
+        self.inner.as_raw()
     }
 }
 
@@ -115,26 +163,21 @@ impl Group for Communicator {
 
     fn transport(&self, setup: TransportSetup) -> Result<AnyTransport<'_>> {
         let TransportSetup { sends, receives, staging, nccl } = setup;
-        if let Some(link) = nccl {
-            let acks =
-                Box::new(Direct::new(self, Messages::acks_on_host(), Messages::acks_on_host()));
-            return Ok(AnyTransport::Other(Box::new(GroupedCalls::new(
-                link,
-                [sends, receives],
-                acks,
-                None,
-            ))));
-        }
-        Ok(match staging {
-            Some(staging) => {
-                AnyTransport::Other(Box::new(Staged::new(self, sends, receives, staging)?))
+        let comm = &self.inner;
+        Ok(AnyTransport::Other(match (nccl, staging) {
+            (None, None) => {
+                return Ok(AnyTransport::Direct(Box::new(Direct::new(comm, sends, receives))));
             }
-            None => AnyTransport::Direct(Box::new(Direct::new(self, sends, receives))),
-        })
+            (None, Some(staging)) => Box::new(Staged::new(comm, sends, receives, staging)?),
+            (Some(link), _) => {
+                let acks = Direct::new(comm, Messages::acks_on_host(), Messages::acks_on_host());
+                Box::new(GroupedCalls::new(link, [sends, receives], Box::new(acks), None))
+            }
+        }))
     }
 
     fn persistent(&self, setup: PersistentSetup) -> Result<Box<dyn PersistentRequests + '_>> {
-        Ok(Box::new(Persistent::new(self, setup)))
+        Ok(Box::new(Persistent::new(&self.inner, setup)))
     }
 
     fn check_partitioned(&self) -> Result<()> {
@@ -151,6 +194,6 @@ impl Group for Communicator {
         datatype: &Datatype,
         packed: Buffer,
     ) -> Result<Box<dyn Packer + '_>> {
-        Ok(Box::new(MpiPacker::new(self, scattered, datatype, packed)))
+        Ok(Box::new(MpiPacker::new(&self.inner, scattered, datatype, packed)))
     }
 }

@@ -1,6 +1,7 @@
 //! A datatype in MPI's terms, at any size.
 
-use super::{blank, shim};
+use super::shim;
+use crate::foreign::blank;
 use memory::message::Datatype;
 use memory::message::pieces::Pieces;
 use mpi::ffi::{self, MPI_Aint, MPI_Datatype};

@@ -1,10 +1,14 @@
 //! The transport that hands buffers straight to MPI, in OSU's calls.
 
+use super::datatype::MpiDatatype;
 use super::envelope::Envelope;
-use super::{Communicator, MpiDatatype, blank};
-use crate::{Direction, Messages, Rank, Tag, Transport};
+use crate::foreign::blank;
+use crate::transport::{Messages, Transport};
+use crate::{Direction, Rank, Tag};
 use memory::SlotCursor;
 use mpi::ffi::{MPI_Comm, MPI_Request, MPI_Status};
+use mpi::raw::AsRaw;
+use mpi::topology::SimpleCommunicator;
 use std::marker::PhantomData;
 
 /// One direction's slots, and room for a window of requests.
@@ -75,13 +79,17 @@ pub struct Direct<'a> {
     ack: MpiDatatype,
     sends: Requests,
     receives: Requests,
-    communicator: PhantomData<&'a Communicator>,
+    communicator: PhantomData<&'a SimpleCommunicator>,
 }
 
 impl<'a> Direct<'a> {
-    pub(super) fn new(communicator: &'a Communicator, sends: Messages, receives: Messages) -> Self {
+    pub(super) fn new(
+        communicator: &'a SimpleCommunicator,
+        sends: Messages,
+        receives: Messages,
+    ) -> Self {
         Self {
-            comm: communicator.raw(),
+            comm: communicator.as_raw(),
             ack: MpiDatatype::chars(1),
             sends: Requests::new(sends),
             receives: Requests::new(receives),

@@ -1,6 +1,8 @@
 //! The two-sided calls. Every other file makes them through an `Envelope`.
 
-use super::{MpiDatatype, blank, shim};
+use super::datatype::MpiDatatype;
+use super::shim;
+use crate::foreign::blank;
 use crate::{Direction, Rank, Tag};
 use mpi::ffi::{MPI_Comm, MPI_Datatype, MPI_Request};
 use std::marker::PhantomData;

@@ -1,6 +1,7 @@
 //! What the loaded MPI library says about itself.
 
-use super::text_from;
+use super::call::text_from;
+use crate::foreign::symbol;
 use host::advice::{Layer, Library};
 use record::Accelerator;
 use std::ffi::{CStr, c_char, c_int};
@@ -50,12 +51,8 @@ fn selected_pml() -> Option<String> {
         framework_version: [c_int; 3],
         name: [u8; 64],
     }
-    // SAFETY: the name is NUL-terminated, and the variable is longer than a `Component`, of which
-    // any bytes are a value.
-    let component = unsafe {
-        let variable = libc::dlsym(libc::RTLD_DEFAULT, c"mca_pml_base_selected_component".as_ptr());
-        variable.cast::<Component>().as_ref()?
-    };
+    // SAFETY: the variable is longer than a `Component`, of which any bytes are a value.
+    let component: &Component = unsafe { symbol(None, c"mca_pml_base_selected_component") }?;
     let name = CStr::from_bytes_until_nul(&component.name).ok()?;
     component.framework.starts_with(b"pml\0").then(|| name.to_string_lossy().into())
 }
@@ -91,9 +88,8 @@ pub fn outlast_dead_links() {
         libc::setenv(c"UCX_UD_TIMEOUT".as_ptr(), c"10080m".as_ptr(), 0);
         libc::setenv(c"UCX_WARN_UNUSED_ENV_VARS".as_ptr(), c"n".as_ptr(), 0);
         // A UCX that is already loaded has read that variable.
-        let set = libc::dlsym(libc::RTLD_DEFAULT, c"ucs_global_opts_set_value".as_ptr());
-        if !set.is_null() {
-            let set: extern "C" fn(*const c_char, *const c_char) -> i8 = std::mem::transmute(set);
+        type Set = extern "C" fn(*const c_char, *const c_char) -> i8;
+        if let Some(set) = symbol::<Set>(None, c"ucs_global_opts_set_value") {
             set(c"WARN_UNUSED_ENV_VARS".as_ptr(), c"n".as_ptr());
         }
     }
@@ -138,11 +134,8 @@ pub fn gpu_support(accelerator: Accelerator) -> Result<(), String> {
         false => &[c"MPIX_Query_cuda_support"],
     };
     for name in queries {
-        // SAFETY: the name is NUL-terminated.
-        let query = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
-        if !query.is_null() {
-            // SAFETY: every library that exports one of these names declares it as `int (void)`.
-            let query: extern "C" fn() -> c_int = unsafe { std::mem::transmute(query) };
+        // SAFETY: every library that exports one of these names declares it as `int (void)`.
+        if let Some(query) = unsafe { symbol::<extern "C" fn() -> c_int>(None, name) } {
             return if query() == 0 {
                 Err(format!("{} says no", name.to_string_lossy()))
             } else {

@@ -1,10 +1,14 @@
 //! Requests that are set up once and started many times.
 
+use super::datatype::MpiDatatype;
 use super::envelope::Envelope;
-use super::{Communicator, MpiDatatype, blank, shim};
-use crate::{PersistentRequests, PersistentSetup};
+use super::shim;
+use crate::foreign::blank;
+use crate::transport::{PersistentRequests, PersistentSetup};
 use memory::Slots;
 use mpi::ffi::{MPI_Request, MPI_Status};
+use mpi::raw::AsRaw;
+use mpi::topology::SimpleCommunicator;
 
 pub struct Persistent {
     slots: Slots,
@@ -17,10 +21,10 @@ pub struct Persistent {
 }
 
 impl Persistent {
-    pub fn new(communicator: &Communicator, setup: PersistentSetup) -> Self {
+    pub fn new(communicator: &SimpleCommunicator, setup: PersistentSetup) -> Self {
         let PersistentSetup { messages, direction, tag, partitions } = setup;
         let datatype = MpiDatatype::new(&messages.datatype);
-        let envelope = Envelope::new(communicator.raw(), &datatype, messages.peers[0], tag);
+        let envelope = Envelope::new(communicator.as_raw(), &datatype, messages.peers[0], tag);
         let (slots, sets) = (&messages.slots, messages.slots.layout().sets);
         let prepare = |set, n| {
             // SAFETY: a slot holds the datatype, and this value keeps the slots.

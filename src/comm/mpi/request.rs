@@ -1,8 +1,5 @@
 //! Single messages, each with a buffer and a datatype of its own.
 
-use super::envelope::Envelope;
-use super::{Communicator, MpiDatatype, blank};
-use crate::{Direction, Rank, Tag};
 use memory::Buffer;
 use mpi::ffi::{self, MPI_Request};
 
@@ -45,41 +42,4 @@ pub(super) fn has_ended(request: &mut MPI_Request) -> bool {
     // SAFETY: the pointers are valid.
     unsafe { mpi!(MPI_Test(request, &mut done, ffi::RSMPI_STATUS_IGNORE)) };
     done != 0
-}
-
-impl Communicator {
-    /// A blocking send or receive.
-    pub fn transfer(
-        &self,
-        direction: Direction,
-        buffer: &Buffer,
-        datatype: &MpiDatatype,
-        peer: Rank,
-        tag: Tag,
-    ) {
-        let at = buffer.address_of(0, datatype.extent());
-        let envelope = Envelope::new(self.raw(), datatype, peer, tag);
-        // SAFETY: the buffer holds the datatype.
-        unsafe {
-            match direction {
-                Direction::Send => envelope.send(at),
-                Direction::Receive => envelope.receive(at),
-            }
-        }
-    }
-
-    pub fn start_transfer(
-        &self,
-        direction: Direction,
-        buffer: &Buffer,
-        datatype: &MpiDatatype,
-        peer: Rank,
-        tag: Tag,
-    ) -> Request {
-        let at = buffer.address_of(0, datatype.extent());
-        let mut handle = blank();
-        // SAFETY: the buffer holds the datatype, and the request keeps it.
-        unsafe { Envelope::new(self.raw(), datatype, peer, tag).post(direction, at, &mut handle) };
-        Request::new(handle, buffer.clone())
-    }
 }

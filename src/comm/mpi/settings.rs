@@ -1,6 +1,8 @@
 //! The values that the running library has for its own variables.
 
-use super::{shim, text_from};
+use super::call::text_from;
+use super::shim;
+use crate::foreign::symbol;
 use record::Variables;
 use std::ffi::{CString, c_char, c_int, c_void};
 
@@ -37,12 +39,9 @@ fn all_of_ucx() -> Option<Variables> {
     // SAFETY: the names are NUL-terminated, the types are those of ucs/config/parser.h, and the
     // stream's text is read after it is closed and before it is freed.
     let text = unsafe {
-        let library = libc::dlopen(c"libucs.so.0".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        let symbols = [c"ucs_config_parser_print_all_opts", c"ucs_config_global_list"];
-        let [print, tables] = (!library.is_null())
-            .then(|| symbols.map(|name| libc::dlsym(library, name.as_ptr())))?;
-        let print: Print = std::mem::transmute::<*mut c_void, Option<Print>>(print)
-            .filter(|_| !tables.is_null())?;
+        let library = Some(c"libucs.so.0");
+        let print: Print = symbol(library, c"ucs_config_parser_print_all_opts")?;
+        let tables = symbol(library, c"ucs_config_global_list")?;
         let (mut start, mut length) = (std::ptr::null_mut(), 0);
         let stream =
             Some(libc::open_memstream(&mut start, &mut length)).filter(|own| !own.is_null())?;

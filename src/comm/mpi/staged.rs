@@ -4,13 +4,17 @@
 //! then copied. Several chunks are under way for each peer, so the legs overlap. A rank with host
 //! buffers cuts its messages the same way, and has no copies to make.
 
+use super::datatype::MpiDatatype;
 use super::envelope::Envelope;
 use super::request::has_ended;
-use super::{Communicator, MpiDatatype, blank};
 use crate::abort::OrAbort;
-use crate::{Direction, Messages, Rank, Staging, Tag, Transport};
+use crate::foreign::blank;
+use crate::transport::{Messages, Staging, Transport};
+use crate::{Direction, Rank, Tag};
 use memory::{Buffer, SlotCursor, Stream, StreamEvent};
 use mpi::ffi::{MPI_Comm, MPI_Request};
+use mpi::raw::AsRaw;
+use mpi::topology::SimpleCommunicator;
 use record::failure::Result;
 use std::collections::VecDeque;
 
@@ -227,19 +231,19 @@ impl Pipelines {
 }
 
 pub struct Staged<'a> {
-    communicator: &'a Communicator,
+    communicator: &'a SimpleCommunicator,
     sends: Pipelines,
     receives: Pipelines,
 }
 
 impl<'a> Staged<'a> {
     pub fn new(
-        communicator: &'a Communicator,
+        communicator: &'a SimpleCommunicator,
         sends: Messages,
         receives: Messages,
         mut staging: Staging,
     ) -> Result<Self> {
-        let comm = communicator.raw();
+        let comm = communicator.as_raw();
         let sends = Pipelines::new(comm, Direction::Send, sends, &mut staging)?;
         let receives = Pipelines::new(comm, Direction::Receive, receives, &mut staging)?;
         Ok(Self { communicator, sends, receives })
@@ -296,12 +300,12 @@ impl Transport for Staged<'_> {
     fn send_ack(&mut self, to: Rank, tag: Tag) {
         let one = MpiDatatype::chars(1);
         // SAFETY: the call is over before the byte is gone.
-        unsafe { Envelope::new(self.communicator.raw(), &one, to, tag).send(&0) }
+        unsafe { Envelope::new(self.communicator.as_raw(), &one, to, tag).send(&0) }
     }
 
     fn receive_ack(&mut self, from: Rank, tag: Tag) {
         let one = MpiDatatype::chars(1);
         // SAFETY: the call is over before the byte is gone.
-        unsafe { Envelope::new(self.communicator.raw(), &one, from, tag).receive(&mut 0) }
+        unsafe { Envelope::new(self.communicator.as_raw(), &one, from, tag).receive(&mut 0) }
     }
 }

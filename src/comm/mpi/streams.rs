@@ -3,9 +3,11 @@
 //! A rank that only answers keeps no state, so one whose link is cut holds up nobody else.
 
 use super::channel::Outbox;
-use super::{Communicator, MpiDatatype, Request};
+use super::communicator::Communicator;
+use super::datatype::MpiDatatype;
+use super::request::Request;
 use crate::abort::OrAbort;
-use crate::nccl::{self, Link};
+use crate::nccl::link::{self, Link};
 use crate::{Direction, Rank, Tag};
 use memory::Buffer;
 use std::collections::BTreeMap;
@@ -16,7 +18,7 @@ const DATA_TAG: Tag = 8;
 
 enum Transfer {
     Mpi(Request),
-    Nccl(nccl::Transfer),
+    Nccl(link::Transfer),
 }
 
 impl Transfer {

@@ -3,29 +3,32 @@
 //! Its control traffic goes to and from its first rank only, since a collective could cross a dead
 //! link, and all its waits can have a deadline.
 
-use super::channel::TimedOut;
-use super::polled::Polled;
-use super::{Channel, Communicator, Wait};
-use crate::group::{decode, encode};
-use crate::nccl::{Deadline, GroupedCalls};
-use crate::{AnyTransport, Group, Messages, Rank, Reduction, Tag, TransportSetup};
-use record::failure::{Failure, Result};
-use std::sync::OnceLock;
+use super::channel::Channel;
+use super::communicator::Communicator;
+use super::datatype::MpiDatatype;
+use super::direct::Requests;
+use super::envelope::Envelope;
+use super::request::has_ended;
+use crate::deadline::Deadline;
+use crate::foreign::blank;
+use crate::group::{AnyTransport, Group, Reduction, TransportSetup, decode, encode};
+use crate::nccl::transport::GroupedCalls;
+use crate::transport::{Messages, Transport};
+use crate::{Direction, Rank, Tag};
+use mpi::raw::AsRaw;
+use record::failure::Result;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 pub struct Subgroup<'a> {
-    pub(super) parent: &'a Communicator,
+    parent: &'a Communicator,
     /// Each rank's number in the parent.
-    pub(super) members: Vec<Rank>,
-    pub(super) tag: Tag,
+    members: Vec<Rank>,
+    tag: Tag,
     rank: Rank,
-    wait: Wait,
-    timed_out: AtomicBool,
-    /// What has ended its waits before the deadline.
-    cause: OnceLock<Failure>,
+    deadline: Deadline,
     /// A peer has said that a whole window arrived.
-    pub(super) acknowledged: AtomicBool,
+    acknowledged: AtomicBool,
 }
 
 impl<'a> Subgroup<'a> {
@@ -38,49 +41,27 @@ impl<'a> Subgroup<'a> {
     ) -> Self {
         let rank = members.iter().position(|&member| member == parent.rank());
         let rank = rank.expect("a rank makes only groups that it is in");
-        let wait = Wait { deadline, idle: false };
-        let (timed_out, cause, acknowledged) = Default::default();
-        Self { parent, members, tag, rank, wait, timed_out, cause, acknowledged }
+        let (deadline, acknowledged) = (Deadline::new(deadline), AtomicBool::new(false));
+        Self { parent, members, tag, rank, deadline, acknowledged }
     }
 
     pub fn has_delivered_window(&self) -> bool {
         self.acknowledged.load(Ordering::Relaxed)
     }
 
-    pub fn has_timed_out(&self) -> bool {
-        self.timed_out.load(Ordering::Relaxed)
-    }
-
-    /// Says whether `done` came true in time.
-    pub(super) fn wait_until(&self, done: impl FnMut() -> bool) -> bool {
-        self.in_time(|| self.wait.until(done)).is_some()
-    }
-
-    fn in_time<T>(&self, action: impl FnOnce() -> std::result::Result<T, TimedOut>) -> Option<T> {
-        if self.has_timed_out() {
-            return None;
-        }
-        action().inspect_err(|_| self.timed_out.store(true, Ordering::Relaxed)).ok()
-    }
-
     fn send(&self, to: Rank, bytes: Vec<u8>) -> Result<()> {
-        self.in_time(|| self.channel(to).send_bytes(bytes)).ok_or_else(|| self.failure())
+        let sent = self.deadline.in_time(|| self.channel(to).send_bytes(bytes));
+        sent.ok_or_else(|| self.deadline.failure())
     }
 
     fn receive(&self, from: Rank) -> Result<Vec<u8>> {
-        self.in_time(|| self.channel(from).receive_bytes()).ok_or_else(|| self.failure())
+        let received = self.deadline.in_time(|| self.channel(from).receive_bytes());
+        received.ok_or_else(|| self.deadline.failure())
     }
 
     fn channel(&self, peer: Rank) -> Channel<'_> {
-        let Self { parent: communicator, tag, wait, .. } = *self;
-        Channel { communicator, peer: self.members[peer], tag, wait }
-    }
-
-    /// Shared, as the other ranks' deadline passes too.
-    fn failure(&self) -> Failure {
-        let missed =
-            || failure!(NoProgress, "a group of ranks missed its deadline; check their links");
-        Failure { shared: true, ..self.cause.get().cloned().unwrap_or_else(missed) }
+        let Self { parent: communicator, tag, .. } = *self;
+        Channel { communicator, peer: self.members[peer], tag, wait: self.deadline.wait }
     }
 }
 
@@ -141,23 +122,108 @@ impl Group for Subgroup<'_> {
             None => Box::new(Polled::new(self, sends, receives)),
             Some(link) => {
                 let acks = Polled::new(self, Messages::acks_on_host(), Messages::acks_on_host());
-                Box::new(GroupedCalls::new(link, [sends, receives], Box::new(acks), Some(self)))
+                let deadline = Some(&self.deadline);
+                Box::new(GroupedCalls::new(link, [sends, receives], Box::new(acks), deadline))
             }
         }))
     }
 }
 
-impl Deadline for Subgroup<'_> {
-    fn has_passed(&self) -> bool {
-        self.has_timed_out()
+/// The same messages as `Direct`, with every wait under the deadline.
+///
+/// All messages take the subgroup's tag, so both ranks must post theirs in the same order.
+struct Polled<'a> {
+    group: &'a Subgroup<'a>,
+    ack: MpiDatatype,
+    sends: Requests,
+    receives: Requests,
+}
+
+enum Payload {
+    Message,
+    Ack,
+}
+
+impl<'a> Polled<'a> {
+    fn new(group: &'a Subgroup<'a>, sends: Messages, receives: Messages) -> Self {
+        let (sends, receives) = (Requests::new(sends), Requests::new(receives));
+        Self { group, ack: MpiDatatype::chars(1), sends, receives }
     }
 
-    fn wait_until(&self, done: &mut dyn FnMut() -> bool) -> bool {
-        Subgroup::wait_until(self, done)
+    /// In place of a blocking call, which nothing could interrupt.
+    fn transfer(&self, direction: Direction, payload: Payload, peer: Rank) {
+        let Subgroup { parent, members, tag, .. } = self.group;
+        if self.group.deadline.has_passed() {
+            return;
+        }
+        let requests = if direction == Direction::Send { &self.sends } else { &self.receives };
+        let datatype = match payload {
+            Payload::Message => &requests.datatype,
+            Payload::Ack => &self.ack,
+        };
+        let envelope = Envelope::new(parent.as_raw(), datatype, members[peer], *tag);
+        let mut request = blank();
+        // SAFETY: a slot holds either datatype, and is abandoned if the request does not end.
+        unsafe { envelope.post(direction, requests.cursor.first(), &mut request) };
+        if !self.group.deadline.wait_until(|| has_ended(&mut request)) {
+            requests.cursor.abandon();
+        }
     }
 
-    fn give_up(&self, cause: Failure) {
-        self.cause.get_or_init(|| cause);
-        self.timed_out.store(true, Ordering::Relaxed);
+    fn post(&mut self, direction: Direction, count: usize, peer: Rank) {
+        let Subgroup { parent, members, tag, .. } = self.group;
+        if self.group.deadline.has_passed() {
+            return;
+        }
+        let requests =
+            if direction == Direction::Send { &mut self.sends } else { &mut self.receives };
+        requests.post(parent.as_raw(), direction, count, members[peer], *tag);
+    }
+}
+
+impl Transport for Polled<'_> {
+    fn use_set(&mut self, set: usize) {
+        self.sends.cursor.use_set(set);
+        self.receives.cursor.use_set(set);
+    }
+
+    fn send(&mut self, to: Rank, _: Tag) {
+        self.transfer(Direction::Send, Payload::Message, to);
+    }
+
+    fn receive(&mut self, from: Rank, _: Tag) {
+        self.transfer(Direction::Receive, Payload::Message, from);
+    }
+
+    fn post_sends(&mut self, count: usize, to: Rank, _: Tag) {
+        self.post(Direction::Send, count, to);
+    }
+
+    fn post_receives(&mut self, count: usize, from: Rank, _: Tag) {
+        self.post(Direction::Receive, count, from);
+    }
+
+    fn test(&mut self) {
+        self.sends.test();
+        self.receives.test();
+    }
+
+    fn wait_sends(&mut self) {
+        self.group.deadline.wait_until(|| self.sends.test());
+    }
+
+    fn wait_receives(&mut self) {
+        self.group.deadline.wait_until(|| self.receives.test());
+    }
+
+    fn send_ack(&mut self, to: Rank, _: Tag) {
+        self.transfer(Direction::Send, Payload::Ack, to);
+    }
+
+    fn receive_ack(&mut self, from: Rank, _: Tag) {
+        self.transfer(Direction::Receive, Payload::Ack, from);
+        if !self.group.deadline.has_passed() {
+            self.group.acknowledged.store(true, Ordering::Relaxed);
+        }
     }
 }

@@ -1,9 +1,15 @@
 //! One-sided communication.
 
-use super::{Communicator, MpiDatatype, Request, blank, shim};
-use crate::{Direction, Exposure, Group, Rank, RmaSetup, RmaWindow, SyncCall};
+use super::datatype::MpiDatatype;
+use super::request::Request;
+use super::shim;
+use crate::foreign::blank;
+use crate::group::Group;
+use crate::rma::{Exposure, RmaSetup, RmaWindow, SyncCall};
+use crate::{Direction, Rank};
 use memory::{Buffer, page_size, whole_pages};
 use mpi::ffi::{self, MPI_Aint, MPI_Comm, MPI_Group, MPI_Win};
+use mpi::raw::AsRaw;
 use record::WindowKind;
 use record::failure::Result;
 use serde::{Deserialize, Serialize};
@@ -107,8 +113,12 @@ fn allocate(comm: MPI_Comm, length: usize, offset: usize, local: &Buffer) -> Cre
 
 impl Window {
     /// Collective.
-    pub fn new(communicator: &Communicator, exposure: Exposure, local: Buffer) -> Result<Self> {
-        let comm = communicator.raw();
+    pub fn new(
+        communicator: &(impl Group + AsRaw<Raw = MPI_Comm>),
+        exposure: Exposure,
+        local: Buffer,
+    ) -> Result<Self> {
+        let comm = communicator.as_raw();
         let Created { handle, exposed, displacement } = match exposure {
             Exposure::Own(buffer, kind) => over(comm, buffer, kind, &local),
             Exposure::Allocated { length, offset } => allocate(comm, length, offset, &local),
@@ -196,12 +206,15 @@ pub struct PeerWindow {
 }
 
 impl PeerWindow {
-    pub fn new(communicator: &Communicator, setup: RmaSetup) -> Result<Self> {
+    pub fn new(
+        communicator: &(impl Group + AsRaw<Raw = MPI_Comm>),
+        setup: RmaSetup,
+    ) -> Result<Self> {
         let window = Window::new(communicator, setup.exposed, setup.local)?;
         let (mut everyone, mut peer_group) = (blank(), blank());
         // SAFETY: the pointers are to locals.
         unsafe {
-            mpi!(MPI_Comm_group(communicator.raw(), &mut everyone));
+            mpi!(MPI_Comm_group(communicator.as_raw(), &mut everyone));
             mpi!(MPI_Group_incl(everyone, 1, &(setup.peer as i32), &mut peer_group));
             mpi!(MPI_Group_free(&mut everyone));
         }

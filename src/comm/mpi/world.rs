@@ -1,34 +1,15 @@
 //! Starting and ending MPI.
 
-use super::{Communicator, blank, shim, text_from};
-use crate::{Group, abort};
-use mpi::ffi::{self, MPI_Comm};
-use mpi::raw::FromRaw;
+use super::call::text_from;
+use super::communicator::Communicator;
+use super::shim;
+use crate::abort;
+use crate::foreign::blank;
+use crate::group::Group;
+use mpi::ffi;
+use mpi::raw::{AsRaw, FromRaw};
 use mpi::topology::SimpleCommunicator;
-use record::failure::Status;
 use std::ptr::null_mut;
-use std::sync::{Mutex, PoisonError};
-
-struct Handle(MPI_Comm);
-
-// SAFETY: MPI handles belong to no thread.
-unsafe impl Send for Handle {}
-
-/// The job's communicator while MPI runs, for whichever thread has to abort.
-static RUNNING: Mutex<Option<Handle>> = Mutex::new(None);
-
-fn set_running(handle: Option<Handle>) {
-    *RUNNING.lock().unwrap_or_else(PoisonError::into_inner) = handle;
-}
-
-/// Says whether MPI was running, if it returns at all.
-pub fn abort_if_running(status: Status) -> bool {
-    let running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-    let Some(Handle(comm)) = *running else { return false };
-    // SAFETY: MPI cannot be finalised while the lock is held, and the call takes no pointers.
-    unsafe { ffi::MPI_Abort(comm, status as i32) };
-    true
-}
 
 /// How to start MPI.
 #[derive(Clone, Copy, Default)]
@@ -74,13 +55,13 @@ impl World {
         // SAFETY: the array is longer than MPI_MAX_PROCESSOR_NAME.
         let host = text_from(|text, length| unsafe { mpi!(MPI_Get_processor_name(text, length)) });
         abort::identify(communicator.rank(), host.clone());
-        set_running(Some(Handle(communicator.raw())));
+        abort::set_running(Some(communicator.as_raw()));
         Self { communicator, host, has_thread_level, session }
     }
 
     /// Every datatype and window must be gone.
     pub fn finish(self) {
-        set_running(None);
+        abort::set_running(None);
         drop(self.communicator);
         // SAFETY: MPI is running.
         unsafe {

@@ -2,9 +2,9 @@
 
 #![allow(non_camel_case_types, non_upper_case_globals, reason = "the names are those of nccl.h")]
 
-use crate::{Direction, abort};
+use crate::abort;
+use memory::Gpu;
 use memory::c_library::{self, c_call, c_functions, text_at};
-use memory::{Gpu, Stream};
 use record::Accelerator;
 use record::failure::{Failure, Result};
 use std::ffi::{c_char, c_int, c_void};
@@ -24,12 +24,12 @@ pub(super) type ncclComm_t = *mut c_void;
 #[derive(Clone, Copy)]
 pub(super) struct ncclUniqueId(pub [u8; 128]);
 
-const ncclChar: c_int = 0;
+pub(super) const ncclChar: c_int = 0;
 const ncclSystemError: c_int = 2;
 const ncclInvalidUsage: c_int = 5;
 const ncclRemoteError: c_int = 6;
 
-c_functions!(Functions {
+c_functions!(pub(super) Functions {
     fn ncclGetVersion(*mut c_int) -> ncclResult_t;
     fn ncclGetErrorString(ncclResult_t) -> *const c_char;
     fn ncclGetLastError(ncclComm_t) -> *const c_char;
@@ -44,7 +44,7 @@ c_functions!(Functions {
 });
 
 pub struct Nccl {
-    functions: Functions,
+    pub(super) functions: Functions,
     /// `NCCL 2.28.9`.
     pub version: String,
 }
@@ -167,7 +167,7 @@ impl Nccl {
         Ok(())
     }
 
-    fn checked(&self, call: &str, code: Option<ncclResult_t>) -> NcclResult<()> {
+    pub(super) fn checked(&self, call: &str, code: Option<ncclResult_t>) -> NcclResult<()> {
         let code = match code {
             Some(0) => return Ok(()),
             Some(code) => code,
@@ -205,51 +205,6 @@ impl Nccl {
         // SAFETY: the pointer is to a local.
         unsafe { c_call!(self, ncclCommInitRank(&mut communicator, size, id, rank)) }
             .map(|()| communicator)
-    }
-
-    pub(super) fn start_group(&self) -> NcclResult<()> {
-        // SAFETY: the call takes no arguments.
-        unsafe { c_call!(self, ncclGroupStart()) }
-    }
-
-    pub(super) fn end_group(&self) -> NcclResult<()> {
-        // SAFETY: the call takes no arguments.
-        unsafe { c_call!(self, ncclGroupEnd()) }
-    }
-
-    /// # Safety
-    /// The communicator must be live, and the device memory stay until the stream has passed.
-    pub(super) unsafe fn post(
-        &self,
-        direction: Direction,
-        (at, bytes): (*mut u8, usize),
-        peer: c_int,
-        communicator: ncclComm_t,
-        stream: &Stream,
-    ) -> NcclResult<()> {
-        let (at, stream) = (at.cast(), stream.handle());
-        // SAFETY: the caller's promise.
-        unsafe {
-            match direction {
-                Direction::Send => {
-                    c_call!(self, ncclSend(at, bytes, ncclChar, peer, communicator, stream))
-                }
-                Direction::Receive => {
-                    c_call!(self, ncclRecv(at, bytes, ncclChar, peer, communicator, stream))
-                }
-            }
-        }
-    }
-
-    /// Whether its network threads have met an error.
-    ///
-    /// # Safety
-    /// The communicator must be live.
-    pub(super) unsafe fn health(&self, communicator: ncclComm_t) -> NcclResult<()> {
-        let mut state = 0;
-        // SAFETY: the caller's promise; the pointer is to a local.
-        unsafe { c_call!(self, ncclCommGetAsyncError(communicator, &mut state)) }?;
-        self.checked("a transfer", Some(state))
     }
 
     /// # Safety

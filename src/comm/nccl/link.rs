@@ -1,7 +1,8 @@
 //! A communicator of two ranks, with its stream.
 
-use super::library::{Nccl, NcclError, NcclResult, ncclComm_t, ncclUniqueId};
+use super::library::{Nccl, NcclError, NcclResult, ncclChar, ncclComm_t, ncclUniqueId};
 use crate::Direction;
+use memory::c_library::c_call;
 use memory::{Arena, Buffer, Gpu, MemorySource, Stream, StreamEvent, page_size};
 use record::failure::{Failure, Result};
 use std::ptr::null_mut;
@@ -89,11 +90,13 @@ impl Link {
     }
 
     pub(super) fn start_group(&self) -> Result<()> {
-        self.named(self.nccl.start_group())
+        // SAFETY: the call takes no arguments.
+        self.named(unsafe { c_call!(self.nccl, ncclGroupStart()) })
     }
 
     pub(super) fn end_group(&self) -> Result<()> {
-        self.named(self.nccl.end_group())
+        // SAFETY: the call takes no arguments.
+        self.named(unsafe { c_call!(self.nccl, ncclGroupEnd()) })
     }
 
     /// # Safety
@@ -104,26 +107,39 @@ impl Link {
         at: *mut u8,
         bytes: usize,
     ) -> Result<()> {
-        let communicator = self.live()?;
-        // SAFETY: the caller's promise.
+        let Self { nccl, peer, .. } = *self;
+        let (at, comm, stream) = (at.cast(), self.live()?, self.stream.handle());
+        // SAFETY: the caller's promise, and the communicator is live.
         self.named(unsafe {
-            self.nccl.post(direction, (at, bytes), self.peer, communicator, &self.stream)
+            match direction {
+                Direction::Send => c_call!(nccl, ncclSend(at, bytes, ncclChar, peer, comm, stream)),
+                Direction::Receive => {
+                    c_call!(nccl, ncclRecv(at, bytes, ncclChar, peer, comm, stream))
+                }
+            }
         })
     }
 
     /// Starts one transfer. The link's transfers end in order.
-    pub fn start(&self, direction: Direction, buffer: &Buffer, bytes: usize) -> Result<Transfer> {
+    pub(crate) fn start(
+        &self,
+        direction: Direction,
+        buffer: &Buffer,
+        bytes: usize,
+    ) -> Result<Transfer> {
         let transfer = Transfer { end: StreamEvent::new()?, pending: Some(buffer.clone()) };
         // SAFETY: the transfer keeps the buffer.
         unsafe { self.post(direction, buffer.address_of(0, bytes), bytes) }?;
         transfer.end.record(&self.stream).map(|()| transfer)
     }
 
+    /// Whether its network threads have met an error.
     /// A broken connection leaves the stream busy for good, and shows only here.
-    pub fn health(&self) -> Result<()> {
-        let communicator = self.live()?;
-        // SAFETY: it is live.
-        self.named(unsafe { self.nccl.health(communicator) })
+    pub(crate) fn health(&self) -> Result<()> {
+        let (communicator, mut state) = (self.live()?, 0);
+        // SAFETY: it is live, and the pointer is to a local.
+        self.named(unsafe { c_call!(self.nccl, ncclCommGetAsyncError(communicator, &mut state)) })?;
+        self.named(self.nccl.checked("a transfer", Some(state)))
     }
 
     pub(super) fn is_idle(&self) -> Result<bool> {
@@ -156,7 +172,7 @@ impl Drop for Link {
 }
 
 /// Abandons its buffer if it is dropped before it has ended.
-pub struct Transfer {
+pub(crate) struct Transfer {
     end: StreamEvent,
     pending: Option<Buffer>,
 }

@@ -1,9 +1,9 @@
 //! Agreeing on a link with a peer over MPI, and keeping the latest ones for another time.
 
-use super::Nccl;
-use super::library::ncclUniqueId;
+use super::library::{Nccl, ncclUniqueId};
 use super::link::{Link, Meeting};
-use crate::mpi::Channel;
+use crate::group::Group;
+use crate::mpi::channel::Channel;
 use crate::{abort, activity};
 use host::probe;
 use memory::Gpu;
@@ -74,7 +74,6 @@ impl Drop for Links {
 
 impl Peer<'_> {
     fn is_first(&self) -> bool {
-        use crate::Group;
         self.channel.communicator.rank() < self.channel.peer
     }
 

@@ -3,11 +3,10 @@
 //! Each pair of ranks has a communicator of its own, so that a dead link holds up no other pair.
 
 mod library;
-mod link;
+pub(crate) mod link;
 mod links;
-mod transport;
+pub(crate) mod transport;
 
 pub use library::{Nccl, prepare_environment};
-pub use link::{Link, Transfer};
+pub use link::Link;
 pub use links::{Links, Peer};
-pub(super) use transport::{Deadline, GroupedCalls};

@@ -1,22 +1,15 @@
 //! The transport that hands each window to NCCL as one group of calls.
 
-use super::Link;
-use crate::{Direction, Messages, Rank, Tag, Transport, abort};
+use super::link::Link;
+use crate::deadline::Deadline;
+use crate::transport::{Messages, Transport};
+use crate::{Direction, Rank, Tag, abort};
 use memory::SlotCursor;
-use record::failure::{Failure, Result};
+use record::failure::Result;
 use std::sync::Arc;
 
 /// After so many polls, NCCL's network thread may be waiting for this core.
 const POLLS_BEFORE_YIELDING: u64 = 64;
-
-/// Of a group whose waits must end.
-pub trait Deadline {
-    fn has_passed(&self) -> bool;
-    /// Says whether `done` came true in time.
-    fn wait_until(&self, done: &mut dyn FnMut() -> bool) -> bool;
-    /// Acts as if it had passed, for this cause.
-    fn give_up(&self, cause: Failure);
-}
 
 /// One direction's slots.
 struct Way {
@@ -32,7 +25,7 @@ pub struct GroupedCalls<'a> {
     is_group_open: bool,
     /// An acknowledgement holds no data, so MPI carries it between bytes on the host.
     acks: Box<dyn Transport + 'a>,
-    deadline: Option<&'a dyn Deadline>,
+    deadline: Option<&'a Deadline>,
 }
 
 impl<'a> GroupedCalls<'a> {
@@ -40,7 +33,7 @@ impl<'a> GroupedCalls<'a> {
         link: Arc<Link>,
         messages: [Messages; 2],
         acks: Box<dyn Transport + 'a>,
-        deadline: Option<&'a dyn Deadline>,
+        deadline: Option<&'a Deadline>,
     ) -> Self {
         let ways = messages.map(|own| {
             let (bytes, capacity) = (own.datatype.extent(), own.in_flight());

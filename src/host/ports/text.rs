@@ -4,6 +4,7 @@ use itertools::Itertools;
 use record::columns::cells;
 use record::units::some_of;
 use record::{Carrier, InstalledGpu, PciDevice, Port, Record};
+use std::collections::BTreeMap;
 
 const UNKNOWN: &str = "-";
 
@@ -77,20 +78,15 @@ pub fn error_counts(port: &Port) -> String {
 
 /// Each port that took messages in any run, with its host and all that it counted.
 fn carriers(record: &Record) -> Vec<(&str, Carrier)> {
-    let mut totals: Vec<(&str, Carrier)> = Vec::new();
-    let mut places = std::collections::HashMap::new();
+    let mut totals: BTreeMap<_, Carrier> = BTreeMap::new();
     for own in record.runs.iter().flat_map(|run| &run.counters) {
         let Some(rank) = record.environment.ranks.get(own.rank) else { continue };
         for port in own.ports.iter().filter(|port| port.carried) {
-            let place = *places.entry((&rank.host, &port.name)).or_insert(totals.len());
-            match totals.get_mut(place) {
-                Some((_, total)) => total.add(port),
-                None => totals.push((&rank.host, port.clone())),
-            }
+            let total = totals.entry((&*rank.host, &port.name));
+            total.and_modify(|total| total.add(port)).or_insert_with(|| port.clone());
         }
     }
-    totals.sort_by(|a, b| (a.0, &a.1.name).cmp(&(b.0, &b.1.name)));
-    totals
+    totals.into_iter().map(|((host, _), total)| (host, total)).collect()
 }
 
 /// `h1 mlx5_0:1 at 400 Gbit/s (4X NDR), h2 ...`

@@ -1,7 +1,7 @@
 //! The control groups that limit this process.
 
-use super::parsed;
-use procfs_core::ProcessCGroups;
+use super::kernel_files::read;
+use procfs_core::{FromRead, ProcessCGroups};
 use std::path::{Path, PathBuf};
 
 pub struct Cgroup {
@@ -13,7 +13,8 @@ pub struct Cgroup {
 
 /// This process's group for a controller, and every group above it.
 pub fn groups(root: &Path, controller: &str) -> Vec<Cgroup> {
-    let memberships = parsed::<ProcessCGroups>(root.join("proc/self/cgroup"));
+    let memberships = read(root.join("proc/self/cgroup"))
+        .and_then(|text| ProcessCGroups::from_read(text.as_bytes()).ok());
     let mut groups = Vec::new();
     for membership in memberships.into_iter().flatten() {
         let mut mount = root.join("sys/fs/cgroup");

@@ -1,7 +1,7 @@
 //! The kernel's accounts of the time that this process could not run.
 
 use super::cgroup::{self, Cgroup};
-use super::{number_field, read, read_number};
+use super::kernel_files::{number_field, read, read_number};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -100,7 +100,7 @@ fn throttled_ns(group: &Cgroup) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::tree;
+    use crate::probe::kernel_files::tree;
 
     #[test]
     fn a_quota_on_a_parent_group_counts_in_both_versions() {

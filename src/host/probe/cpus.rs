@@ -1,6 +1,6 @@
 //! Which CPUs this process may use.
 
-use super::{entries, field, read};
+use super::kernel_files::{entries, field, read};
 use itertools::Itertools;
 use record::{Placement, cpu_set};
 use std::collections::BTreeSet;
@@ -8,12 +8,8 @@ use std::path::Path;
 
 const NODES: &str = "/sys/devices/system/node";
 
-fn fact(path: &str, key: &str) -> Option<String> {
-    Some(field(&read(path)?, key)?.to_owned())
-}
-
 pub fn allowed() -> Option<String> {
-    fact("/proc/self/status", "Cpus_allowed_list")
+    Some(field(&read("/proc/self/status")?, "Cpus_allowed_list")?.to_owned())
 }
 
 pub fn placement(rank: usize, host: String) -> Placement {
@@ -85,7 +81,7 @@ mod tests {
         let paths = [0, 1, 4, 5]
             .map(|cpu| format!("sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list"));
         let files = paths.iter().map(String::as_str).zip(["0,4", "1,5", "0,4", "1,5"]);
-        let root = crate::probe::tree(&Vec::from_iter(files));
+        let root = crate::probe::kernel_files::tree(&Vec::from_iter(files));
         let found = ["0-1", "5", "0-1,4-5,7"].map(|cpus| super::cores(root.path(), cpus));
         assert_eq!(found, [None, Some("1".into()), Some("0-1,7".into())]);
     }

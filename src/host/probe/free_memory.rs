@@ -1,7 +1,8 @@
 //! How much host memory this process may still take.
 
 use super::cgroup::{self, Cgroup};
-use super::{number_field, read, read_number};
+use super::identity::boot_id;
+use super::kernel_files::{number_field, read, read_number};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -37,7 +38,7 @@ const CGROUP_V2: CgroupFiles = CgroupFiles {
 /// The machine's memory, and every cgroup limit above this process.
 pub fn pools(root: &Path, host: &str) -> Vec<Pool> {
     // Containers on one machine have their own names but the same memory.
-    let machine = read(root.join("proc/sys/kernel/random/boot_id")).unwrap_or_else(|| host.into());
+    let machine = boot_id(root).unwrap_or_else(|| host.into());
     let available = read(root.join("proc/meminfo"))
         .and_then(|text| number_field(&text, "MemAvailable"))
         .map(|kib| Pool { key: machine.clone(), place: format!("on {host}"), free: kib * 1024 });
@@ -64,7 +65,7 @@ fn headroom(directory: &Path, files: &CgroupFiles) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::probe::tree;
+    use crate::probe::kernel_files::tree;
 
     fn free(files: &[(&str, &str)]) -> Vec<u64> {
         pools(tree(files).path(), "h1").iter().map(|pool| pool.free).collect()

@@ -1,6 +1,7 @@
 //! What tells one host from another when their names do not.
 
-use super::{network, read_text};
+use super::interfaces;
+use super::kernel_files::read_text;
 use crate::host_names::HostIdentity;
 use std::net::IpAddr;
 use std::path::Path;
@@ -22,7 +23,7 @@ pub fn of_host(name: String) -> HostIdentity {
         name,
         kernel: boot_id(Path::new("/")),
         network_stack: stack.map(|link| link.display().to_string()),
-        addresses: network::addresses().into_keys().filter(usable).take(4).collect(),
+        addresses: interfaces::addresses().into_keys().filter(usable).take(4).collect(),
         slurm_name: std::env::var("SLURMD_NODENAME").ok(),
     }
 }

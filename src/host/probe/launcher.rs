@@ -1,6 +1,6 @@
 //! What the launcher says about this process, before MPI starts.
 
-use super::{number_field, read};
+use super::kernel_files::{number_field, read};
 use crate::advice::LauncherKind;
 use record::host_list;
 
@@ -123,7 +123,7 @@ pub fn processes() -> impl Iterator<Item = u64> {
 }
 
 /// The one that has the user's streams, if it runs on this host.
-pub fn command_process() -> Option<u64> {
+pub(super) fn command_process() -> Option<u64> {
     ancestors().find(|&own| is_among(&COMMANDS, own))
 }
 
@@ -133,7 +133,7 @@ pub fn is_first_process() -> bool {
 }
 
 /// The descriptor on which Hydra takes PMI's commands.
-pub fn hydra_socket() -> Option<i32> {
+pub(crate) fn hydra_socket() -> Option<i32> {
     from_environment("PMI_FD").filter(|_| kind() == LauncherKind::Hydra)?.try_into().ok()
 }
 
@@ -151,7 +151,7 @@ fn local_rank_from(number: impl Fn(&str) -> Option<usize>) -> Option<usize> {
 }
 
 pub fn is_srun() -> bool {
-    Launcher::detect().is_some_and(|launcher| launcher.name == SRUN)
+    kind() == LauncherKind::Srun
 }
 
 #[cfg(test)]

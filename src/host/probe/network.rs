@@ -1,38 +1,12 @@
-//! This host's addresses, and the NICs that a job could use.
+//! The NICs that a job could use, and the memory that it may lock for them.
 
-use super::{field, ports, read, read_number};
+use super::interfaces::addresses;
+use super::kernel_files::{entries, field, read, read_number};
+use super::ports;
 use record::{Carrier, CarrierKind, device_of};
-use std::collections::{BTreeMap, BTreeSet};
-use std::net::IpAddr;
 use std::path::Path;
 
 const CAP_IPC_LOCK: u64 = 1 << 14;
-
-/// This host's addresses, each with its interface.
-pub fn addresses() -> BTreeMap<IpAddr, String> {
-    let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    // An alias such as eth0:1 has no counters of its own.
-    interfaces.iter().map(|own| (own.ip(), device_of(&own.name).to_owned())).collect()
-}
-
-/// Those with an address that somebody gave them, and the interfaces that they lie on.
-pub fn configured_interfaces() -> BTreeSet<String> {
-    let is_automatic = |address: &IpAddr| match address {
-        IpAddr::V4(address) => address.is_link_local(),
-        IpAddr::V6(address) => address.is_unicast_link_local(),
-    };
-    let given = addresses().into_iter().filter(|(address, _)| !is_automatic(address));
-    let mut names = BTreeSet::from_iter(given.map(|(_, name)| name));
-    for upper in names.clone() {
-        let directory = Path::new("/sys/class/net").join(upper);
-        // A bridge may well have idle ports.
-        if !directory.join("bridge").exists() {
-            let links = super::entries(directory);
-            names.extend(links.iter().filter_map(|link| Some(link.strip_prefix("lower_")?.into())));
-        }
-    }
-    names
-}
 
 /// Every interface, and every RDMA port that is active.
 pub fn usable_ports(root: &Path) -> Vec<Carrier> {
@@ -88,7 +62,7 @@ pub fn memlock(root: &Path) -> Option<String> {
 
 /// That limit, where there are RDMA devices and it binds this process.
 pub fn rdma_memlock(root: &Path) -> Option<u64> {
-    let has_devices = |class| !super::entries(root.join("sys/class").join(class)).is_empty();
+    let has_devices = |class| !entries(root.join("sys/class").join(class)).is_empty();
     ["infiniband", "cxi"].into_iter().find(|&class| has_devices(class))?;
     let status = read(root.join("proc/self/status")).unwrap_or_default();
     let powers = field(&status, "CapEff").and_then(|hex| u64::from_str_radix(hex, 16).ok());
@@ -113,8 +87,10 @@ mod tests {
     #[test]
     fn memlock_matters_only_beside_rdma_devices() {
         assert_eq!(rdma_memlock(&host()), Some(65536));
-        let plain =
-            crate::probe::tree(&[("proc/self/limits", "Max locked memory  65536  65536  bytes\n")]);
+        let plain = crate::probe::kernel_files::tree(&[(
+            "proc/self/limits",
+            "Max locked memory  65536  65536  bytes\n",
+        )]);
         assert_eq!(rdma_memlock(plain.path()), None);
     }
 }

@@ -1,7 +1,6 @@
 //! Huge pages and caches.
 
-use super::{entries, number_field, parsed, read, read_number};
-use procfs_core::process::SmapsRollup;
+use super::kernel_files::{entries, number_field, read, read_number};
 use record::units::{KIB, MIB, parse_bytes};
 use std::path::Path;
 
@@ -23,16 +22,9 @@ pub fn free_reserved_bytes() -> Option<u64> {
 
 /// The bytes of this process that are in huge pages, transparent or reserved.
 pub fn huge_bytes_held() -> u64 {
-    let Some(rollup) = parsed::<SmapsRollup>("/proc/self/smaps_rollup") else {
-        return 0;
-    };
-    let mut bytes = 0;
-    for mapping in rollup.memory_map_rollup {
-        for key in ["AnonHugePages", "Private_Hugetlb"] {
-            bytes += mapping.extension.map.get(key).unwrap_or(&0);
-        }
-    }
-    bytes
+    let rollup = read("/proc/self/smaps_rollup").unwrap_or_default();
+    let kib = |key| number_field(&rollup, key).unwrap_or(0);
+    (kib("AnonHugePages") + kib("Private_Hugetlb")) * KIB
 }
 
 /// The largest cache of any CPU, or a generous guess where the kernel does not say.
@@ -55,7 +47,7 @@ fn largest_cache(root: &Path) -> Option<u64> {
 mod tests {
     #[test]
     fn the_largest_cache_may_be_another_cpus() {
-        let root = crate::probe::tree(&[
+        let root = crate::probe::kernel_files::tree(&[
             ("sys/devices/system/cpu/cpu0/cache/index3/size", "8192K"),
             ("sys/devices/system/cpu/cpu10/cache/index3/size", "16384K"),
         ]);

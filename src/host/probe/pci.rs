@@ -1,6 +1,6 @@
 //! Where a card sits: its PCIe links and its NUMA node.
 
-use super::{entries, field, link_name, read, read_number, read_text};
+use super::kernel_files::{entries, field, link_name, read, read_number, read_text};
 use record::{InstalledGpu, PciDevice, PcieLink, PcieRate, cpu_set};
 use std::collections::BTreeMap;
 use std::path::Path;

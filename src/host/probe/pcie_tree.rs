@@ -1,6 +1,7 @@
 //! How far a GPU is from this rank's cores and from its NICs.
 
-use super::{network, pci, read};
+use super::kernel_files::read;
+use super::{network, pci};
 use record::{GpuDistance, PciePath, cpu_set, device_of};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

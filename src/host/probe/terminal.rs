@@ -1,5 +1,6 @@
 //! Whether a person is watching the output.
 
+use super::kernel_files::read;
 use super::launcher::{self, Launcher, SRUN};
 use itertools::Itertools;
 use std::env::var_os;
@@ -40,7 +41,7 @@ fn shows_stdout() -> bool {
 /// By Hydra's `-outfile-pattern`, Open MPI 4's `--output-filename` or 5's `--output file=NAME`.
 fn writes_logs(launcher: u64) -> bool {
     let starts = ["outfile", "errfile", "output-filename", "output-directory", "file=", "dir="];
-    let words = super::read(format!("/proc/{launcher}/cmdline")).unwrap_or_default();
+    let words = read(format!("/proc/{launcher}/cmdline")).unwrap_or_default();
     let mut words = words.split(['\0', ',']).map(|word| word.trim_start_matches('-'));
     words.any(|word| starts.iter().any(|start| word.starts_with(start)))
 }

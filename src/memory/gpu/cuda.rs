@@ -6,6 +6,7 @@
 )]
 
 use super::device::{Device, DeviceError, Handle, Result, Rows, Sectors, uuid_text};
+use super::openacc::OpenAcc;
 use crate::c_library::{self, text_in};
 use cudarc::driver::result::{self, DriverError, ctx, device, event, module, primary_ctx, stream};
 use cudarc::driver::sys::{self, CUresult};
@@ -24,6 +25,8 @@ pub struct Cuda {
     /// Never released: MPI libraries use it until the end of MPI_Finalize.
     context: usize,
     touch_kernel: OnceLock<Result<usize>>,
+    /// Present where it provides the device memory.
+    openacc: Option<OpenAcc>,
 }
 
 fn error(cause: String) -> DeviceError {
@@ -64,7 +67,7 @@ fn hide_the_stub() -> Option<()> {
 }
 
 impl Cuda {
-    pub fn load() -> Result<Self> {
+    pub fn load(openacc: Option<OpenAcc>) -> Result<Self> {
         if unsafe { c_library::load(&[DRIVER]) }.is_ok() {
             hide_the_stub();
         }
@@ -72,7 +75,7 @@ impl Cuda {
             return Err(error(format!("the CUDA driver, {DRIVER}, was not found")));
         }
         result::init()?;
-        Ok(Self::default())
+        Ok(Self { openacc, ..Self::default() })
     }
 }
 
@@ -102,6 +105,9 @@ impl Device for Cuda {
     }
 
     fn select(&mut self, index: usize) -> Result<()> {
+        if let Some(openacc) = &mut self.openacc {
+            openacc.index = index as _;
+        }
         self.device = device::get(index as _)?;
         self.context = unsafe { primary_ctx::retain(self.device) }? as usize;
         self.enter_thread()
@@ -126,16 +132,26 @@ impl Device for Cuda {
 
     /// Plain `cuMemAlloc` memory. MPI moves that of a pool by a slower path, or hangs on it.
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        Ok(unsafe { result::malloc_sync(bytes) }? as _)
+        match &self.openacc {
+            Some(openacc) => openacc.allocate(self, bytes),
+            None => Ok(unsafe { result::malloc_sync(bytes) }? as _),
+        }
     }
 
     fn allocate_managed(&self, bytes: usize) -> Result<*mut u8> {
+        if self.openacc.is_some() {
+            let cause = "OpenACC has no managed memory".into();
+            return Err(DeviceError { cause, fix: "use -d cuda" });
+        }
         let everyone = sys::CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL;
         Ok(unsafe { result::malloc_managed(bytes, everyone) }? as _)
     }
 
     unsafe fn free(&self, allocation: *mut u8) -> Result<()> {
-        Ok(unsafe { result::free_sync(allocation as _) }?)
+        match &self.openacc {
+            Some(openacc) => unsafe { openacc.free(self, allocation) },
+            None => Ok(unsafe { result::free_sync(allocation as _) }?),
+        }
     }
 
     unsafe fn prefetch(&self, start: *mut u8, bytes: usize) -> Result<()> {

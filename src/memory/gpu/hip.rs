@@ -19,7 +19,7 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 /// Before ROCm 5, the attributes had other numbers.
-pub(super) const NAMES: [&str; 4] =
+const NAMES: [&str; 4] =
     ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so"];
 
 type hipError_t = c_int;
@@ -113,9 +113,9 @@ impl Hip {
     }
 
     fn load_touch_kernel(&self) -> Result<usize> {
+        let source = concat!(include_str!("touch.hip"), "\0");
         // The module may read its code for as long as it lives.
-        let code =
-            hiprtc::compile(concat!(include_str!("touch.hip"), "\0"))?.leak().as_ptr().cast();
+        let code = hiprtc::compile(source, &NAMES)?.leak().as_ptr().cast();
         let module = written(|module| unsafe { c_call!(self, hipModuleLoadData(module, code)) })?;
         let name = c"touch".as_ptr();
         written(|kernel| unsafe { c_call!(self, hipModuleGetFunction(kernel, module, name)) })

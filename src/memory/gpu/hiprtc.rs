@@ -3,7 +3,6 @@
 #![allow(non_camel_case_types, reason = "the names are those of hiprtc.h")]
 
 use super::device::{DeviceError, Result, written};
-use super::hip;
 use crate::c_library::{self, c_call, c_functions};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
@@ -43,12 +42,12 @@ impl Compiler {
     }
 }
 
-/// `source` must end in a NUL.
-pub fn compile(source: &str) -> Result<Vec<u8>> {
+/// `source` must end in a NUL. `runtime` has the names of HIP's own library.
+pub fn compile(source: &str, runtime: &[&str]) -> Result<Vec<u8>> {
     // SAFETY: the texts are NUL-terminated, and the code has the room that the compiler asked for.
     unsafe {
         // Early versions have it inside the runtime.
-        let library = c_library::load(&NAMES).or_else(|_| c_library::load(&hip::NAMES));
+        let library = c_library::load(&NAMES).or_else(|_| c_library::load(runtime));
         let compiler = Compiler { functions: Functions::of(library.map_err(error)?) };
         let (source, name, none) = (source.as_ptr().cast(), c"touch.hip".as_ptr(), null_mut());
         let mut program = written(|own| {

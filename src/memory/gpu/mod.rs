@@ -1,4 +1,4 @@
-//! This process's GPU. Each back end is a file that implements `Device`.
+//! This process's GPU. Each maker's back end is a file that implements `Device`.
 
 mod cuda;
 mod device;
@@ -39,8 +39,8 @@ impl Runtime {
 
     fn load(accelerator: Accelerator) -> device::Result<Self> {
         let device: Box<dyn Device> = match accelerator {
-            Accelerator::Cuda => Box::new(cuda::Cuda::load()?),
-            Accelerator::OpenAcc => Box::new(openacc::OpenAcc::load()?),
+            Accelerator::Cuda => Box::new(cuda::Cuda::load(None)?),
+            Accelerator::OpenAcc => Box::new(cuda::Cuda::load(Some(openacc::OpenAcc::default()))?),
             Accelerator::Rocm => Box::new(hip::Hip::load()?),
             Accelerator::Sycl => unreachable!("a plan with SYCL is refused"),
         };

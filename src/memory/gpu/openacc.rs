@@ -1,9 +1,7 @@
 //! Device memory from GCC's OpenACC runtime, which adopts CUDA's context. All else is CUDA's.
 
-use super::cuda::Cuda;
-use super::device::{Device, DeviceError, Handle, Result, Rows, Sectors};
+use super::device::{Device, DeviceError, Result};
 use crate::c_library::{self, c_functions};
-use record::GpuIdentity;
 use std::ffi::{c_int, c_void};
 use std::sync::OnceLock;
 
@@ -18,23 +16,19 @@ c_functions!(Functions {
     fn acc_free(*mut c_void) -> ();
 });
 
+#[derive(Default)]
 pub struct OpenAcc {
-    cuda: Cuda,
-    index: c_int,
+    pub index: c_int,
     /// Loaded for the first device buffer.
     runtime: OnceLock<Result<Functions>>,
 }
 
 impl OpenAcc {
-    pub fn load() -> Result<Self> {
-        Ok(Self { cuda: Cuda::load()?, index: 0, runtime: OnceLock::new() })
+    fn runtime(&self, cuda: &impl Device) -> Result<&Functions> {
+        self.runtime.get_or_init(|| self.start(cuda)).as_ref().map_err(Clone::clone)
     }
 
-    fn runtime(&self) -> Result<&Functions> {
-        self.runtime.get_or_init(|| self.start()).as_ref().map_err(Clone::clone)
-    }
-
-    fn start(&self) -> Result<Functions> {
+    fn start(&self, cuda: &impl Device) -> Result<Functions> {
         // SAFETY: libgomp's initialisers only read its variables.
         let library =
             unsafe { c_library::load(&["libgomp.so.1"]) }.map_err(|cause| DeviceError {
@@ -54,66 +48,24 @@ impl OpenAcc {
                     .into(),
             fix: "install its plugin (Debian: libgomp-plugin-nvptx1), or use -d cuda",
         })?;
-        self.cuda.enter_thread().map(|()| functions)
-    }
-}
-
-macro_rules! by_cuda {
-    ($($([$unsafe:tt])? fn $method:ident($($name:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        $($unsafe)? fn $method(&self, $($name: $type),*) -> Result<$result> {
-            // SAFETY: the caller's promise is the same.
-            $($unsafe)? { self.cuda.$method($($name),*) }
-        }
-    )*};
-}
-
-impl Device for OpenAcc {
-    fn select(&mut self, index: usize) -> Result<()> {
-        self.index = index as c_int;
-        self.cuda.select(index)
+        cuda.enter_thread().map(|()| functions)
     }
 
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
+    pub fn allocate(&self, cuda: &impl Device, bytes: usize) -> Result<*mut u8> {
         // SAFETY: acc_malloc has no preconditions.
         let start =
-            self.runtime()?.acc_malloc.map(|allocate| unsafe { allocate(bytes) }.cast::<u8>());
+            self.runtime(cuda)?.acc_malloc.map(|allocate| unsafe { allocate(bytes) }.cast::<u8>());
         start.filter(|start| !start.is_null()).ok_or_else(|| DeviceError {
             cause: format!("acc_malloc found no room for {bytes} bytes"),
             fix: "lower -m or -W",
         })
     }
 
-    fn allocate_managed(&self, _: usize) -> Result<*mut u8> {
-        Err(DeviceError { cause: "OpenACC has no managed memory".into(), fix: "use -d cuda" })
-    }
-
-    unsafe fn free(&self, allocation: *mut u8) -> Result<()> {
+    /// # Safety
+    /// It must come from `allocate`, and must not be used again.
+    pub unsafe fn free(&self, cuda: &impl Device, allocation: *mut u8) -> Result<()> {
         // SAFETY: the caller's promise.
-        self.runtime()?.acc_free.inspect(|free| unsafe { free(allocation.cast()) });
+        self.runtime(cuda)?.acc_free.inspect(|free| unsafe { free(allocation.cast()) });
         Ok(())
-    }
-
-    by_cuda! {
-        fn count() -> usize;
-        fn identify(index: usize) -> GpuIdentity;
-        fn enter_thread() -> ();
-        fn free_memory() -> u64;
-        fn cache_bytes() -> u64;
-        fn synchronize() -> ();
-        [unsafe] fn prefetch(start: *mut u8, bytes: usize) -> ();
-        [unsafe] fn pin(start: *mut u8, bytes: usize) -> ();
-        [unsafe] fn unpin(start: *mut u8) -> ();
-        [unsafe] fn upload(into: *mut u8, from: *const u8, bytes: usize) -> ();
-        [unsafe] fn download(into: *mut u8, from: *const u8, bytes: usize) -> ();
-        [unsafe] fn start_copy(into: *mut u8, from: *const u8, bytes: usize, stream: Handle) -> ();
-        [unsafe] fn start_row_copy(rows: Rows) -> ();
-        [unsafe] fn start_touch(sectors: Sectors) -> ();
-        fn create_stream() -> Handle;
-        [unsafe] fn stream_is_idle(stream: Handle) -> bool;
-        [unsafe] fn destroy_stream(stream: Handle) -> ();
-        fn create_event() -> Handle;
-        [unsafe] fn record_event(event: Handle, stream: Handle) -> ();
-        [unsafe] fn event_has_passed(event: Handle) -> bool;
-        [unsafe] fn destroy_event(event: Handle) -> ();
     }
 }

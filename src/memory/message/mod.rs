@@ -68,7 +68,7 @@ pub struct Matrix {
 }
 
 impl Message {
-    pub fn alike_on_both_sides(datatype: Datatype, length: usize) -> Self {
+    fn alike_on_both_sides(datatype: Datatype, length: usize) -> Self {
         Self { received: datatype.clone(), sent: datatype, length, transposes: None }
     }
 

@@ -1,10 +1,9 @@
 //! The interfaces in /sys/class/net.
 
-use super::{Found, read_counts};
-use crate::probe::{entries, link_name, read, read_number};
+use super::found::{Found, read_counts, traffic_in_bytes};
+use crate::probe::kernel_files::{entries, link_name, read, read_number};
 use record::{
     CARRIER_LOSSES, Carrier, CarrierKind, Fabric, INTERFACE_COUNTERS, LOOPBACK, Port, PortState,
-    PortTraffic, TrafficUnit,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -82,7 +81,6 @@ pub fn ports(root: &Path, addressed: Option<&BTreeSet<String>>) -> Vec<Found> {
 
 fn port(name: &str, directory: &Path, bond: Option<&String>) -> Port {
     let megabits = megabits_of_card(directory);
-    let bytes = statistic(directory, "tx_bytes").zip(statistic(directory, "rx_bytes"));
     Port {
         name: name.into(),
         fabric: Fabric::Ethernet,
@@ -91,11 +89,10 @@ fn port(name: &str, directory: &Path, bond: Option<&String>) -> Port {
         rate_mb_s: megabits.map(|megabits| megabits / 8.0),
         bond: bond.cloned(),
         configured: bond.is_some(),
-        traffic: bytes.map(|(sent, received)| PortTraffic {
-            unit: TrafficUnit::Bytes,
-            sent,
-            received,
-        }),
+        traffic: traffic_in_bytes(
+            statistic(directory, "tx_bytes"),
+            statistic(directory, "rx_bytes"),
+        ),
         error_counts: error_counts(directory),
         ..Port::default()
     }

@@ -1,7 +1,8 @@
 //! The RDMA ports of a sosreport, which has the output of `ibstatus` in place of their files.
 
-use super::{Found, verbs};
-use crate::probe::{field, read};
+use super::found::Found;
+use super::verbs;
+use crate::probe::kernel_files::{field, read};
 use std::path::Path;
 
 pub fn ports(root: &Path) -> Vec<Found> {

@@ -1,22 +1,18 @@
 //! One description of a port, whatever its fabric and driver.
 
 mod ethernet;
+mod found;
 mod ibstatus;
 mod slingshot;
 #[cfg(test)]
 mod tests;
 mod verbs;
 
-use super::{link_name, network, pci};
-use record::{Carrier, Hardware, Port};
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-
-/// A port with its state, rate and counters, and the directory of its card.
-struct Found {
-    port: Port,
-    device: PathBuf,
-}
+use super::kernel_files::link_name;
+use super::{interfaces, pci};
+use found::Found;
+use record::{Carrier, Hardware};
+use std::path::Path;
 
 fn rdma_ports(root: &Path) -> Vec<Found> {
     let mut found = verbs::ports(root);
@@ -34,7 +30,7 @@ pub fn hardware(root: &Path, host: String) -> Hardware {
         found = ibstatus::ports(root);
     }
     let is_copy = root != Path::new("/");
-    let addressed = (!is_copy).then(network::configured_interfaces);
+    let addressed = (!is_copy).then(interfaces::configured);
     let claimed = Vec::from_iter(found.iter().filter_map(|found| found.port.interface.clone()));
     let interfaces = ethernet::ports(root, addressed.as_ref());
     found.extend(interfaces.into_iter().filter(|own| !claimed.contains(&own.port.name)));
@@ -57,12 +53,4 @@ pub fn counters(root: &Path) -> Vec<(Carrier, bool)> {
     interfaces
         .chain(rdma.map(|Found { port, .. }| (Carrier::of(&port), port.is_active())))
         .collect()
-}
-
-/// Those of the named counters that can be read.
-fn read_counts<'a>(
-    names: impl IntoIterator<Item = &'a str>,
-    read: impl Fn(&str) -> Option<u64>,
-) -> BTreeMap<String, u64> {
-    names.into_iter().filter_map(|name| Some((name.to_owned(), read(name)?))).collect()
 }

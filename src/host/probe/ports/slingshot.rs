@@ -1,8 +1,9 @@
 //! The ports in /sys/class/cxi.
 
-use super::{Found, ethernet, read_counts};
-use crate::probe::{entries, read, read_number, read_text};
-use record::{Fabric, Port, PortState, PortTraffic, SLINGSHOT_COUNTERS, TrafficUnit};
+use super::ethernet;
+use super::found::{Found, read_counts, traffic_in_bytes};
+use crate::probe::kernel_files::{entries, read, read_number, read_text};
+use record::{Fabric, Port, PortState, SLINGSHOT_COUNTERS};
 use std::path::Path;
 
 pub fn ports(root: &Path) -> Vec<Found> {
@@ -33,7 +34,6 @@ fn port(root: &Path, name: String, device: &Path) -> Port {
     };
     // The card's own `speed` is the one that was asked for, not the one that it got.
     let megabits = places.iter().find_map(|place| ethernet::megabits(place));
-    let bytes = count("hni_sts_tx_ok_octets").zip(count("hni_sts_rx_ok_octets"));
     Port {
         name,
         fabric: Fabric::Slingshot,
@@ -42,11 +42,7 @@ fn port(root: &Path, name: String, device: &Path) -> Port {
         rate_mb_s: megabits.map(|megabits| megabits / 8.0),
         interface,
         firmware: read_text(device.join("uc/qspi_blob_version")),
-        traffic: bytes.map(|(sent, received)| PortTraffic {
-            unit: TrafficUnit::Bytes,
-            sent,
-            received,
-        }),
+        traffic: traffic_in_bytes(count("hni_sts_tx_ok_octets"), count("hni_sts_rx_ok_octets")),
         error_counts: read_counts(SLINGSHOT_COUNTERS.map(|known| known.0), count),
         ..Port::default()
     }

@@ -1,7 +1,7 @@
 //! Trees made after each driver's source.
 
 use super::*;
-use record::{Fabric, PcieRate, PortState, TrafficUnit};
+use record::{Fabric, PcieRate, Port, PortState, TrafficUnit};
 use std::os::unix::fs::symlink;
 use tempfile::TempDir;
 

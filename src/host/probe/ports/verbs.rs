@@ -1,7 +1,7 @@
 //! The ports in /sys/class/infiniband: InfiniBand, RoCE, iWARP, Omni-Path and EFA.
 
-use super::{Found, read_counts};
-use crate::probe::{entries, link_name, read_number, read_text};
+use super::found::{Found, read_counts};
+use crate::probe::kernel_files::{entries, link_name, read_number, read_text};
 use record::{
     DRIVER_COUNTERS, Fabric, Port, PortState, PortTraffic, SATURATING_COUNTERS, TrafficUnit,
 };
