@@ -1,6 +1,6 @@
 //! Which of a host's ports took a job's messages.
 
-use super::JobFacts;
+use super::facts::{JobFacts, RunFacts};
 use itertools::Itertools;
 use record::{Carrier, CarrierKind, RankCounters};
 
@@ -44,6 +44,14 @@ pub fn hosts<'a>(job: JobFacts<'a>, counters: &'a [RankCounters]) -> Vec<Host<'a
         (payload > 0).then_some(Host { name, ranks, reader, ports, used_tcp })
     };
     by_host.filter_map(host).collect()
+}
+
+impl<'a> RunFacts<'a> {
+    /// The ports that took the messages, each with its host.
+    pub fn carriers(&self) -> Vec<(&'a str, &'a Carrier)> {
+        let hosts = hosts(self.job, self.counters).into_iter();
+        hosts.flat_map(|host| host.ports.into_iter().map(move |port| (host.name, port))).collect()
+    }
 }
 
 /// Sets `carried` on those ports.

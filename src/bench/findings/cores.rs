@@ -1,6 +1,6 @@
 //! Ranks and threads that must take turns on a core.
 
-use super::JobFacts;
+use super::facts::JobFacts;
 use host::advice::Layer;
 use itertools::Itertools;
 use record::units::{counted, some_of};

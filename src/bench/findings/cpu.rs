@@ -1,6 +1,6 @@
 //! Ranks that did not have their CPU while they were timed.
 
-use super::RunFacts;
+use super::facts::RunFacts;
 use crate::analysis::ceiling;
 use itertools::Itertools;
 use record::units::{duration, percent, rough, some_of, typed_sizes};

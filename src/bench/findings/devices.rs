@@ -1,6 +1,6 @@
 //! Ranks that share a GPU, or cannot register their buffers with a NIC.
 
-use super::JobFacts;
+use super::facts::JobFacts;
 use itertools::Itertools;
 use record::units::{MIB, amount};
 use record::{Code, Finding, Placement, Port, Via};

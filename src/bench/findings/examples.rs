@@ -1,6 +1,7 @@
 //! Sound facts for the rules' tests to spoil.
 
-use super::{JobFacts, RunFacts, about_counters};
+use super::about_counters;
+use super::facts::{JobFacts, RunFacts};
 use helpers::assert_warning;
 use helpers::ports::host;
 use host::advice::{LauncherKind, Layer, Library};

@@ -1,6 +1,6 @@
 //! Ranks that are not where the user thinks.
 
-use super::JobFacts;
+use super::facts::JobFacts;
 use host::host_names::has_namesake;
 use itertools::Itertools;
 use record::units::{counted, some_of};

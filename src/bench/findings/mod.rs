@@ -5,74 +5,26 @@
 
 pub mod carriers;
 pub mod cores;
-pub mod cpu;
+pub(crate) mod cpu;
 pub mod devices;
 #[cfg(test)]
-pub mod examples;
-pub mod locality;
+pub(crate) mod examples;
+mod facts;
+pub(crate) mod locality;
 mod numa;
 pub mod path;
 pub mod port_errors;
 pub mod rails;
-pub mod settings;
+pub(crate) mod settings;
 pub mod stalls;
-pub mod table;
+pub(crate) mod table;
 mod wire;
 
-use host::advice::{LauncherKind, Library};
+pub use facts::{JobFacts, RunFacts};
+
 use host::ports;
 use itertools::Itertools;
-use record::{Carrier, Finding, Hardware, Placement, Port, RankCounters, Run};
-use std::collections::BTreeSet;
-
-/// What holds for a whole job.
-#[derive(Clone, Copy)]
-pub struct JobFacts<'a> {
-    /// By rank.
-    pub ranks: &'a [Placement],
-    /// By host.
-    pub hardware: &'a [Hardware],
-    pub launcher: LauncherKind,
-    pub library: Library,
-}
-
-impl JobFacts<'_> {
-    /// A host's active RDMA ports, those that its site means to use first.
-    fn rdma_ports(&self, host: &str) -> impl Iterator<Item = &Port> {
-        let ports = self.hardware.iter().filter(|own| own.host == host).flat_map(|own| &own.ports);
-        let active = ports.filter(|port| port.is_rdma() && port.is_active());
-        active.sorted_by_key(|port| (!port.fabric.is_dedicated(), !port.is_meant_for_rdma()))
-    }
-    fn spans_hosts(&self) -> bool {
-        self.ranks.iter().any(|rank| rank.host != self.ranks[0].host)
-    }
-    fn host(&self, rank: usize) -> &str {
-        &self.ranks[rank].host
-    }
-}
-
-/// What was read around a run.
-#[derive(Clone, Copy)]
-pub struct RunFacts<'a> {
-    pub job: JobFacts<'a>,
-    pub run: &'a Run,
-    /// Of the ranks that took part.
-    pub counters: &'a [RankCounters],
-    /// The ranks that `shared-core` covers.
-    pub crowded: &'a BTreeSet<usize>,
-}
-
-impl<'a> RunFacts<'a> {
-    fn host(&self, counters: &RankCounters) -> &'a str {
-        &self.job.ranks[counters.rank].host
-    }
-
-    /// The ports that took the messages, each with its host.
-    pub fn carriers(&self) -> Vec<(&'a str, &'a Carrier)> {
-        let hosts = carriers::hosts(self.job, self.counters).into_iter();
-        hosts.flat_map(|host| host.ports.into_iter().map(move |port| (host.name, port))).collect()
-    }
-}
+use record::{Carrier, Finding, Port};
 
 pub fn about_ranks(job: JobFacts) -> Vec<Finding> {
     let found = [locality::duplicate_hostname(job.ranks), devices::low_memlock(job)];

@@ -1,6 +1,6 @@
 //! Ranks and GPUs on another socket than the NIC that takes their messages.
 
-use super::JobFacts;
+use super::facts::JobFacts;
 use itertools::Itertools;
 use record::{Code, Finding, Hardware, PciDevice, Placement, cpu_set};
 

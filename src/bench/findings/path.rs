@@ -1,6 +1,6 @@
 //! Bytes that went another way than the user would think.
 
-use super::RunFacts;
+use super::facts::RunFacts;
 use crate::analysis::ceiling;
 use host::advice::Layer;
 use itertools::Itertools;

@@ -1,6 +1,6 @@
 //! Messages that are striped over NICs of unequal speed.
 
-use super::RunFacts;
+use super::facts::RunFacts;
 use itertools::Itertools;
 use record::units::{bit_rate, percent};
 use record::{Carrier, CarrierKind, Code, Finding, RankCounters};

@@ -1,6 +1,6 @@
 //! Time that went in a few slow samples, which a median does not show.
 
-use super::JobFacts;
+use super::facts::JobFacts;
 use itertools::Itertools;
 use record::units::{duration, figure, percent, typed_sizes};
 use record::{Code, Finding, Row, Run};

@@ -1,7 +1,8 @@
 //! Packets that the wire lost, and bytes on it that were not the job's.
 
 use super::carriers::{self, Host};
-use super::{RunFacts, stalls};
+use super::facts::RunFacts;
+use super::stalls;
 use itertools::Itertools;
 use record::units::{amount, bit_rate, percent, some_of};
 use record::{Carrier, Code, Finding, RankCounters, SocketCounters};

@@ -1,8 +1,8 @@
 //! Which GPU each rank takes.
 
-use super::Start;
+use super::start::Start;
 use crate::plan::JobOptions;
-use comm::Group;
+use comm::{Group, activity};
 use host::nearest_gpus::{self, Candidate};
 use host::probe::pcie_tree::Surroundings;
 use host::probe::{cpus, launcher};
@@ -23,6 +23,7 @@ impl GpuChoice {
     /// Opens the first of the accelerators that has a device. Call before MPI starts, which looks
     /// for a context.
     pub fn open(Start { accelerators, options, only_nccl, rail, .. }: &Start) -> Self {
+        activity::begin("opening the GPU");
         let variables = match only_nccl {
             true => ["NCCL_IB_HCA", "FI_CXI_DEVICE_NAME"].as_slice(),
             false => &["UCX_NET_DEVICES", "FI_CXI_DEVICE_NAME", "OMPI_MCA_btl_openib_if_include"],

@@ -1,25 +1,28 @@
 //! A job's life: everything before the first measurement and after the last.
 
 pub mod admission;
-mod exit_notice;
 mod gpus;
 mod introductions;
 pub mod locality;
 mod nccl;
 mod roll_call;
 mod same_task;
+mod start;
 #[cfg(test)]
 mod tests;
 pub mod watchdog;
 mod wrong_launcher;
+
+pub use start::Start;
 
 use crate::events::{Event, Sink};
 use crate::findings::{self, JobFacts, settings};
 use crate::plan::JobOptions;
 use crate::traffic::Member;
 use comm::activity::{self, Patience};
-use comm::mpi::{Communicator, Startup, Subgroup, World, library};
-use comm::{Group, Tag, abort, crash, diagnosis, rail};
+use comm::mpi::{Channel, Communicator, Startup, Subgroup, Wait, World, library};
+use comm::nccl::{Link, Peer};
+use comm::{Group, Rank, Tag, abort, crash, diagnosis, rail};
 use gpus::GpuChoice;
 use host::advice::{LauncherKind, Library};
 use host::clock::{Clock, SystemClock};
@@ -33,9 +36,13 @@ use record::{Accelerator, Environment, Finding, Via, cpu_set};
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
 const CONTROL_TAG: Tag = 3;
+const NCCL_MEETING_TAG: Tag = 9;
+/// It takes a second or two.
+const SECONDS_TO_CONNECT_NCCL: f64 = 30.0;
 
 pub struct Job<'a> {
     /// All ranks.
@@ -57,23 +64,6 @@ pub struct Job<'a> {
     library: Library,
     slow_settings: Vec<Finding>,
     members: OnceCell<Vec<Member>>,
-}
-
-/// What must be known before MPI starts.
-#[derive(Default)]
-pub struct Start {
-    pub options: JobOptions,
-    /// The kinds of GPU to try in turn, if any is needed.
-    pub accelerators: Vec<Accelerator>,
-    /// NCCL carries some of the job's messages, or all.
-    pub nccl: bool,
-    pub only_nccl: bool,
-    pub mpi: Startup,
-    /// For a job that expects dead links: how long to wait for a rank. Control traffic then goes to
-    /// and from rank 0 only.
-    pub dead_after: Option<Duration>,
-    /// The NIC to keep to.
-    pub rail: Option<String>,
 }
 
 /// Starts MPI, makes sure that every rank has the same `task`, and runs `work`. The sink hears of
@@ -107,7 +97,8 @@ pub fn run(
     watchdog::start(start.options.timeout, sink.clone());
     crash::catch_signals();
     diagnosis::set_library(library::loaded());
-    let devices = Devices::open(&start);
+    let gpu = (!start.accelerators.is_empty()).then(|| GpuChoice::open(&start));
+    let nccl = NcclUse::start(start.nccl);
     let (world, started) = start_mpi(&start);
     // The library may have put handlers of its own in place.
     crash::catch_signals();
@@ -137,7 +128,7 @@ pub fn run(
             let allowed = cpu_set(&cpus::allowed().unwrap_or_default());
             let clock = SystemClock::start(Limits::find(Path::new("/"), allowed));
             let outcome = same_task::agree(group, task)
-                .and_then(|()| Job::new(&world, group, &clock, start.options, devices))
+                .and_then(|()| Job::new(&world, group, &clock, start.options, gpu, nccl))
                 .and_then(|job| work(&Job { absent, ..job }));
             conclude(group, outcome, &mut sink)
         }
@@ -154,27 +145,9 @@ pub fn run(
     status
 }
 
-/// What is opened before MPI starts.
-struct Devices {
-    gpu: Option<GpuChoice>,
-    nccl: NcclUse,
-}
-
-impl Devices {
-    fn open(start: &Start) -> Self {
-        let gpu = (!start.accelerators.is_empty()).then(|| {
-            activity::begin("opening the GPU");
-            GpuChoice::open(start)
-        });
-        Self { gpu, nccl: NcclUse::start(start.nccl) }
-    }
-}
-
-const STARTING_MPI: &str = "starting MPI";
-
 /// MPI starts even without what was asked of it, so that one rank can speak for all.
 fn start_mpi(start: &Start) -> (World, Result<()>) {
-    activity::begin(STARTING_MPI);
+    activity::begin(watchdog::STARTING_MPI);
     let mut started = if start.mpi.session { library::require_mpi4("-I") } else { Ok(()) };
     let notice = wrong_launcher::in_case_mpi_dies();
     let world =
@@ -195,7 +168,8 @@ impl<'a> Job<'a> {
         group: &'a dyn Group,
         clock: &'a SystemClock,
         options: JobOptions,
-        Devices { gpu, nccl }: Devices,
+        gpu: Option<GpuChoice>,
+        nccl: NcclUse,
     ) -> Result<Self> {
         let accelerator = gpu.as_ref().map_or(Ok(None), |own| own.settle(group, &world.host))?;
         let nccl = nccl.on_present_gpu();
@@ -213,7 +187,7 @@ impl<'a> Job<'a> {
         }
         let environment = Environment {
             mpi_library: Some(library::version()),
-            mpi_picked: comm::mpi::library::PICKED.get().cloned(),
+            mpi_picked: library::PICKED.get().cloned(),
             nccl_library,
             launcher: Launcher::detect().map(|launcher| launcher.name.into()),
             ranks,
@@ -273,6 +247,31 @@ impl<'a> Job<'a> {
         let hosts = self.group.broadcast(0, &hosts)?.into_iter().enumerate();
         let members = hosts.map(|(job_rank, host)| Member { job_rank, host }).collect();
         Ok(self.members.get_or_init(|| members))
+    }
+
+    /// For a peer that MPI is sure to reach.
+    pub fn nccl_peer(&self, peer: Rank) -> Result<Peer<'_>> {
+        let host = &self.members()?[peer].host;
+        activity::begin(format!("connecting NCCL to rank {peer} on {host}"));
+        let patience =
+            Duration::from_secs_f64(self.options.timeout.unwrap_or(SECONDS_TO_CONNECT_NCCL));
+        let channel = Channel {
+            communicator: self.world,
+            peer,
+            tag: NCCL_MEETING_TAG,
+            wait: Wait::default(),
+        };
+        Ok(Peer { channel, host, deadline: Instant::now() + patience })
+    }
+
+    /// Collective. After one failure, a sweep does not wait again for each of its plans.
+    pub fn nccl_link(&self, peer: Option<Rank>) -> Result<Option<Arc<Link>>> {
+        if let Some(failure) = self.nccl.refusal.get() {
+            return Err(failure.clone());
+        }
+        let connect = |peer| self.nccl.links.borrow_mut().connect(&self.nccl_peer(peer)?);
+        let link = self.group.agree(peer.map(connect).transpose());
+        link.map_err(|failure| self.nccl.refusal.get_or_init(|| failure).clone())
     }
 }
 

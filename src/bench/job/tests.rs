@@ -5,7 +5,6 @@ use super::*;
 use crate::engine::Engine;
 use crate::events::Sample;
 use crate::plan::Plan;
-use comm::mpi::{Channel, Wait};
 use memory::BufferPool;
 use record::catalog;
 use std::env;

@@ -12,6 +12,8 @@ use std::time::Duration;
 const LONGEST_TICK: f64 = 0.5;
 pub const BASE_SECONDS: f64 = 60.0;
 const SLOWEST_BYTES_PER_SECOND: f64 = 1e6;
+/// A hang in this activity has advice of its own.
+pub(super) const STARTING_MPI: &str = "starting MPI";
 
 /// `timeout` replaces the default allowance, in seconds.
 pub fn start(timeout: Option<f64>, mut sink: impl Sink + Send + 'static) {
@@ -63,7 +65,7 @@ fn give_up(activity: &Activity, limit: f64, sink: &mut dyn Sink) -> ! {
         abort::end(status);
     }
     let usual = match &*activity.doing {
-        super::STARTING_MPI => {
+        STARTING_MPI => {
             "check that all ranks load the same MPI, and ping between neighbours in the list of hosts"
         }
         _ => "check that link and the other ranks",

@@ -1,9 +1,10 @@
 //! Explaining a launcher that does not match the MPI library.
 
-use super::exit_notice::ExitNotice;
 use comm::mpi::library;
 use host::probe::launcher::{self, Launcher, SRUN};
 use record::failure::Failure;
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
 
 fn fix(launcher: &Launcher) -> String {
     match launcher.name {
@@ -11,7 +12,7 @@ fn fix(launcher: &Launcher) -> String {
             "use `srun --mpi={}` (`srun --mpi=list` shows the choices)",
             library::srun_plugin()
         ),
-        _ if comm::mpi::library::PICKED.get().is_some() => {
+        _ if library::PICKED.get().is_some() => {
             "use the mpirun that came with that library, or set LINKGAUGE_MPI to the path of this launcher's libmpi"
                 .into()
         }
@@ -43,4 +44,23 @@ pub fn in_case_mpi_dies() -> Option<ExitNotice> {
         library::name(),
         fix(&launcher)
     ))
+}
+
+/// Prints its line to stderr if this process ends before the value is dropped.
+pub struct ExitNotice(Child);
+
+impl ExitNotice {
+    fn new(line: &str) -> Option<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", r#"read -r _ || printf '%s\n' "$0" >&2"#, line]).stdin(Stdio::piped());
+        shell.spawn().ok().map(Self)
+    }
+}
+
+impl Drop for ExitNotice {
+    fn drop(&mut self) {
+        // A shell that is already gone has nothing left to say.
+        let _ = self.0.stdin.as_mut().map(|pipe| pipe.write_all(b"\n"));
+        let _ = self.0.wait();
+    }
 }
