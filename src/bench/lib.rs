@@ -1,7 +1,8 @@
 //! The benchmarks. `program::main` is all of `bibw`, `bw` and `latency`.
 //!
-//! `tables` runs a benchmark's plans, `engine` times each size, and `traffic/patterns/stream.rs` has
-//! the windowed Isend and Irecv. The buffers come from the crate `memory`.
+//! From there, `flags/request.rs` makes the plans, `tables` runs them, and `engine` times each size.
+//! `traffic/timed_loop.rs` repeats one iteration, and `traffic/patterns/stream.rs` has that of `bibw`
+//! and `bw`: the windowed Isend and Irecv. The buffers come from the crate `memory`.
 
 // The build without MPI keeps what its commands share with those that measure.
 #![cfg_attr(not(feature = "mpi"), allow(dead_code, unused_imports))]

@@ -2,19 +2,16 @@
 
 use crate::events::{Event, Sink};
 use crate::flags::job::OutputOptions;
-use crate::job::Job;
-use crate::job::Start;
+use crate::job::{Job, Start};
 use crate::output::Output;
-use crate::plan::Plan;
 use crate::plan::Tables;
 use crate::runner::Runner;
 use crate::task::Task;
 use memory::MemoryPlan;
-use record::Code;
-use record::Derived;
 use record::catalog::Parameter;
 use record::failure::{Result, cause};
 use record::files::{self, OutputFile};
+use record::{Code, Derived};
 use std::path::Path;
 
 impl Task for Tables {
@@ -38,41 +35,37 @@ impl Task for Tables {
     }
 
     fn run(&self, job: &Job, options: &OutputOptions, output: &mut Output) -> Result<()> {
-        run(job, &self.0, options, output)
-    }
-}
-
-fn run(job: &Job, plans: &[Plan], options: &OutputOptions, output: &mut Output) -> Result<()> {
-    let mut plans = plans.to_vec();
-    for plan in plans.iter_mut().filter(|plan| plan.benchmark.has(Parameter::Pairs)) {
-        plan.parameters.pairs.get_or_insert(job.group.size() / 2);
-    }
-    if options.device_ignored {
-        output.emit(Event::Finding(Code::DeviceIgnored.warning(
+        let mut plans = self.0.clone();
+        for plan in plans.iter_mut().filter(|plan| plan.benchmark.has(Parameter::Pairs)) {
+            plan.parameters.pairs.get_or_insert(job.group.size() / 2);
+        }
+        if options.device_ignored {
+            output.emit(Event::Finding(Code::DeviceIgnored.warning(
             "this host-only tree measures host memory whatever the operands say; for GPU buffers, \
              install a tree without --host-only"
                 .into(),
         )))?;
-    }
-    let runner = Runner::new(job, &plans, output)?;
-    let directory = options.validation_log.as_deref().filter(|_| job.group.is_root());
-    let Some(log) = job.group.agree(directory.map(open_log).transpose())? else {
-        return runner.run_all(output).map(drop);
-    };
-    let (mut name, mut text) = (String::new(), String::new());
-    let outcome = runner.run_all(&mut |event: Event| {
-        match &event {
-            Event::RunStarted(run) => name = run.name(),
-            Event::Row(row) if row.valid == Some(true) => {
-                text += &format!("{name} at size {}: Pass\n", row.size)
-            }
-            Event::Failure(failure) => text += &format!("{}\n", failure.message),
-            _ => {}
         }
-        output.emit(event)
-    });
-    log.replace(text.as_bytes())?;
-    outcome.map(drop)
+        let runner = Runner::new(job, &plans, output)?;
+        let directory = options.validation_log.as_deref().filter(|_| job.group.is_root());
+        let Some(log) = job.group.agree(directory.map(open_log).transpose())? else {
+            return runner.run_all(output).map(drop);
+        };
+        let (mut name, mut text) = (String::new(), String::new());
+        let outcome = runner.run_all(&mut |event: Event| {
+            match &event {
+                Event::RunStarted(run) => name = run.name(),
+                Event::Row(row) if row.valid == Some(true) => {
+                    text += &format!("{name} at size {}: Pass\n", row.size)
+                }
+                Event::Failure(failure) => text += &format!("{}\n", failure.message),
+                _ => {}
+            }
+            output.emit(event)
+        });
+        log.replace(text.as_bytes())?;
+        outcome.map(drop)
+    }
 }
 
 fn open_log(directory: &Path) -> Result<OutputFile> {

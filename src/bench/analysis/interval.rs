@@ -7,7 +7,7 @@
 use record::statistics::{mean, scatter, student};
 use std::f64::consts::PI;
 
-pub const FEWEST_SAMPLES: usize = 10;
+const FEWEST_SAMPLES: usize = 10;
 
 pub fn for_mean(series: &[f64]) -> Option<(f64, f64)> {
     if series.len() < FEWEST_SAMPLES {

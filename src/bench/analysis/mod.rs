@@ -1,8 +1,8 @@
 //! From the times of a size to its row, and from rows to the shape of their curve.
 
-pub mod batch;
+pub(crate) mod batch;
 pub mod breaks;
 pub mod ceiling;
 mod interval;
-pub mod overlap;
-pub mod samples;
+pub(crate) mod overlap;
+pub(crate) mod samples;

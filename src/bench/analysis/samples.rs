@@ -20,16 +20,6 @@ pub struct Formula {
 }
 
 impl Formula {
-    /// The time of one of `messages` that travel one after the other.
-    pub fn latency(bytes: u64, messages: usize) -> Self {
-        Self { unit: Unit::Microseconds, bytes, messages }
-    }
-
-    /// The bytes of `messages` over the time.
-    pub fn bandwidth(bytes: u64, messages: usize) -> Self {
-        Self { unit: Unit::MegabytesPerSecond, bytes, messages }
-    }
-
     pub fn figure(&self, nanoseconds: f64) -> f64 {
         let microseconds = nanoseconds / 1e3 / self.messages as f64;
         match self.unit {

@@ -1,7 +1,8 @@
 //! The time that a rank could not run, of that in which a size was timed.
 
+use crate::analysis::batch::Batch;
 use crate::analysis::samples::Samples;
-use crate::traffic::{Batch, Spans};
+use crate::traffic::Spans;
 use host::clock::Clock;
 use host::probe::cpu_time::Withheld;
 use record::CpuLoss;

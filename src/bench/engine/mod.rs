@@ -1,6 +1,7 @@
 //! The one engine: it measures a plan on a group of ranks, by a clock, and tells a sink.
 
 mod cpu_meter;
+mod phase;
 mod sampler;
 #[cfg(test)]
 mod simulated;
@@ -15,15 +16,14 @@ use crate::events::{Event, Sink, Step};
 use crate::findings::table::{self, Instability};
 use crate::plan::{DataCheck, Plan};
 use crate::traffic::{
-    self, BufferNeeds, Buffers, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role,
-    Tally, Volume,
+    self, BufferNeeds, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role, Tally,
+    Volume,
 };
 use comm::abort::OrAbort;
-use comm::activity::{self, Patience};
 use comm::nccl::Link;
-use comm::{Group, Reduction, diagnosis};
+use comm::{Children, Group, Reduction, activity, diagnosis};
 use host::clock::Clock;
-use host::diagnosis::{Symptom, Transfer};
+use host::diagnosis::Symptom;
 use host::probe::pages;
 use memory::message::Message;
 use memory::{BufferPool, Gpu};
@@ -135,16 +135,14 @@ impl<'a> Engine<'a> {
 
     /// Collective. Measures some of the plan's sizes, in a pool that meets its needs.
     pub fn run(&self, sizes: &[u64], pool: &BufferPool, sink: &mut dyn Sink) -> Result<()> {
-        let outcome = self.run_sizes(sizes, pool, sink);
-        if let Err(failure) = &outcome {
-            // The first failure is the one to report.
-            let _ = sink.emit(Event::Failure(failure));
-        }
-        outcome
+        // The first failure is the one to report.
+        self.run_sizes(sizes, pool, sink).inspect_err(|own| _ = sink.emit(Event::Failure(own)))
     }
 
     fn run_sizes(&self, sizes: &[u64], pool: &BufferPool, sink: &mut dyn Sink) -> Result<()> {
-        let _children = self.group.agree(self.pattern.fork(self.plan, &self.role))?;
+        // They live until after the last size.
+        let forks = self.plan.parameters.forks[self.role.side as usize];
+        let _children = self.group.agree(Children::fork(forks))?;
         let mut run = self.plan.empty_run();
         let mut unstable = Vec::new();
         for &size in sizes {
@@ -172,11 +170,10 @@ impl<'a> Engine<'a> {
         assert_eq!(self.nccl.is_some(), needs_link, "the messages go the way that the record says");
         let message = self.pattern.message(plan, size);
         let mut measurement = self.measurement(size, &message);
-        measurement.window = window::choose(self, &measurement, pool)?;
+        measurement.window = window::choose(&*self.pattern, &measurement, pool)?;
 
         let expected = self.pattern.expected_data();
-        let mut buffers = self.begin("timing", &measurement, pool);
-        let traffic = self.pattern.start(&measurement, &mut buffers)?;
+        let (buffers, traffic) = phase::begin("timing", &*self.pattern, &measurement, pool)?;
         expected.fill(&measurement, &buffers, Pass::Timed).or_abort();
         activity::forget_progress();
         let formula = self.pattern.formula(&measurement);
@@ -194,7 +191,8 @@ impl<'a> Engine<'a> {
         drop(buffers);
         if self.needs_validation_pass() {
             // That pass can say which message it was.
-            wrong = validation::run(self, &measurement, timed.iterations, pool)?.or(wrong);
+            wrong =
+                validation::run(&*self.pattern, &measurement, timed.iterations, pool)?.or(wrong);
         }
         let received_intact = wrong.is_none();
         let own_failure = wrong.map(|cause| wrong_data(plan, size, &cause));
@@ -241,32 +239,6 @@ impl<'a> Engine<'a> {
             window,
             validating: false,
         }
-    }
-
-    /// Tells the watchdog what to expect, and takes the memory.
-    fn begin(&self, phase: &str, measurement: &Measurement, pool: &BufferPool) -> Buffers {
-        let peers = match self.role.peers()[..] {
-            [peer] => {
-                format!("rank {} on {}", self.members[peer].job_rank, self.members[peer].host)
-            }
-            ref peers => format!("{} peers", peers.len()),
-        };
-        let (name, size) = (self.plan.benchmark.name, measurement.size);
-        let memory = self.plan.memory.kind(self.role.side).noun();
-        let via = if self.nccl.is_some() { " via NCCL" } else { "" };
-        let doing = format!("{phase} {name}{via} at size {size} in {memory} memory, with {peers}");
-        let messages = self.pattern.formula(measurement).messages as u64;
-        let needs = self.pattern.buffer_needs(measurement);
-        let own_host = &self.members[self.group.rank()].host;
-        let transfer = Transfer {
-            size,
-            in_flight: measurement.window * self.role.most_peers(),
-            is_local: self.role.peers().iter().all(|&peer| self.members[peer].host == *own_host),
-            is_one_sided: self.plan.benchmark.is_one_sided(),
-            mpi_allocates: needs.held_by_mpi > 0,
-        };
-        activity::begin_transfer(doing, Patience::Bytes(size.saturating_mul(messages)), transfer);
-        needs.take_from(pool).or_abort()
     }
 }
 

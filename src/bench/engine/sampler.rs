@@ -2,10 +2,12 @@
 //! rest on times that all ranks share.
 
 use super::cpu_meter::CpuMeter;
-use crate::analysis::samples::{Samples, SingleTimes};
+use crate::analysis::batch::Batch;
+use crate::analysis::samples::{Formula, Samples, SingleTimes};
 use crate::events::{Event, Sample, Sink};
 use crate::plan::Stop;
-use crate::traffic::{Batch, Formula, Measurement, Traffic};
+use crate::traffic::Measurement;
+use crate::traffic::timed_loop::Traffic;
 use comm::Reduction;
 use comm::abort::OrAbort;
 use record::failure::Result;
@@ -21,7 +23,7 @@ const MOST_GROWTH: u64 = 4;
 
 pub struct Sampler<'a> {
     measurement: &'a Measurement<'a>,
-    traffic: Box<dyn Traffic + 'a>,
+    traffic: Traffic<'a>,
     formula: Formula,
     sink: &'a mut dyn Sink,
     /// Of the mean over the source ranks.
@@ -35,7 +37,7 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(
         measurement: &'a Measurement,
-        traffic: Box<dyn Traffic + 'a>,
+        traffic: Traffic<'a>,
         formula: Formula,
         sink: &'a mut dyn Sink,
     ) -> Self {
@@ -69,7 +71,7 @@ impl<'a> Sampler<'a> {
                 self.for_time(seconds * 1e9, precision, fewest)?
             }
         };
-        let is_mean_over_ranks = self.source_ranks > 1 && !self.traffic.has_common_times();
+        let is_mean_over_ranks = self.source_ranks > 1 && !self.traffic.has_common_times;
         if is_mean_over_ranks && let Some(own) = self.own_singles.take() {
             self.samples.singles = Some(self.pool_singles(&own)?);
         }

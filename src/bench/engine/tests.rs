@@ -1,16 +1,17 @@
 //! The engine and every benchmark, without MPI. Each value is worked out from the made-up network.
 
 use super::*;
+use crate::analysis::samples::Formula;
 use crate::engine::simulated::{self, Network, ThreadClock};
 use crate::events::Sample;
 use crate::flags::request;
 use crate::job::admission::Needs;
 use crate::plan::Parameters;
-use crate::traffic::{Formula, TimedLoop, Traffic, TwoSided};
+use crate::traffic::Buffers;
+use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
 use comm::Transport;
 use record::failure::FailureCode;
-use record::{DataLayout, Packing};
-use record::{Side, catalog};
+use record::{DataLayout, Packing, Side, catalog};
 use strum::VariantArray;
 
 /// A message of 1000 bytes takes 1 us to leave, and 1 us more to arrive.
@@ -294,7 +295,7 @@ impl Pattern for Ring {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         TimedLoop::new(measurement, buffers).two_sided(PassOn(measurement))
     }
 }

@@ -1,8 +1,9 @@
 //! The traffic again, untimed, with a slot and contents of its own for every message.
 
-use super::Engine;
+use super::phase;
+use crate::analysis::batch::Batch;
 use crate::plan::DataCheck;
-use crate::traffic::{Batch, Measurement, Pass};
+use crate::traffic::{Measurement, Pass, Pattern};
 use comm::abort::OrAbort;
 use memory::{BufferPool, whole_pages};
 use record::failure::Result;
@@ -19,7 +20,7 @@ pub fn measurement<'a>(timed: &Measurement<'a>) -> Measurement<'a> {
 
 /// Collective. What arrived wrong on this rank, if anything.
 pub fn run(
-    engine: &Engine,
+    pattern: &dyn Pattern,
     timed: &Measurement,
     timed_iterations: u64,
     pool: &BufferPool,
@@ -33,9 +34,8 @@ pub fn run(
     };
     let measurement = measurement(timed);
     let windows = iterations * timed.window.div_ceil(measurement.window) as u64;
-    let mut buffers = engine.begin("checking", &measurement, pool);
-    let mut traffic = engine.pattern.start(&measurement, &mut buffers)?;
-    let expected = engine.pattern.expected_data();
+    let (buffers, mut traffic) = phase::begin("checking", pattern, &measurement, pool)?;
+    let expected = pattern.expected_data();
     let sets = buffers.send.layout().sets as u64;
     let mut wrong = None;
     for round in 0..windows.div_ceil(sets) {

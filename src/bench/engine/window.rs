@@ -1,8 +1,9 @@
 //! The shortest window whose fixed cost, one round trip, still vanishes.
 
-use super::Engine;
+use super::phase;
 use super::sampler::mean_over_sources;
-use crate::traffic::{Batch, Measurement};
+use crate::analysis::batch::Batch;
+use crate::traffic::{Measurement, Pattern};
 use memory::BufferPool;
 use record::failure::Result;
 use record::units::{KIB, MIB};
@@ -20,15 +21,14 @@ const LARGEST_BURST: u64 = MIB;
 const SLOWEST_RETRIED_NS: f64 = 500e6;
 
 /// Collective.
-pub fn choose(engine: &Engine, full: &Measurement, pool: &BufferPool) -> Result<usize> {
-    let sampling = &engine.plan.sampling;
+pub fn choose(pattern: &dyn Pattern, full: &Measurement, pool: &BufferPool) -> Result<usize> {
+    let sampling = &full.plan.sampling;
     let Some(shortest) = sampling.shortest_window else { return Ok(full.window) };
     if full.window <= shortest || (full.size < SMALLEST_MESSAGE && !sampling.under_deadline) {
         return Ok(full.window);
     }
-    let mut message = time_of_a_message(engine, full, 1, pool)?;
-    let round_trip = time_of_a_barrier(full)?;
-    let round_trip = round_trip as f64;
+    let mut message = time_of_a_message(pattern, full, 1, pool)?;
+    let round_trip = time_of_a_barrier(full)? as f64;
     let mut long_enough = SHORTEST_ITERATION_NS.max(ROUND_TRIPS_IN_ITERATION * round_trip);
     if sampling.under_deadline {
         long_enough = long_enough.min(LONG_ITERATION_NS.max(FEWEST_ROUND_TRIPS * round_trip));
@@ -39,7 +39,7 @@ pub fn choose(engine: &Engine, full: &Measurement, pool: &BufferPool) -> Result<
         && trial as u64 * full.size <= LARGEST_BURST
         && trial as f64 * message < long_enough
     {
-        message = message.max(time_of_a_message(engine, full, trial, pool)?);
+        message = message.max(time_of_a_message(pattern, full, trial, pool)?);
         trial *= 4;
     }
     let window = ((long_enough / message).ceil() as usize).max(shortest);
@@ -49,14 +49,13 @@ pub fn choose(engine: &Engine, full: &Measurement, pool: &BufferPool) -> Result<
 
 /// In a window of this length, and the better of two tries.
 fn time_of_a_message(
-    engine: &Engine,
+    pattern: &dyn Pattern,
     full: &Measurement,
     window: usize,
     pool: &BufferPool,
 ) -> Result<f64> {
     let trial = Measurement { window, ..*full };
-    let mut buffers = engine.begin("sizing the window for", &trial, pool);
-    let mut traffic = engine.pattern.start(&trial, &mut buffers)?;
+    let (_buffers, mut traffic) = phase::begin("sizing the window for", pattern, &trial, pool)?;
     let mut try_once = || -> Result<f64> {
         let mut batch = [Batch::of(1)];
         traffic.run(&mut batch);

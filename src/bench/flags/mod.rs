@@ -7,5 +7,5 @@ mod index_file;
 pub mod job;
 pub mod request;
 pub mod sizes;
-pub mod spelling;
-pub mod usage;
+pub(crate) mod spelling;
+pub(crate) mod usage;

@@ -3,13 +3,12 @@
 use super::benchmark::{Flags, Graph, SamplingFlags, TypeChoice};
 use super::help;
 use super::identity::OsuMode;
+use super::index_file;
 use super::job::Options;
 use super::sizes::Sizes;
-use crate::flags::index_file;
 use crate::plan::{DataCheck, Parameters, Plan, Sampling, Stop, Tables};
-use clap::FromArgMatches;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, Command};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use itertools::Itertools;
 use memory::MemoryPlan;
 use memory::message::Message;
@@ -157,15 +156,12 @@ fn sampling(flags: &Flags) -> Sampling {
         None => time_per_size.map_or(Stop::AfterCount, Stop::after),
     };
     Sampling {
-        only_timed_counts: false,
         iterations: flags.iterations,
         warmup: flags.warmup,
         stop,
         percentiles: tail_lat.clone().map(|list| list.0).unwrap_or_default(),
-        shortest_window: None,
-        under_deadline: false,
-        batch_iterations: None,
         quick,
+        ..Sampling::default()
     }
 }
 

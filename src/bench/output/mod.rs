@@ -9,7 +9,7 @@ mod recorder;
 mod repeats;
 mod result_file;
 pub mod style;
-pub mod table;
+mod table;
 mod wide;
 
 use crate::events::{Event, Sink};

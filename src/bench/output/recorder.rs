@@ -1,12 +1,11 @@
 //! The record as it grows from events, and who is told of each change.
 
-use super::exporters::Show;
+use super::exporters::{Exporter, Show};
+use super::progress::Progress;
 use super::repeats::Repeats;
 use super::result_file::{ResultFile, TimeShare, save_result};
 use crate::events::Event;
 use crate::flags::job::OutputOptions;
-use crate::output::exporters::Exporter;
-use crate::output::progress::Progress;
 use itertools::Itertools;
 use record::failure::{Failure, FailureCode, Result, tell};
 use record::files::{self, OutputFile};

@@ -1,6 +1,7 @@
 //! How the output should look.
 
 use record::formats::Format;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
     pub format: Format,

@@ -12,9 +12,10 @@ use crate::tunables::{self, Route, Tunable};
 use comm::mpi::settings as library_settings;
 use itertools::Itertools;
 use memory::Gpu;
-use record::Variables;
 use record::failure::Result;
-use record::{Carrier, Code, Finding, LOOPBACK, RankCounters, Row, Run, TransportEvidence};
+use record::{
+    Carrier, Code, Finding, LOOPBACK, RankCounters, Row, Run, TransportEvidence, Variables,
+};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 
@@ -146,7 +147,7 @@ impl<'a> Evidence<'a> {
             run.breaks = breaks::in_table(run);
         }
         if !run.breaks.is_empty() {
-            let (tunables, present) = crate::runner::settings_behind(job, run);
+            let (tunables, present) = settings_behind(job, run);
             breaks::name_settings(&mut run.breaks, &tunables, &present);
             found.extend(findings::table::dip(run));
         }

@@ -9,7 +9,7 @@ use record::failure::Result;
 use record::{Run, Skipped};
 
 pub struct Grid<'a> {
-    runner: Runner<'a>,
+    pub runner: Runner<'a>,
     /// One for each plan that can run here.
     pub runs: Vec<Run>,
     pub skipped: Vec<Skipped>,
@@ -55,17 +55,12 @@ impl<'a> Grid<'a> {
         sink.emit(Event::Steps(cells.len()))?;
         for (run, size) in cells {
             sink.emit(Event::Step(Step::Alike("measuring")))?;
-            let Run { rows, link_rate_mb_s, .. } = self.measure(run, size, sink)?;
+            let Run { rows, link_rate_mb_s, .. } = self.runner.measure(run, size, sink)?;
             for row in rows {
                 self.runs[run].insert(row.clone());
                 sink.emit(Event::GridRow { run, row, link_rate_mb_s })?;
             }
         }
         Ok(())
-    }
-
-    /// Collective. One size of one run, of which the sink hears only what went wrong.
-    pub fn measure(&self, run: usize, size: u64, sink: &mut dyn Sink) -> Result<Run> {
-        self.runner.measure(run, size, sink)
     }
 }

@@ -29,11 +29,7 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// Collective. Gets the memory for all the plans, or refuses them.
     pub fn new(job: &'a Job, plans: &'a [Plan], sink: &mut dyn Sink) -> Result<Self> {
-        let mut needs = Needs::default();
-        let mut engines = Vec::new();
-        for plan in plans {
-            engines.push(engine_for(job, plan, &mut needs)?);
-        }
+        let (engines, needs) = engines_for(job, plans)?;
         admission::check(job, &needs)?;
         Self::admitted(job, engines, &needs, sink)
     }
@@ -56,9 +52,7 @@ impl<'a> Runner<'a> {
         with_copies: bool,
         sink: &mut dyn Sink,
     ) -> Result<Option<Self>> {
-        let mut needs = Needs::default();
-        let engines = plans.iter().map(|plan| engine_for(job, plan, &mut needs));
-        let engines = engines.collect::<Result<Vec<_>>>()?;
+        let (engines, needs) = engines_for(job, plans)?;
         if admission::check(job, &needs).is_err() {
             return Ok(None);
         }
@@ -115,6 +109,13 @@ impl<'a> Runner<'a> {
         evidence.finish(&mut run, sink)?;
         Ok(run)
     }
+}
+
+/// Collective.
+fn engines_for<'a>(job: &'a Job, plans: &'a [Plan]) -> Result<(Vec<Engine<'a>>, Needs)> {
+    let mut needs = Needs::default();
+    let engines = plans.iter().map(|plan| engine_for(job, plan, &mut needs));
+    Ok((engines.collect::<Result<_>>()?, needs))
 }
 
 /// Collective. Adds the plan's memory to `needs`.

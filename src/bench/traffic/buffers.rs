@@ -1,7 +1,7 @@
 //! The memory that one size needs.
 
-use super::Measurement;
-use comm::{Messages, Staging, TransportSetup};
+use super::measurement::Measurement;
+use comm::{Direction, Messages, Staging, TransportSetup};
 use memory::{Allocation, Buffer, BufferPool, MemorySource, SlotLayout, Slots, whole_pages};
 use record::failure::Result;
 
@@ -111,37 +111,26 @@ fn depth(measurement: &Measurement) -> usize {
     /// Inside a host, more would fall out of the CPU's caches between MPI's copy and the GPU's.
     const MOST_BYTES_IN_HOST: usize = 4 << 20;
     const MOST_BYTES_BETWEEN_HOSTS: usize = 32 << 20;
-    let Measurement { plan, role, group, members, window, .. } = *measurement;
+    let Measurement { plan, role, window, .. } = *measurement;
     // A rank with host buffers runs ahead, so that its peer never waits for the next chunk.
     if !plan.memory.kind(role.side).is_on_gpu() {
         return window.max(2 * FEWEST);
     }
-    let is_local =
-        role.peers().iter().all(|&peer| members[peer].host == members[group.rank()].host);
-    let most = if is_local { MOST_BYTES_IN_HOST } else { MOST_BYTES_BETWEEN_HOSTS };
+    let most = if measurement.is_local() { MOST_BYTES_IN_HOST } else { MOST_BYTES_BETWEEN_HOSTS };
     window.min(most / chunk_bytes(measurement).max(1)).max(FEWEST)
 }
 
 impl Buffers {
-    pub fn sends(&self, measurement: &Measurement) -> Messages {
+    pub fn messages(&self, measurement: &Measurement, direction: Direction) -> Messages {
         let Measurement { role, message, window, .. } = *measurement;
-        if !role.sends() {
-            return Messages::none(self.send.clone());
+        let (slots, datatype, peers) = match direction {
+            Direction::Send => (&self.send, &message.sent, &role.sends_to),
+            Direction::Receive => (&self.receive, &message.received, &role.receives_from),
+        };
+        if peers.is_empty() {
+            return Messages::none(slots.clone());
         }
-        Messages::new(self.send.clone(), message.sent.clone(), role.sends_to.clone(), window)
-    }
-
-    pub fn receives(&self, measurement: &Measurement) -> Messages {
-        let Measurement { role, message, window, .. } = *measurement;
-        if !role.receives() {
-            return Messages::none(self.receive.clone());
-        }
-        Messages::new(
-            self.receive.clone(),
-            message.received.clone(),
-            role.receives_from.clone(),
-            window,
-        )
+        Messages::new(slots.clone(), datatype.clone(), peers.clone(), window)
     }
 
     pub fn transport_setup(&self, measurement: &Measurement) -> TransportSetup {
@@ -151,8 +140,8 @@ impl Buffers {
             pinned: self.scratch.clone(),
         };
         TransportSetup {
-            sends: self.sends(measurement),
-            receives: self.receives(measurement),
+            sends: self.messages(measurement, Direction::Send),
+            receives: self.messages(measurement, Direction::Receive),
             staging: measurement.plan.memory.staged.then_some(staging),
             nccl: measurement.nccl.cloned(),
         }

@@ -1,6 +1,7 @@
 //! Filling the slots before their traffic, and checking them afterwards.
 
-use super::{Buffers, Measurement};
+use super::buffers::Buffers;
+use super::measurement::Measurement;
 use comm::{Direction, Rank, activity};
 use memory::Slots;
 use memory::message::Matrix;

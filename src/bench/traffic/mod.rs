@@ -2,17 +2,15 @@
 
 mod buffers;
 mod expected;
+mod measurement;
 mod pattern;
 mod patterns;
 mod tally;
-mod timed_loop;
+pub(crate) mod timed_loop;
 
 pub use buffers::{BufferNeeds, Buffers};
-pub use expected::{ExpectedData, Pass};
-pub use pattern::{GroupLimits, Measurement, Member, Pattern, RankContext, Role};
+pub use expected::Pass;
+pub use measurement::{GroupLimits, Measurement, Member, RankContext, Role};
+pub use pattern::Pattern;
 pub use patterns::pattern;
-pub use tally::{Spans, Tallied, Tally, Volume};
-pub use timed_loop::{Iteration, Pacing, TimedLoop, Traffic, TwoSided};
-
-pub use crate::analysis::batch::Batch;
-pub use crate::analysis::samples::Formula;
+pub use tally::{Spans, Tally, Volume};

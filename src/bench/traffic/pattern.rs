@@ -1,31 +1,31 @@
-//! What a benchmark tells the engine, and what it gets to work with.
+//! What a benchmark tells the engine.
 
-use super::expected::MessageContents;
-use super::{Batch, BufferNeeds, Buffers, ExpectedData, Formula, Tally, Traffic};
+use super::buffers::{BufferNeeds, Buffers};
+use super::expected::{ExpectedData, MessageContents};
+use super::measurement::{Measurement, RankContext, Role};
+use super::timed_loop::Traffic;
+use crate::analysis::batch::Batch;
+use crate::analysis::samples::Formula;
 use crate::plan::Plan;
-use comm::nccl::Link;
-use comm::{Children, Group, Rank};
-use host::clock::Clock;
-use itertools::Itertools;
 use memory::message::Message;
+use record::Row;
 use record::failure::Result;
-use record::{Row, Side};
-use std::sync::Arc;
 
-/// The provided methods suit two-sided messages.
+/// The provided methods suit a ping-pong of two-sided messages between two ranks.
 pub trait Pattern: Sync {
     /// This rank's part, or why the group cannot run the benchmark.
-    fn role(&self, context: &RankContext) -> Result<Role>;
+    fn role(&self, context: &RankContext) -> Result<Role> {
+        Role::exchange(context)
+    }
 
     /// From the time of an iteration to the figure.
-    fn formula(&self, measurement: &Measurement) -> Formula;
+    fn formula(&self, measurement: &Measurement) -> Formula {
+        measurement.latency(2)
+    }
 
     /// Sets up the traffic of one size. Every rank calls it, outside the timing.
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>>;
+    fn start<'a>(&self, measurement: &'a Measurement, buffers: &mut Buffers)
+    -> Result<Traffic<'a>>;
 
     fn message(&self, plan: &Plan, size: u64) -> Message {
         let parameters = &plan.parameters;
@@ -44,11 +44,6 @@ pub trait Pattern: Sync {
         Box::new(MessageContents)
     }
 
-    /// Runs once before the first size. The children live until after the last.
-    fn fork(&self, _plan: &Plan, _role: &Role) -> Result<Children> {
-        Ok(Children::default())
-    }
-
     /// Adds to a finished row, with traffic of its own if need be. `timed` is all timed iterations.
     fn add_figures(
         &self,
@@ -58,141 +53,5 @@ pub trait Pattern: Sync {
         _row: &mut Row,
     ) -> Result<()> {
         Ok(())
-    }
-}
-
-/// A rank of a group, as people know it.
-#[derive(Clone)]
-pub struct Member {
-    /// Its number in the whole job.
-    pub job_rank: usize,
-    pub host: String,
-}
-
-/// A rank and the group around it.
-#[derive(Clone, Copy)]
-pub struct RankContext<'a> {
-    pub rank: Rank,
-    pub group: &'a dyn Group,
-    /// By rank.
-    pub members: &'a [Member],
-    pub plan: &'a Plan,
-}
-
-/// What one rank moves in one iteration. A window is one message where there is no `-W`.
-#[derive(Clone)]
-pub struct Role {
-    /// Which operand places this rank's buffers. The times of the source side make the figure.
-    pub side: Side,
-    /// A window leaves this rank for each of these. Post them in this order, which is that of the slots.
-    pub sends_to: Vec<Rank>,
-    /// A window reaches this rank from each of these, likewise.
-    pub receives_from: Vec<Rank>,
-}
-
-impl Role {
-    /// This rank both sends to and receives from its peers. With none it sits the benchmark out.
-    pub fn between(side: Side, peers: Vec<Rank>) -> Self {
-        Self { side, sends_to: peers.clone(), receives_from: peers }
-    }
-
-    /// Two ranks that both send and receive.
-    pub fn exchange(context: &RankContext) -> Result<Self> {
-        let ranks = context.members.len();
-        if ranks != 2 {
-            fail!(
-                "This test requires exactly two processes, and was started with {ranks}; launch \
-                 it with `mpirun -np 2` or `srun -n 2`"
-            );
-        }
-        let source = usize::from(context.plan.parameters.reverse);
-        let side = if context.rank == source { Side::Source } else { Side::Destination };
-        Ok(Self::between(side, vec![1 - context.rank]))
-    }
-
-    /// The same ranks, with data going from the source side only.
-    pub fn one_way(self) -> Self {
-        match self.side {
-            Side::Source => Self { receives_from: Vec::new(), ..self },
-            Side::Destination => Self { sends_to: Vec::new(), ..self },
-        }
-    }
-
-    pub fn sends(&self) -> bool {
-        !self.sends_to.is_empty()
-    }
-
-    pub fn receives(&self) -> bool {
-        !self.receives_from.is_empty()
-    }
-
-    /// Those of both directions, each once.
-    pub fn peers(&self) -> Vec<Rank> {
-        self.sends_to.iter().chain(&self.receives_from).copied().unique().collect()
-    }
-
-    /// For a role with one.
-    #[inline]
-    pub fn peer(&self) -> Rank {
-        *self.sends_to.first().or(self.receives_from.first()).expect("the role has a peer")
-    }
-
-    /// In either direction.
-    pub fn most_peers(&self) -> usize {
-        self.sends_to.len().max(self.receives_from.len())
-    }
-
-    pub fn is_source(&self) -> bool {
-        self.side == Side::Source
-    }
-}
-
-/// The largest on any rank, so that all ranks lay out their buffers alike.
-#[derive(Clone, Copy)]
-pub struct GroupLimits {
-    /// In one direction.
-    pub peers: usize,
-    pub cache_bytes: usize,
-}
-
-/// One size of one plan, on one rank.
-#[derive(Clone, Copy)]
-pub struct Measurement<'a> {
-    pub group: &'a dyn Group,
-    /// To the peer, where NCCL carries the messages.
-    pub nccl: Option<&'a Arc<Link>>,
-    pub members: &'a [Member],
-    pub clock: &'a dyn Clock,
-    pub tally: &'a Tally,
-    pub plan: &'a Plan,
-    pub role: &'a Role,
-    pub limits: GroupLimits,
-    pub size: u64,
-    pub message: &'a Message,
-    /// Messages in flight to each peer, which may be fewer than the plan's.
-    pub window: usize,
-    /// This is the untimed pass that checks every message.
-    pub validating: bool,
-}
-
-impl Measurement<'_> {
-    /// For a role with one.
-    pub fn peer(&self) -> Rank {
-        self.role.peer()
-    }
-
-    /// The bytes of a message that travel.
-    pub fn bytes(&self) -> u64 {
-        self.message.sent.bytes() as u64
-    }
-
-    /// The one-way time, where an iteration is `messages` of them one after the other.
-    pub fn latency(&self, messages: usize) -> Formula {
-        Formula::latency(self.bytes(), messages)
-    }
-
-    /// Where an iteration moves `windows` windows over all ranks.
-    pub fn bandwidth(&self, windows: usize) -> Formula {
-        Formula::bandwidth(self.bytes(), windows * self.window)
     }
 }

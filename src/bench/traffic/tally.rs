@@ -1,6 +1,5 @@
 //! A running account of one rank's traffic, and of how its threads fared meanwhile.
 
-use super::{Batch, Measurement, Traffic};
 use host::clock::Clock;
 use host::probe::cpu_time::ThreadTimes;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -47,6 +46,16 @@ impl Spans {
 }
 
 impl Tally {
+    pub fn add_messages(&self, messages: u64, bytes_of_each: u64) {
+        let mut volume = locked(&self.volume);
+        volume.messages += messages;
+        volume.bytes += messages * bytes_of_each;
+    }
+
+    pub fn add_spans(&self, spans: Spans) {
+        locked(&self.spans).add(spans);
+    }
+
     /// Since the last call.
     pub fn take_volume(&self) -> Volume {
         std::mem::take(&mut locked(&self.volume))
@@ -60,33 +69,4 @@ impl Tally {
 
 fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
     value.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Traffic that enters each of its runs in the measurement's tally.
-pub struct Tallied<'a> {
-    pub measurement: &'a Measurement<'a>,
-    /// To or from each peer in an iteration.
-    pub windows: usize,
-    pub traffic: Box<dyn Traffic + 'a>,
-}
-
-impl Traffic for Tallied<'_> {
-    fn run(&mut self, batches: &mut [Batch]) {
-        let Measurement { clock, role, tally, window, validating, .. } = *self.measurement;
-        if validating {
-            self.traffic.run(batches);
-        } else {
-            let spans = Spans::of(clock, || self.traffic.run(batches));
-            locked(&tally.spans).add(spans);
-        }
-        let iterations: u64 = batches.iter().map(|batch| batch.iterations).sum();
-        let messages = iterations * (self.windows * window * role.most_peers()) as u64;
-        let mut volume = locked(&tally.volume);
-        volume.messages += messages;
-        volume.bytes += messages * self.measurement.bytes();
-    }
-
-    fn has_common_times(&self) -> bool {
-        self.traffic.has_common_times()
-    }
 }

@@ -1,49 +1,62 @@
 //! The timed loop.
 
-use super::{Batch, Buffers, Measurement, Tallied};
+use super::buffers::Buffers;
+use super::measurement::Measurement;
+use super::tally::Spans;
+use crate::analysis::batch::Batch;
 use comm::abort::OrAbort;
 use comm::{AnyTransport, Group, Transport, activity};
 use host::clock::Clock;
 use memory::{Slots, Touch};
 use record::failure::Result;
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
 
 /// The traffic of one size, ready to run.
-pub trait Traffic {
+pub struct Traffic<'a> {
+    run: Box<Run<'a>>,
+    /// All ranks note the same times.
+    pub has_common_times: bool,
+}
+
+type Run<'a> = dyn FnMut(&mut [Batch]) + 'a;
+
+impl<'a> Traffic<'a> {
+    pub fn new(run: impl FnMut(&mut [Batch]) + 'a) -> Self {
+        Self { run: Box::new(run), has_common_times: false }
+    }
+
     /// Runs the batches back to back, and notes when each began and how long it took on this rank.
-    fn run(&mut self, batches: &mut [Batch]);
-
-    /// Whether all ranks note the same times.
-    fn has_common_times(&self) -> bool {
-        false
+    pub fn run(&mut self, batches: &mut [Batch]) {
+        (self.run)(batches);
     }
-}
 
-pub trait Iteration {
-    /// `set` is that of the slots to use.
-    fn run(&mut self, set: usize);
-
-    /// The nanoseconds since the last call that the pattern has measured apart, if any.
-    fn take_partial_time(&mut self) -> u64 {
-        0
-    }
-}
-
-impl<F: FnMut(usize)> Iteration for F {
-    #[inline]
-    fn run(&mut self, set: usize) {
-        self(set);
+    /// Enters each run in the measurement's tally. An iteration moves `windows` to or from each peer.
+    pub fn tallied(self, measurement: &'a Measurement, windows: usize) -> Self {
+        let Measurement { clock, role, tally, window, validating, .. } = *measurement;
+        let Self { mut run, has_common_times } = self;
+        let tallied = move |batches: &mut [Batch]| {
+            if validating {
+                run(batches);
+            } else {
+                tally.add_spans(Spans::of(clock, || run(batches)));
+            }
+            let iterations: u64 = batches.iter().map(|batch| batch.iterations).sum();
+            let messages = iterations * (windows * window * role.most_peers()) as u64;
+            tally.add_messages(messages, measurement.bytes());
+        };
+        Self { run: Box::new(tallied), has_common_times }
     }
 }
 
 /// An iteration of two-sided messages, whatever carries them. It waits for all that it posts.
 pub trait TwoSided {
     fn run(&mut self, transport: &mut impl Transport);
-
-    /// As in `Iteration`.
-    fn take_partial_time(&mut self) -> u64 {
-        0
-    }
 }
+
+/// Nanoseconds that a pattern measures apart. It adds to them, and the loop takes them for each batch.
+pub type PartialTime = Rc<Cell<u64>>;
 
 /// What happens, untimed, before each iteration.
 #[derive(Clone, Copy)]
@@ -62,6 +75,7 @@ pub struct TimedLoop<'a, 'b> {
     windows: usize,
     sets: SetOrder,
     touches: bool,
+    pub partial_time: PartialTime,
 }
 
 /// The sets of slots that a loop takes: one thread of several takes every `step`th.
@@ -76,21 +90,17 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     pub fn new(measurement: &'a Measurement, buffers: &'b Buffers) -> Self {
         let sets = SetOrder { next: 0, step: 1, count: buffers.send.layout().sets };
         let touches = measurement.plan.memory.touches(measurement.role.side);
-        Self { measurement, buffers, pacing: Pacing::BackToBack, windows: 1, sets, touches }
-    }
-
-    /// For an iteration that touches its buffers itself.
-    pub fn without_touching(self) -> Self {
-        Self { touches: false, ..self }
+        let (pacing, partial_time) = (Pacing::BackToBack, PartialTime::default());
+        Self { measurement, buffers, pacing, windows: 1, sets, touches, partial_time }
     }
 
     pub fn paced(self, pacing: Pacing) -> Self {
         Self { pacing, ..self }
     }
 
-    /// For an iteration that sends each peer more than one window.
-    pub fn with_windows(self, windows: usize) -> Self {
-        Self { windows, ..self }
+    /// For an iteration that sends each peer several windows, and touches their buffers itself.
+    pub fn in_rounds_of(self, windows: usize) -> Self {
+        Self { windows, touches: false, ..self }
     }
 
     /// For a thread that runs every `step`th iteration from `first` on.
@@ -99,81 +109,65 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
         Self { sets: SetOrder { next, step, ..self.sets }, ..self }
     }
 
-    pub fn two_sided(self, pattern: impl TwoSided + 'a) -> Result<Box<dyn Traffic + 'a>> {
+    pub fn two_sided(self, pattern: impl TwoSided + 'a) -> Result<Traffic<'a>> {
         let setup = self.buffers.transport_setup(self.measurement);
         match self.measurement.group.transport(setup)? {
-            AnyTransport::Direct(direct) => {
-                self.repeat(OnTransport { pattern, transport: *direct })
-            }
-            AnyTransport::Other(transport) => self.repeat(OnTransport { pattern, transport }),
+            AnyTransport::Direct(direct) => self.repeat(on_transport(pattern, *direct)),
+            AnyTransport::Other(transport) => self.repeat(on_transport(pattern, transport)),
         }
     }
 
-    pub fn repeat(self, iteration: impl Iteration + 'a) -> Result<Box<dyn Traffic + 'a>> {
+    /// `iteration` gets the set of slots to use.
+    pub fn repeat(self, iteration: impl FnMut(usize) + 'a) -> Result<Traffic<'a>> {
         if !self.touches {
             return self.pace(iteration);
         }
         let role = self.measurement.role;
-        let touching = Touching {
-            iteration: Box::new(iteration),
-            send: role.sends().then(|| self.buffers.send.clone()),
-            receive: role.receives().then(|| self.buffers.receive.clone()),
-        };
-        self.pace(touching)
+        let send = role.sends().then(|| self.buffers.send.clone());
+        let receive = role.receives().then(|| self.buffers.receive.clone());
+        self.pace(touching(Box::new(iteration), send, receive))
     }
 
-    fn pace(self, iteration: impl Iteration + 'a) -> Result<Box<dyn Traffic + 'a>> {
-        let Measurement { group, clock, role, .. } = *self.measurement;
-        let repeat = Repeat { iteration, clock, sets: self.sets };
-        let traffic: Box<dyn Traffic> = match self.pacing {
-            Pacing::BackToBack => Box::new(repeat),
-            Pacing::Barrier => Box::new(AfterBarriers { repeat, group, barriers: 1 }),
-            Pacing::CommonStart if group.size() <= 2 => {
-                Box::new(AfterBarriers { repeat, group, barriers: 2 })
+    fn pace(self, iteration: impl FnMut(usize) + 'a) -> Result<Traffic<'a>> {
+        let Self { measurement, pacing, windows, sets, partial_time, .. } = self;
+        let Measurement { group, clock, role, .. } = *measurement;
+        let mut repeat = Repeat { iteration, clock, sets, partial_time };
+        let traffic = match pacing {
+            Pacing::BackToBack => Traffic::new(move |batches| repeat.back_to_back(batches)),
+            Pacing::CommonStart if group.size() > 2 => {
+                let (usual, sends) = (usual_barrier(group, clock)?, role.sends());
+                let run =
+                    Traffic::new(move |own| repeat.with_common_start(own, group, usual, sends));
+                Traffic { has_common_times: true, ..run }
             }
-            Pacing::CommonStart => Box::new(CommonStart::new(repeat, group, role.sends())?),
+            Pacing::CommonStart => Traffic::new(move |own| repeat.after_barriers(own, group, 2)),
+            Pacing::Barrier => Traffic::new(move |own| repeat.after_barriers(own, group, 1)),
         };
-        Ok(Box::new(Tallied { measurement: self.measurement, windows: self.windows, traffic }))
+        Ok(traffic.tallied(measurement, windows))
     }
 }
 
-struct OnTransport<P, T> {
-    pattern: P,
-    transport: T,
-}
-
-impl<P: TwoSided, T: Transport> Iteration for OnTransport<P, T> {
-    #[inline]
-    fn run(&mut self, set: usize) {
-        self.transport.use_set(set);
-        self.pattern.run(&mut self.transport);
-    }
-
-    fn take_partial_time(&mut self) -> u64 {
-        self.pattern.take_partial_time()
+fn on_transport(mut pattern: impl TwoSided, mut transport: impl Transport) -> impl FnMut(usize) {
+    move |set| {
+        transport.use_set(set);
+        pattern.run(&mut transport);
     }
 }
 
 /// Writes what it will send and reads what it has received, inside the timing.
-struct Touching<'a> {
-    iteration: Box<dyn Iteration + 'a>,
+fn touching(
+    mut iteration: Box<dyn FnMut(usize) + '_>,
     send: Option<Slots>,
     receive: Option<Slots>,
-}
-
-impl Iteration for Touching<'_> {
-    fn run(&mut self, set: usize) {
-        if let Some(slots) = &self.send {
+) -> impl FnMut(usize) {
+    move |set| {
+        if let Some(slots) = &send {
             slots.touch(set, Touch::Write).or_abort();
         }
-        self.iteration.run(set);
-        if let Some(slots) = &self.receive {
+        iteration(set);
+        if let Some(slots) = &receive {
             slots.touch(set, Touch::Read).or_abort();
         }
-    }
-
-    fn take_partial_time(&mut self) -> u64 {
-        self.iteration.take_partial_time()
     }
 }
 
@@ -182,29 +176,19 @@ struct Repeat<'a, I> {
     iteration: I,
     clock: &'a dyn Clock,
     sets: SetOrder,
+    partial_time: PartialTime,
 }
 
-impl<I: Iteration> Repeat<'_, I> {
+impl<I: FnMut(usize)> Repeat<'_, I> {
     #[inline(always)]
     fn step(&mut self) {
         let SetOrder { next, step, count } = self.sets;
-        self.iteration.run(next);
+        (self.iteration)(next);
         activity::beat();
         self.sets.next = if next + step < count { next + step } else { next + step - count };
     }
 
-    /// For patterns with untimed work between iterations: `timed` runs one and gives its time.
-    fn add_up(&mut self, batches: &mut [Batch], mut timed: impl FnMut(&mut Self) -> u64) {
-        for batch in batches {
-            batch.start = self.clock.now();
-            batch.nanoseconds = (0..batch.iterations).map(|_| timed(self)).sum();
-            batch.partial_nanoseconds = self.iteration.take_partial_time();
-        }
-    }
-}
-
-impl<I: Iteration> Traffic for Repeat<'_, I> {
-    fn run(&mut self, batches: &mut [Batch]) {
+    fn back_to_back(&mut self, batches: &mut [Batch]) {
         let mut start = self.clock.now();
         for batch in batches {
             for _ in 0..batch.iterations {
@@ -213,79 +197,67 @@ impl<I: Iteration> Traffic for Repeat<'_, I> {
             let end = self.clock.now();
             batch.start = start;
             batch.nanoseconds = end - start;
-            batch.partial_nanoseconds = self.iteration.take_partial_time();
+            batch.partial_nanoseconds = self.partial_time.take();
             start = end;
         }
     }
-}
 
-struct AfterBarriers<'a, I> {
-    repeat: Repeat<'a, I>,
-    group: &'a dyn Group,
-    barriers: usize,
-}
+    /// For patterns with untimed work between iterations: `timed` runs one and gives its time.
+    fn add_up(&mut self, batches: &mut [Batch], mut timed: impl FnMut(&mut Self) -> u64) {
+        for batch in batches {
+            batch.start = self.clock.now();
+            batch.nanoseconds = (0..batch.iterations).map(|_| timed(self)).sum();
+            batch.partial_nanoseconds = self.partial_time.take();
+        }
+    }
 
-impl<I: Iteration> Traffic for AfterBarriers<'_, I> {
-    fn run(&mut self, batches: &mut [Batch]) {
-        self.repeat.add_up(batches, |repeat| {
-            for _ in 0..self.barriers {
-                self.group.barrier();
+    fn after_barriers(&mut self, batches: &mut [Batch], group: &dyn Group, barriers: usize) {
+        self.add_up(batches, |repeat| {
+            for _ in 0..barriers {
+                group.barrier();
             }
             let start = repeat.clock.now();
             repeat.step();
             repeat.clock.now() - start
         });
     }
+
+    /// Times several senders on one interval without a common clock. Nobody starts before all have
+    /// entered the barrier, so the longest time from there covers everyone's traffic. A sender that
+    /// leaves the barrier late is thereby counted; the barrier's own usual time is not.
+    fn with_common_start(
+        &mut self,
+        batches: &mut [Batch],
+        group: &dyn Group,
+        usual_barrier: u64,
+        sends: bool,
+    ) {
+        self.add_up(batches, |repeat| {
+            let barrier = line_up(group, repeat.clock);
+            repeat.step();
+            let start = barrier.end.min(barrier.start + usual_barrier);
+            let own = if sends { repeat.clock.now() - start } else { 0 };
+            // After a missed deadline the engine's next call fails, and this time is not used.
+            group.max(own).unwrap_or(0)
+        });
+    }
 }
 
-/// Times several senders on one interval without a common clock. Nobody starts before all have
-/// entered the barrier, so the longest time from there covers everyone's traffic. A sender that
-/// leaves the barrier late is thereby counted; the barrier's own usual time is not.
-struct CommonStart<'a, I> {
-    repeat: Repeat<'a, I>,
-    group: &'a dyn Group,
-    sends: bool,
-    usual_barrier: u64,
-}
-
-/// The second of two barriers, on this rank's clock.
-struct BarrierTimes {
-    entered: u64,
-    left: u64,
-}
-
-fn line_up(group: &dyn Group, clock: &dyn Clock) -> BarrierTimes {
+/// Gives the span of the second of two barriers, on this rank's clock.
+fn line_up(group: &dyn Group, clock: &dyn Clock) -> Range<u64> {
     group.barrier();
     let entered = clock.now();
     group.barrier();
-    BarrierTimes { entered, left: clock.now() }
+    entered..clock.now()
 }
 
-impl<'a, I> CommonStart<'a, I> {
-    fn new(repeat: Repeat<'a, I>, group: &'a dyn Group, sends: bool) -> Result<Self> {
-        let mut times = [0; 7];
-        for time in &mut times {
-            let barrier = line_up(group, repeat.clock);
-            *time = barrier.left - barrier.entered;
-        }
-        times.sort();
-        Ok(Self { repeat, group, sends, usual_barrier: group.min(times[3])? })
+/// Collective.
+fn usual_barrier(group: &dyn Group, clock: &dyn Clock) -> Result<u64> {
+    let mut times = [0; 7];
+    for time in &mut times {
+        let barrier = line_up(group, clock);
+        *time = barrier.end - barrier.start;
     }
-}
-
-impl<I: Iteration> Traffic for CommonStart<'_, I> {
-    fn run(&mut self, batches: &mut [Batch]) {
-        self.repeat.add_up(batches, |repeat| {
-            let barrier = line_up(self.group, repeat.clock);
-            repeat.step();
-            let start = barrier.left.min(barrier.entered + self.usual_barrier);
-            let own = if self.sends { repeat.clock.now() - start } else { 0 };
-            // After a missed deadline the engine's next call fails, and this time is not used.
-            self.group.max(own).unwrap_or(0)
-        });
-    }
-
-    fn has_common_times(&self) -> bool {
-        true
-    }
+    times.sort();
+    group.min(times[3])
 }

@@ -4,10 +4,8 @@ use super::flags::SweepPlan;
 use crate::winners::{self, Finalist};
 use bench::events::{Event, Sink, Step};
 use bench::flags::job::OutputOptions;
-use bench::job::Job;
-use bench::job::Start;
+use bench::job::{Job, Start};
 use bench::output::Output;
-use bench::plan::Plan;
 use bench::runner::Grid;
 use bench::task::Task;
 use itertools::Itertools;
@@ -29,39 +27,35 @@ impl Task for SweepPlan {
         start.mpi.threads = self.plans.iter().any(|plan| plan.thread_multiple);
     }
 
+    /// Every combination in shuffled order, and then the winners again.
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
-        run(job, &self.plans, self.seed, output)
-    }
-}
+        let seed = job.seed(self.seed)?;
+        let mut grid = Grid::new(job, &self.plans, output)?;
+        let mut sweep = Sweep { seed, skipped: grid.skipped.clone(), best: Vec::new() };
+        output.update(|record| record.sweep = Some(sweep.clone()));
+        output.findings(Vec::from_iter(raised_thread_level(&grid.runs)))?;
+        let mut rng = fastrand::Rng::with_seed(seed);
+        grid.measure_all(&mut rng, output)?;
 
-/// Every combination in shuffled order, and then the winners again.
-fn run(job: &Job, plans: &[Plan], seed: Option<u64>, output: &mut Output) -> Result<()> {
-    let seed = job.seed(seed)?;
-    let mut grid = Grid::new(job, plans, output)?;
-    let mut sweep = Sweep { seed, skipped: grid.skipped.clone(), best: Vec::new() };
-    output.update(|record| record.sweep = Some(sweep.clone()));
-    output.findings(Vec::from_iter(raised_thread_level(&grid.runs)))?;
-    let mut rng = fastrand::Rng::with_seed(seed);
-    grid.measure_all(&mut rng, output)?;
-
-    let mut finals = winners::finals(&grid.runs);
-    let mut entries = Vec::new();
-    for (index, of_size) in finals.iter().enumerate() {
-        for finalist in 0..of_size.finalists.len() {
-            entries.extend([(index, finalist); REPEATS]);
+        let mut finals = winners::finals(&grid.runs);
+        let mut entries = Vec::new();
+        for (index, of_size) in finals.iter().enumerate() {
+            for finalist in 0..of_size.finalists.len() {
+                entries.extend([(index, finalist); REPEATS]);
+            }
         }
+        rng.shuffle(&mut entries);
+        output.emit(Event::Steps(entries.len()))?;
+        for (index, finalist) in entries {
+            output.emit(Event::Step(Step::Alike("confirming the winners")))?;
+            let size = finals[index].size;
+            let Finalist { run, values } = &mut finals[index].finalists[finalist];
+            values.push(grid.runner.measure(*run, size, output)?.rows[0].value);
+        }
+        sweep.best = winners::best(&grid.runs, &finals);
+        output.update(|record| record.sweep = Some(sweep));
+        Ok(())
     }
-    rng.shuffle(&mut entries);
-    output.emit(Event::Steps(entries.len()))?;
-    for (index, finalist) in entries {
-        output.emit(Event::Step(Step::Alike("confirming the winners")))?;
-        let size = finals[index].size;
-        let Finalist { run, values } = &mut finals[index].finalists[finalist];
-        values.push(grid.measure(*run, size, output)?.rows[0].value);
-    }
-    sweep.best = winners::best(&grid.runs, &finals);
-    output.update(|record| record.sweep = Some(sweep));
-    Ok(())
 }
 
 fn raised_thread_level(runs: &[Run]) -> Option<Finding> {

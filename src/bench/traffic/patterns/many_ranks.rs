@@ -2,11 +2,13 @@
 
 use super::ping_pong::PingPong;
 use super::stream::Acknowledged;
+use crate::analysis::batch::Batch;
+use crate::analysis::samples::Formula;
 use crate::plan::Plan;
-use crate::traffic::{
-    Batch, Buffers, Formula, Measurement, Member, Pacing, Pattern, RankContext, Role, TimedLoop,
-    Traffic,
-};
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, Member, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{Pacing, TimedLoop, Traffic};
 use comm::Rank;
 use itertools::Itertools;
 use record::failure::Result;
@@ -41,7 +43,7 @@ fn paired(context: &RankContext) -> Result<Role> {
 fn streams_from_a_common_start<'a>(
     measurement: &'a Measurement,
     buffers: &Buffers,
-) -> Result<Box<dyn Traffic + 'a>> {
+) -> Result<Traffic<'a>> {
     let timed_loop = TimedLoop::new(measurement, buffers).paced(Pacing::CommonStart);
     if measurement.role.peers().is_empty() {
         return timed_loop.repeat(|_| ());
@@ -64,7 +66,7 @@ impl Pattern for PairStreams {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         streams_from_a_common_start(measurement, buffers)
     }
 
@@ -87,15 +89,11 @@ impl Pattern for PairLatency {
         paired(context)
     }
 
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn start<'a>(
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let ping_pong = PingPong::new(measurement.role);
         TimedLoop::new(measurement, buffers).paced(Pacing::Barrier).two_sided(ping_pong)
     }
@@ -147,7 +145,7 @@ impl Pattern for Fan {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         streams_from_a_common_start(measurement, buffers)
     }
 }

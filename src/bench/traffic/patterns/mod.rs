@@ -10,13 +10,14 @@ mod ping_pong;
 mod stream;
 mod threads;
 
-use super::Pattern;
+use super::pattern::Pattern;
+use super::timed_loop::Pacing;
 use record::catalog::PatternKind;
 
 pub fn pattern(kind: PatternKind) -> Box<dyn Pattern> {
     match kind {
-        PatternKind::PingPong => Box::new(ping_pong::Latency),
-        PatternKind::PingPongAfterFork => Box::new(ping_pong::AfterFork),
+        PatternKind::PingPong => Box::new(ping_pong::Latency(Pacing::BackToBack)),
+        PatternKind::PingPongAfterFork => Box::new(ping_pong::Latency(Pacing::Barrier)),
         PatternKind::ThreadedPingPong => Box::new(threads::ThreadedLatency),
         PatternKind::PersistentPingPong => Box::new(persistent::Latency),
         PatternKind::PartitionedPingPong => Box::new(partitioned::PartitionedLatency),

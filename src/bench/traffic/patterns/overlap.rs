@@ -3,10 +3,13 @@
 //! An iteration is a round of five transfers, one under each condition, so that all see the same machine.
 
 use super::stream::DATA;
+use crate::analysis::batch::Batch;
 use crate::analysis::overlap::{self, CONDITIONS, Condition, Round};
-use crate::traffic::{
-    Batch, Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic, TwoSided,
-};
+use crate::analysis::samples::Formula;
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
 use comm::abort::OrAbort;
 use comm::{Reduction, Transport};
 use host::clock::Clock;
@@ -40,7 +43,7 @@ impl Overlap {
         buffers: &Buffers,
         conditions: &'static [Condition],
         steps: u64,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         *self.rounds() = VecDeque::with_capacity(MOST_ROUNDS);
         let transfers = Transfers {
             measurement,
@@ -51,8 +54,7 @@ impl Overlap {
             fitting_steps: [steps; CALIBRATION_ROUNDS],
             log: self.clone(),
         };
-        let timed = TimedLoop::new(measurement, buffers).with_windows(conditions.len());
-        timed.without_touching().two_sided(transfers)
+        TimedLoop::new(measurement, buffers).in_rounds_of(conditions.len()).two_sided(transfers)
     }
 
     /// Collective. The steps of work that take this rank as long as a transfer takes.
@@ -89,7 +91,7 @@ impl Pattern for Overlap {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let steps = self.calibrate(measurement, buffers)?;
         self.traffic(measurement, buffers, &CONDITIONS, steps)
     }

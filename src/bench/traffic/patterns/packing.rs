@@ -2,9 +2,10 @@
 
 use super::ping_pong::{PingPong, TAG};
 use crate::plan::Plan;
-use crate::traffic::{
-    BufferNeeds, Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic,
-};
+use crate::traffic::buffers::{BufferNeeds, Buffers};
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{TimedLoop, Traffic};
 use comm::{Direction, Messages, Packer, TransportSetup};
 use memory::message::{Datatype, Message, layouts};
 use memory::{Allocation, Buffer, HandPacker, SlotLayout, Slots};
@@ -27,10 +28,6 @@ impl Pattern for PackedPingPong {
         Role::exchange(context)
     }
 
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn message(&self, plan: &Plan, size: u64) -> Message {
         let (layout, packing) = choice(plan);
         layouts::message(layout, packing, size as usize)
@@ -46,7 +43,7 @@ impl Pattern for PackedPingPong {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let Measurement { group, role, message, .. } = *measurement;
         let timed_loop = TimedLoop::new(measurement, buffers);
         let bytes = message.sent.bytes();
@@ -74,11 +71,11 @@ impl Pattern for PackedPingPong {
         } else if packing == Packing::Hand {
             (Messages::new(buffers.receive.clone(), on_the_wire, role.peers(), 1), None)
         } else {
-            (buffers.receives(measurement), None)
+            (buffers.messages(measurement, Direction::Receive), None)
         };
         let setup = TransportSetup { sends, receives, staging: None, nccl: None };
         let mut transport = group.transport(setup)?.boxed();
-        let (legs, peer) = (Direction::round_trip(role.is_source()), measurement.peer());
+        let (legs, peer) = (Direction::round_trip(role.is_source()), measurement.role.peer());
         timed_loop.repeat(move |_| {
             for leg in legs {
                 if leg == Direction::Send {

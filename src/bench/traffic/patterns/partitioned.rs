@@ -1,10 +1,12 @@
 //! Latency of partitioned messages, and how much of it computation can hide.
 
-use super::{persistent, ping_pong};
-use crate::traffic::{
-    Batch, Buffers, Formula, Iteration, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic,
-};
-use comm::{Direction, PersistentRequests, PersistentSetup};
+use super::ping_pong::TAG;
+use crate::analysis::batch::Batch;
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{TimedLoop, Traffic};
+use comm::{Direction, PersistentSetup};
 use record::failure::Result;
 use record::{Overlap, Row};
 
@@ -16,15 +18,11 @@ impl Pattern for PartitionedLatency {
         Role::exchange(context)
     }
 
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn start<'a>(
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         round_trips(measurement, buffers, || 0)
     }
 
@@ -60,46 +58,26 @@ fn round_trips<'a>(
     measurement: &'a Measurement,
     buffers: &Buffers,
     compute: impl Fn() -> u64 + 'a,
-) -> Result<Box<dyn Traffic + 'a>> {
+) -> Result<Traffic<'a>> {
     let partitions = measurement.plan.parameters.partitions;
     let mut legs = Vec::new();
     for direction in Direction::round_trip(measurement.role.is_source()) {
-        let whole = persistent::setup(measurement, buffers, direction, ping_pong::TAG);
-        let setup = PersistentSetup { partitions: Some(partitions), ..whole };
-        legs.push(Leg {
-            requests: measurement.group.persistent(setup)?,
-            releases: if direction == Direction::Send { partitions } else { 0 },
-        });
+        let messages = buffers.messages(measurement, direction);
+        let setup = PersistentSetup { messages, direction, tag: TAG, partitions: Some(partitions) };
+        // The partitions that this rank marks as ready.
+        let releases = if direction == Direction::Send { partitions } else { 0 };
+        legs.push((measurement.group.persistent(setup)?, releases));
     }
-    TimedLoop::new(measurement, buffers).repeat(RoundTrip { legs, compute, computed: 0 })
-}
-
-struct Leg<'a> {
-    requests: Box<dyn PersistentRequests + 'a>,
-    /// The partitions that this rank marks as ready.
-    releases: usize,
-}
-
-struct RoundTrip<'a, C> {
-    legs: Vec<Leg<'a>>,
-    compute: C,
-    computed: u64,
-}
-
-impl<C: Fn() -> u64> Iteration for RoundTrip<'_, C> {
-    #[inline]
-    fn run(&mut self, set: usize) {
-        for Leg { requests, releases } in &mut self.legs {
+    let timed_loop = TimedLoop::new(measurement, buffers);
+    let computed = timed_loop.partial_time.clone();
+    timed_loop.repeat(move |set| {
+        for (requests, releases) in &mut legs {
             requests.start(set);
             for partition in 0..*releases {
                 requests.ready(set, partition);
             }
-            self.computed += (self.compute)();
+            computed.set(computed.get() + compute());
             requests.wait(set);
         }
-    }
-
-    fn take_partial_time(&mut self) -> u64 {
-        std::mem::take(&mut self.computed)
-    }
+    })
 }

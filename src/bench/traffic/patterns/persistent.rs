@@ -2,24 +2,13 @@
 
 use super::ping_pong;
 use super::stream::{ACK, DATA};
-use crate::traffic::{
-    Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic,
-};
+use crate::analysis::samples::Formula;
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{TimedLoop, Traffic};
 use comm::{Direction, PersistentRequests, PersistentSetup, Tag};
 use record::failure::Result;
-
-pub fn setup(
-    measurement: &Measurement,
-    buffers: &Buffers,
-    direction: Direction,
-    tag: Tag,
-) -> PersistentSetup {
-    let messages = match direction {
-        Direction::Send => buffers.sends(measurement),
-        Direction::Receive => buffers.receives(measurement),
-    };
-    PersistentSetup { messages, direction, tag, partitions: None }
-}
 
 fn requests<'a>(
     measurement: &'a Measurement,
@@ -27,25 +16,18 @@ fn requests<'a>(
     direction: Direction,
     tag: Tag,
 ) -> Result<Box<dyn PersistentRequests + 'a>> {
-    measurement.group.persistent(setup(measurement, buffers, direction, tag))
+    let messages = buffers.messages(measurement, direction);
+    measurement.group.persistent(PersistentSetup { messages, direction, tag, partitions: None })
 }
 
 pub struct Latency;
 
 impl Pattern for Latency {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn start<'a>(
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let mut legs = Vec::new();
         for direction in Direction::round_trip(measurement.role.is_source()) {
             legs.push(requests(measurement, buffers, direction, ping_pong::TAG)?);
@@ -74,8 +56,8 @@ impl Pattern for OneWay {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
-        let (sends, peer) = (measurement.role.sends(), measurement.peer());
+    ) -> Result<Traffic<'a>> {
+        let (sends, peer) = (measurement.role.sends(), measurement.role.peer());
         let direction = if sends { Direction::Send } else { Direction::Receive };
         let mut window = requests(measurement, buffers, direction, DATA)?;
         let mut acks = measurement.group.transport(buffers.transport_setup(measurement))?.boxed();
@@ -90,10 +72,6 @@ impl Pattern for OneWay {
 pub struct BothWays;
 
 impl Pattern for BothWays {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
     fn formula(&self, measurement: &Measurement) -> Formula {
         measurement.bandwidth(2)
     }
@@ -102,7 +80,7 @@ impl Pattern for BothWays {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let (outgoing, incoming) =
             if measurement.role.is_source() { (DATA, DATA + 1) } else { (DATA + 1, DATA) };
         let mut sends = requests(measurement, buffers, Direction::Send, outgoing)?;

@@ -1,57 +1,24 @@
 //! Latency: a message there, and one back.
 
-use crate::plan::Plan;
-use crate::traffic::{
-    Buffers, Formula, Measurement, Pacing, Pattern, RankContext, Role, TimedLoop, Traffic, TwoSided,
-};
-use comm::{Children, Rank, Tag, Transport};
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{Pacing, TimedLoop, Traffic, TwoSided};
+use comm::{Rank, Tag, Transport};
 use record::failure::Result;
 
 pub const TAG: Tag = 1;
 
-pub struct Latency;
+pub struct Latency(pub Pacing);
 
 impl Pattern for Latency {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn start<'a>(
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
-        TimedLoop::new(measurement, buffers).two_sided(PingPong::new(measurement.role))
-    }
-}
-
-/// The same in ranks that have forked.
-pub struct AfterFork;
-
-impl Pattern for AfterFork {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
-    fn fork(&self, plan: &Plan, role: &Role) -> Result<Children> {
-        Children::fork(plan.parameters.forks[role.side as usize])
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let ping_pong = PingPong::new(measurement.role);
-        TimedLoop::new(measurement, buffers).paced(Pacing::Barrier).two_sided(ping_pong)
+        TimedLoop::new(measurement, buffers).paced(self.0).two_sided(ping_pong)
     }
 }
 

@@ -1,8 +1,11 @@
 //! Bandwidth: windows of non-blocking messages.
 
-use crate::traffic::{
-    Batch, Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic, TwoSided,
-};
+use crate::analysis::batch::Batch;
+use crate::analysis::samples::Formula;
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{PartialTime, TimedLoop, Traffic, TwoSided};
 use comm::{Rank, Reduction, Tag, Transport};
 use record::Row;
 use record::failure::Result;
@@ -26,7 +29,7 @@ impl Pattern for OneWay {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         TimedLoop::new(measurement, buffers).two_sided(Acknowledged::new(measurement))
     }
 }
@@ -65,10 +68,6 @@ impl TwoSided for Acknowledged<'_> {
 pub struct BothWays;
 
 impl Pattern for BothWays {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
     fn formula(&self, measurement: &Measurement) -> Formula {
         measurement.bandwidth(2)
     }
@@ -77,13 +76,14 @@ impl Pattern for BothWays {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let timed_loop = TimedLoop::new(measurement, buffers);
         if measurement.plan.parameters.sends_first {
-            return timed_loop.two_sided(SendsFirst { measurement, receiving: 0 });
+            let receiving = timed_loop.partial_time.clone();
+            return timed_loop.two_sided(SendsFirst { measurement, receiving });
         }
         timed_loop.two_sided(ReceivesFirst {
-            peer: measurement.peer(),
+            peer: measurement.role.peer(),
             window: measurement.window,
             is_source: measurement.role.is_source(),
         })
@@ -102,7 +102,7 @@ impl Pattern for BothWays {
             return Ok(());
         }
         let mut by_sender = [0; 2];
-        by_sender[measurement.peer()] = timed.partial_nanoseconds;
+        by_sender[measurement.role.peer()] = timed.partial_nanoseconds;
         measurement.group.all_reduce(&mut by_sender, Reduction::Sum)?;
         let one_way = measurement.bandwidth(1);
         let rate = |nanoseconds| one_way.figure(Batch { nanoseconds, ..timed }.each());
@@ -116,27 +116,23 @@ impl Pattern for BothWays {
 /// behind the peer's data: the directions take turns. Announcing first avoids that.
 struct SendsFirst<'a> {
     measurement: &'a Measurement<'a>,
-    /// Nanoseconds until the receives had ended, over the iterations so far.
-    receiving: u64,
+    /// Until the receives had ended.
+    receiving: PartialTime,
 }
 
 impl TwoSided for SendsFirst<'_> {
     #[inline]
     fn run(&mut self, transport: &mut impl Transport) {
         let Measurement { group, clock, window, .. } = *self.measurement;
-        let peer = self.measurement.peer();
+        let peer = self.measurement.role.peer();
         let start = clock.now();
         transport.post_sends(window, peer, DATA);
         transport.post_receives(window, peer, DATA);
         transport.wait_receives();
-        self.receiving += clock.now() - start;
+        self.receiving.set(self.receiving.get() + (clock.now() - start));
         transport.wait_sends();
         // The next announcements must not queue behind this window's data either.
         group.barrier();
-    }
-
-    fn take_partial_time(&mut self) -> u64 {
-        std::mem::take(&mut self.receiving)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Latency with several threads in each rank. Thread k of n takes iterations k, k + n, ...
 
 use super::ping_pong::PingPong;
-use crate::traffic::{
-    Batch, Buffers, Formula, Measurement, Pattern, RankContext, Role, TimedLoop, Traffic, TwoSided,
-};
+use crate::analysis::batch::Batch;
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::Measurement;
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
 use comm::abort::OrAbort;
 use comm::{Tag, Transport};
 use memory::Gpu;
@@ -17,21 +19,14 @@ const TAGS: u64 = 1 << 15;
 pub struct ThreadedLatency;
 
 impl Pattern for ThreadedLatency {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Role::exchange(context)
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2)
-    }
-
     fn start<'a>(
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let count = measurement.plan.parameters.threads[measurement.role.side as usize];
-        Ok(Box::new(Threads { measurement, buffers: buffers.clone(), count, done: 0 }))
+        let mut threads = Threads { measurement, buffers: buffers.clone(), count, done: 0 };
+        Ok(Traffic::new(move |batches| threads.run(batches)))
     }
 }
 
@@ -67,7 +62,7 @@ impl Threads<'_> {
         parts
     }
 
-    fn traffic(&self, first: u64) -> Result<Box<dyn Traffic + '_>> {
+    fn traffic(&self, first: u64) -> Result<Traffic<'_>> {
         let Measurement { plan, role, validating, .. } = *self.measurement;
         let timed_loop = TimedLoop::new(self.measurement, &self.buffers).strided(first, self.count);
         let mut ping_pong = PingPong::new(role);
@@ -78,9 +73,7 @@ impl Threads<'_> {
         ping_pong.tag_back = 2;
         timed_loop.two_sided(ping_pong)
     }
-}
 
-impl Traffic for Threads<'_> {
     /// A batch's time is the sum over threads, so the figure is the mean time of a round trip.
     fn run(&mut self, batches: &mut [Batch]) {
         let gate = &Barrier::new(self.count + 1);

@@ -1,13 +1,19 @@
 //! What one atomic operation leaves behind. The target starts as the inverse of the operand, and
 //! the compare value matches the target.
 
-use super::{ATOMIC_SLOTS, COMPARE, RESULT};
-use crate::traffic::expected::{compare, contents, fill};
-use crate::traffic::{Buffers, ExpectedData, Measurement, Pass};
+use crate::traffic::buffers::Buffers;
+use crate::traffic::expected::{ExpectedData, Pass, compare, contents, fill};
+use crate::traffic::measurement::Measurement;
 use comm::Direction;
 use memory::message::contents::{Contents, make_small_numbers};
 use record::catalog::RmaOperation;
 use record::failure::Result;
+
+/// The send slots of an atomic operation.
+pub const OPERAND: usize = 0;
+pub const COMPARE: usize = 1;
+pub const RESULT: usize = 2;
+pub const ATOMIC_SLOTS: usize = 3;
 
 pub struct AtomicResults(pub RmaOperation);
 
@@ -54,7 +60,7 @@ impl ExpectedData for AtomicResults {
         if role.receives()
             && let Some(wrong) = compare(&buffers.receive, target)?
         {
-            return Ok(Some(wrong.describe(measurement, "the target", measurement.peer())));
+            return Ok(Some(wrong.describe(measurement, "the target", measurement.role.peer())));
         }
         let arguments = |slot, at, bytes: &mut [u8]| {
             let fetched = slot == RESULT && operation != RmaOperation::Accumulate;
@@ -65,7 +71,7 @@ impl ExpectedData for AtomicResults {
             && let Some(wrong) = compare(&buffers.send, arguments)?
         {
             let which = ["the operand", "the compare value", "the fetched value"][wrong.slot];
-            return Ok(Some(wrong.describe(measurement, which, measurement.peer())));
+            return Ok(Some(wrong.describe(measurement, which, measurement.role.peer())));
         }
         Ok(None)
     }

@@ -1,8 +1,9 @@
 //! The synchronisation around one-sided operations.
 
-use super::OneSided;
-use crate::traffic::{Batch, Buffers, Measurement, Tallied, TimedLoop, Traffic};
-use comm::{Group, RmaWindow, SyncCall, activity};
+use crate::traffic::buffers::Buffers;
+use crate::traffic::measurement::Measurement;
+use crate::traffic::timed_loop::{TimedLoop, Traffic};
+use comm::{RmaWindow, SyncCall, activity};
 use record::catalog::{RmaOperation, RmaTest};
 use record::failure::Result;
 use record::{Side, Synchronization};
@@ -16,7 +17,8 @@ enum Call {
 }
 
 pub struct Epochs<'a, 'b> {
-    pub benchmark: OneSided,
+    pub operation: RmaOperation,
+    pub test: RmaTest,
     pub measurement: &'a Measurement<'a>,
     pub buffers: &'b Buffers,
     pub window: Rc<dyn RmaWindow + 'a>,
@@ -24,40 +26,52 @@ pub struct Epochs<'a, 'b> {
 
 impl<'a> Epochs<'a, '_> {
     /// `operate` makes one iteration's operations on a set of slots.
-    pub fn around(
-        self,
-        operate: impl Fn(&dyn RmaWindow, usize) + 'a,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    pub fn around(self, operate: impl Fn(&dyn RmaWindow, usize) + 'a) -> Result<Traffic<'a>> {
         let group = self.measurement.group;
         let mut traffic = self.iterations(operate)?;
         if !self.synchronization().involves_target() {
-            let is_origin = self.measurement.role.is_source();
-            let holds_lock = is_origin
-                && matches!(
-                    self.synchronization(),
-                    Synchronization::Flush | Synchronization::FlushLocal
-                );
-            let (lock, is_idle) = (holds_lock.then(|| self.lock()), self.calls().is_empty());
-            traffic =
-                Box::new(PassiveTarget { traffic, group, window: self.window, is_origin, lock });
-            // It runs no timed loop, but its ports and its CPU serve the origin.
-            if is_idle {
-                traffic = Box::new(Tallied { windows: 1, measurement: self.measurement, traffic });
-            }
+            traffic = self.with_passive_target(traffic);
         }
-        if self.measurement.validating {
-            traffic = Box::new(BetweenBarriers { traffic, group });
+        if !self.measurement.validating {
+            return Ok(traffic);
         }
-        Ok(traffic)
+        // Keeps the peer out of memory that this rank is filling or checking.
+        Ok(Traffic::new(move |batches| {
+            group.barrier();
+            traffic.run(batches);
+            group.barrier();
+        }))
     }
 
-    fn iterations(
-        &self,
-        operate: impl Fn(&dyn RmaWindow, usize) + 'a,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    /// The target learns from a barrier that the origin is done.
+    fn with_passive_target(&self, mut iterations: Traffic<'a>) -> Traffic<'a> {
+        use Synchronization::{Flush, FlushLocal};
+        let (group, is_origin) = (self.measurement.group, self.measurement.role.is_source());
+        // One lock then covers all the origin's iterations.
+        let holds_lock = is_origin && matches!(self.synchronization(), Flush | FlushLocal);
+        let (window, lock) = (self.window.clone(), self.lock());
+        let traffic = Traffic::new(move |batches| {
+            if holds_lock {
+                window.synchronize(lock);
+            }
+            iterations.run(batches);
+            if holds_lock {
+                window.synchronize(SyncCall::Unlock);
+            }
+            if is_origin {
+                group.barrier();
+            } else {
+                activity::wait_for_others(|| group.barrier());
+            }
+        });
+        // An idle target runs no timed loop, but its ports and its CPU serve the origin.
+        if self.calls().is_empty() { traffic.tallied(self.measurement, 1) } else { traffic }
+    }
+
+    fn iterations(&self, operate: impl Fn(&dyn RmaWindow, usize) + 'a) -> Result<Traffic<'a>> {
         let calls = self.calls();
         if calls.is_empty() {
-            return Ok(Box::new(Idle));
+            return Ok(Traffic::new(|_| ()));
         }
         let (group, window) = (self.measurement.group, self.window.clone());
         TimedLoop::new(self.measurement, self.buffers).repeat(move |set| {
@@ -78,7 +92,7 @@ impl<'a> Epochs<'a, '_> {
         let fence = Sync(Fence);
         let access = [Sync(Start), Operate, Sync(Complete)];
         let exposure = [Sync(Post), Sync(Wait)];
-        let mut calls = match (self.synchronization(), self.benchmark.test, is_origin) {
+        let mut calls = match (self.synchronization(), self.test, is_origin) {
             (Synchronization::Fence, Latency, true) => vec![fence, Operate, fence, fence],
             (Synchronization::Fence, Latency, false) => vec![fence, fence, Operate, fence],
             (Synchronization::Fence, Bandwidth, false) => vec![fence, fence],
@@ -111,7 +125,7 @@ impl<'a> Epochs<'a, '_> {
 
     /// The kind that OSU takes.
     fn lock(&self) -> SyncCall {
-        let exclusive = match self.benchmark.operation {
+        let exclusive = match self.operation {
             RmaOperation::GetAccumulate => true,
             RmaOperation::FetchAndOp | RmaOperation::CompareAndSwap => {
                 self.synchronization() == Synchronization::Lock
@@ -119,53 +133,5 @@ impl<'a> Epochs<'a, '_> {
             _ => false,
         };
         if exclusive { SyncCall::LockExclusive } else { SyncCall::LockShared }
-    }
-}
-
-/// A passive target with nothing to do.
-struct Idle;
-
-impl Traffic for Idle {
-    fn run(&mut self, _: &mut [Batch]) {}
-}
-
-/// The target learns from a barrier that the origin is done.
-struct PassiveTarget<'a> {
-    traffic: Box<dyn Traffic + 'a>,
-    group: &'a dyn Group,
-    window: Rc<dyn RmaWindow + 'a>,
-    is_origin: bool,
-    /// Where one lock covers all the origin's iterations.
-    lock: Option<SyncCall>,
-}
-
-impl Traffic for PassiveTarget<'_> {
-    fn run(&mut self, batches: &mut [Batch]) {
-        if let Some(lock) = self.lock {
-            self.window.synchronize(lock);
-        }
-        self.traffic.run(batches);
-        if self.lock.is_some() {
-            self.window.synchronize(SyncCall::Unlock);
-        }
-        if self.is_origin {
-            self.group.barrier();
-        } else {
-            activity::wait_for_others(|| self.group.barrier());
-        }
-    }
-}
-
-/// Keeps the peer out of memory that this rank is filling or checking.
-struct BetweenBarriers<'a> {
-    traffic: Box<dyn Traffic + 'a>,
-    group: &'a dyn Group,
-}
-
-impl Traffic for BetweenBarriers<'_> {
-    fn run(&mut self, batches: &mut [Batch]) {
-        self.group.barrier();
-        self.traffic.run(batches);
-        self.group.barrier();
     }
 }

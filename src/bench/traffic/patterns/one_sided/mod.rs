@@ -3,12 +3,14 @@
 mod atomic_data;
 mod epochs;
 
+use crate::analysis::samples::Formula;
 use crate::plan::Plan;
-use crate::traffic::expected::MessageContents;
-use crate::traffic::{
-    BufferNeeds, Buffers, ExpectedData, Formula, Measurement, Pattern, RankContext, Role, Traffic,
-};
-use atomic_data::AtomicResults;
+use crate::traffic::buffers::{BufferNeeds, Buffers};
+use crate::traffic::expected::{ExpectedData, MessageContents};
+use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::pattern::Pattern;
+use crate::traffic::timed_loop::Traffic;
+use atomic_data::{ATOMIC_SLOTS, AtomicResults, COMPARE, OPERAND, RESULT};
 use comm::{Exposure, RmaSetup, RmaWindow};
 use epochs::Epochs;
 use memory::message::Message;
@@ -17,13 +19,6 @@ use record::catalog::{RmaOperation, RmaTest};
 use record::failure::Result;
 use record::{Element, WindowKind};
 
-/// The send slots of an atomic operation.
-const OPERAND: usize = 0;
-const COMPARE: usize = 1;
-const RESULT: usize = 2;
-const ATOMIC_SLOTS: usize = 3;
-
-#[derive(Clone, Copy)]
 pub struct OneSided {
     pub operation: RmaOperation,
     pub test: RmaTest,
@@ -70,7 +65,7 @@ impl OneSided {
             Exposure::Own(exposed.buffer().clone(), measurement.plan.parameters.rma_creation)
         };
         let window = measurement.group.rma_window(RmaSetup {
-            peer: measurement.peer(),
+            peer: measurement.role.peer(),
             exposed: exposure,
             local,
             datatype: measurement.message.sent.clone(),
@@ -139,9 +134,10 @@ impl Pattern for OneSided {
         &self,
         measurement: &'a Measurement,
         buffers: &mut Buffers,
-    ) -> Result<Box<dyn Traffic + 'a>> {
+    ) -> Result<Traffic<'a>> {
         let window = self.open_window(measurement, buffers)?.into();
-        let epochs = Epochs { benchmark: *self, measurement, buffers, window };
+        let Self { operation, test } = *self;
+        let epochs = Epochs { operation, test, measurement, buffers, window };
         let local =
             if self.operation == RmaOperation::Get { &buffers.receive } else { &buffers.send };
         let own = local.layout();
