@@ -1,8 +1,7 @@
 //! `--min-bandwidth` and `--max-latency`.
 
-use record::flag_values;
 use record::units::figure;
-use record::{Rate, RateUnit};
+use record::{Rate, RateUnit, flag_values};
 use serde::Serialize;
 
 /// Of a link's rate. Headers and the pauses between windows take less than the rest.

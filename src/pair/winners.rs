@@ -8,7 +8,7 @@ use record::{Best, Cache, LayoutWinner, Packing, Run, Side, Unit};
 const TIE: f64 = 1.05;
 
 /// The runs that compete: those that differ only in what an application is free to choose.
-pub fn job_of(run: &Run) -> String {
+fn job_of(run: &Run) -> String {
     let place = |side| if run.settings.memory_of(side).is_on_gpu() { "GPU" } else { "host" };
     let cache = match run.settings.cache {
         Some(Cache::Cold) => ", cold",

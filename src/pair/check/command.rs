@@ -1,8 +1,8 @@
 //! `linkgauge check`: short runs and a verdict.
 
+use super::measure;
 use super::plan::CheckPlan;
-use crate::check::measure;
-use crate::pass_marks::{FULL_LINK, PassMarks};
+use crate::pass_marks::FULL_LINK;
 use bench::events::Sink;
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
@@ -20,34 +20,32 @@ impl Task for CheckPlan {
     }
 
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
-        run(job, self.memory, &self.marks, output)
+        let Self { memory, ref marks } = *self;
+        let mut check = measure::run(job, memory, marks, output)?;
+        let [first, second] = &job.environment.ranks[..] else { return Ok(()) };
+        let unit_of_link = job.options.link_rate.map(|rate| rate.unit);
+        check.rate_unit = marks.min_bandwidth.map(|rate| rate.unit).or(unit_of_link);
+        let alike = first.host != second.host
+            && memory.kind(Side::Source) == memory.kind(Side::Destination);
+        let hosts = [&*first.host, &*second.host];
+        let mut found = Vec::new();
+        output.update(|record| {
+            found = super::verdict::findings(&check, marks, hosts, alike, &record.findings);
+            found.extend(verdict::doubt_misses(&mut check.missed, &record.findings).map(|doubt| {
+                let message = format!("between {} and {}, {}", hosts[0], hosts[1], doubt.message);
+                Finding { message, ..doubt }
+            }));
+        });
+        output.findings(found)?;
+        let fills = |(ways, ceiling): ([f64; 2], f64)| ways[0].min(ways[1]) >= FULL_LINK * ceiling;
+        let is_met =
+            marks.any() || check.sustained_mb_s.zip(check.ceiling_mb_s()).is_some_and(fills);
+        output.update(|record| {
+            if is_met && check.missed.is_empty() {
+                verdict::excuse_disturbances(&mut record.findings);
+            }
+            record.check = Some(check);
+        });
+        Ok(())
     }
-}
-
-fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, output: &mut Output) -> Result<()> {
-    let mut check = measure::run(job, memory, marks, output)?;
-    let [first, second] = &job.environment.ranks[..] else { return Ok(()) };
-    let unit_of_link = job.options.link_rate.map(|rate| rate.unit);
-    check.rate_unit = marks.min_bandwidth.map(|rate| rate.unit).or(unit_of_link);
-    let alike =
-        first.host != second.host && memory.kind(Side::Source) == memory.kind(Side::Destination);
-    let hosts = [&*first.host, &*second.host];
-    let mut found = Vec::new();
-    output.update(|record| {
-        found = super::verdict::findings(&check, marks, hosts, alike, &record.findings);
-        found.extend(verdict::doubt_misses(&mut check.missed, &record.findings).map(|doubt| {
-            let message = format!("between {} and {}, {}", hosts[0], hosts[1], doubt.message);
-            Finding { message, ..doubt }
-        }));
-    });
-    output.findings(found)?;
-    let fills = |(ways, ceiling): ([f64; 2], f64)| ways[0].min(ways[1]) >= FULL_LINK * ceiling;
-    let is_met = marks.any() || check.sustained_mb_s.zip(check.ceiling_mb_s()).is_some_and(fills);
-    output.update(|record| {
-        if is_met && check.missed.is_empty() {
-            verdict::excuse_disturbances(&mut record.findings);
-        }
-        record.check = Some(check);
-    });
-    Ok(())
 }

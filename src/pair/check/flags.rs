@@ -3,8 +3,7 @@
 use super::plan::CheckPlan;
 use crate::pass_marks::PassMarks;
 use bench::flags::help;
-use bench::flags::job::Options;
-use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
+use bench::flags::job::{JobFlags, MemoryFlags, Options, StrictFlag};
 use clap::Args;
 use record::failure::Result;
 

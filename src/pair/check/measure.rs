@@ -1,8 +1,8 @@
 //! The measurements of `linkgauge check`: five short runs, and the streams again at the plateau.
 
+use super::plan as plans;
 use super::trials::Trials;
 use crate::break_search;
-use crate::check::plan as plans;
 use crate::pass_marks::PassMarks;
 use crate::plateau::{self, Search};
 use bench::analysis::ceiling;

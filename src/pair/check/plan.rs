@@ -7,7 +7,7 @@ use memory::MemoryPlan;
 use record::units::MIB;
 use record::{DEFAULT_WINDOW, catalog};
 
-pub const FIRST_SIZE: u64 = MIB;
+const FIRST_SIZE: u64 = MIB;
 const LATENCY_SECONDS: f64 = 0.2;
 const ONE_WAY_SECONDS: f64 = 0.5;
 const BOTH_WAYS_SECONDS: f64 = 0.25;

@@ -1,6 +1,6 @@
 //! The short streams of the search for the plateau, for as long as the check has time for them.
 
-use crate::check::plan as plans;
+use super::plan as plans;
 use crate::plateau::Path;
 use bench::events::{Event, Sink};
 use bench::job::Job;

@@ -1,8 +1,7 @@
 //! The flags of `linkgauge layouts`.
 
 use bench::flags::help;
-use bench::flags::job::Options;
-use bench::flags::job::{JobFlags, MemoryFlags};
+use bench::flags::job::{JobFlags, MemoryFlags, Options};
 use bench::flags::sizes::Sizes;
 use bench::plan::{DataCheck, Plan, Stop};
 use clap::Args;

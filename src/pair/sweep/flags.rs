@@ -2,8 +2,7 @@
 
 use bench::flags::benchmark::count_parser;
 use bench::flags::help;
-use bench::flags::job::JobFlags;
-use bench::flags::job::Options;
+use bench::flags::job::{JobFlags, Options};
 use bench::flags::sizes::Sizes;
 use bench::plan::{DataCheck, Plan, Sampling};
 use clap::{Args, ValueEnum};

@@ -1,9 +1,10 @@
 //! `linkgauge tune`. It is no MPI job itself, and launches many short ones.
 
+use super::flags::{TuneFlags, TuneFormat};
 use super::launches::{Launches, figures_of};
+use super::search;
+use super::search::launcher::{Launcher as _, default_failed};
 use super::trial_report::TrialReport;
-use crate::tune::flags::{TuneFlags, TuneFormat};
-use crate::tune::search::{self, Launcher as _};
 use bench::tunables::{self, Tunable, as_bytes};
 use document::terminal;
 use host::probe::launcher::Launcher;
@@ -64,7 +65,7 @@ pub fn run(flags: &TuneFlags) -> Result<Status> {
 fn search(flags: &TuneFlags, mut tunables: Vec<Tunable>, started: &Environment) -> Result<Record> {
     let mut launches = Launches::new(flags);
     let read = tunables.iter().map(|own| own.variable.clone()).collect_vec();
-    let first = launches.first(&read)?.map_err(|loss| search::default_failed(&loss))?;
+    let first = launches.first(&read)?.map_err(|loss| default_failed(&loss))?;
     tunables.extend(tunables::built_in().into_iter().filter(|_| !flags.only_mine));
     tunables.retain(|own| own.applies_to(&first.route));
     let present = first.ranks[0].of_library.clone();

@@ -1,13 +1,12 @@
 //! The flags of `linkgauge tune`, and of the trials that it launches.
 
-use crate::tune::plan::TrialPlan;
-use bench::flags::job::Options;
-use bench::flags::job::{JobFlags, MemoryFlags};
+use bench::flags::job::{JobFlags, MemoryFlags, Options};
 use bench::flags::sizes::Sizes;
 use bench::plan::Choice;
 use bench::tunables::{Tunable, is_variable_name};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
+use memory::MemoryPlan;
 use record::failure::Result;
 use record::{Accelerator, MemoryKind, flag_values, keyword};
 use std::ffi::OsString;
@@ -133,6 +132,18 @@ pub struct TrialFlags {
 
     #[command(flatten)]
     memory: MemoryFlags,
+}
+
+/// One launch of `linkgauge tune`.
+#[derive(serde::Serialize)]
+pub struct TrialPlan {
+    #[serde(flatten)]
+    pub memory: MemoryPlan,
+    pub sizes: Vec<u64>,
+    /// The variables whose values the ranks tell.
+    pub read: Vec<String>,
+    pub is_first: bool,
+    pub checks_data: bool,
 }
 
 impl TrialFlags {

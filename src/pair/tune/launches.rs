@@ -1,13 +1,12 @@
 //! Starting trials through the user's own launcher line.
 
+use super::flags::TuneFlags;
+use super::search::launcher::{Launched, Launcher, Purpose};
 use super::trial_report::TrialReport;
-use crate::tune::flags::TuneFlags;
-use crate::tune::search::{Launcher, Purpose};
 use bench::output::progress::Progress;
 use itertools::Itertools;
 use record::failure::{Result, Status, cause};
-use record::secrets;
-use record::{Loss, LossKind, Record, Row, Run, Variables};
+use record::{Loss, LossKind, Record, Row, Run, Variables, secrets};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -43,7 +42,7 @@ impl<'a> Launches<'a> {
     }
 
     /// With nothing changed. It also finds the curve's breaks, and the values of the variables in `read`.
-    pub fn first(&mut self, read: &[String]) -> Result<std::result::Result<TrialReport, Loss>> {
+    pub fn first(&mut self, read: &[String]) -> Launched<TrialReport> {
         self.tell("measuring the default");
         let report = self.run(&Variables::new(), read, &["--first"])?;
         let usual_s = self.seconds() - report.as_ref().map_or(0.0, |own| own.probing_s);
@@ -79,12 +78,7 @@ impl<'a> Launches<'a> {
         Ok(words)
     }
 
-    fn run(
-        &self,
-        settings: &Variables,
-        read: &[String],
-        more: &[&str],
-    ) -> Result<std::result::Result<TrialReport, Loss>> {
+    fn run(&self, settings: &Variables, read: &[String], more: &[&str]) -> Launched<TrialReport> {
         let limit_s = self.limit_s.unwrap_or(SECONDS_FOR_THE_FIRST);
         let mut command = Command::new("timeout");
         command
@@ -151,11 +145,7 @@ pub fn figures_of(record: &Record) -> Record {
 }
 
 impl Launcher for Launches<'_> {
-    fn launch(
-        &mut self,
-        settings: &Variables,
-        purpose: Purpose,
-    ) -> Result<std::result::Result<Record, Loss>> {
+    fn launch(&mut self, settings: &Variables, purpose: Purpose) -> Launched<Record> {
         self.tell(if purpose == Purpose::Racing {
             "trying settings"
         } else {

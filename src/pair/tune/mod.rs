@@ -4,7 +4,6 @@ pub mod command;
 pub mod flags;
 mod launches;
 mod own_candidates;
-mod plan;
 mod search;
 pub mod text;
 #[cfg(feature = "mpi")]

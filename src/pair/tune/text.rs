@@ -1,6 +1,7 @@
 //! What `linkgauge tune` found, and the breaks of a curve.
 
-use crate::tune::search::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP, is_unsettled};
+use super::search::is_unsettled;
+use super::search::speed::{LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP};
 use document::{Block, Document, Table};
 use itertools::Itertools;
 use record::columns::cells;

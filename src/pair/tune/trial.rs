@@ -1,8 +1,8 @@
 //! One launch of `linkgauge tune`: short tables, and what each rank's library says of its settings.
 
+use super::flags::TrialPlan;
+use super::trial_report::{RankSettings, TrialReport};
 use crate::break_search;
-use crate::tune::plan::TrialPlan;
-use crate::tune::trial_report::{RankSettings, TrialReport};
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
 use bench::output::Output;
@@ -43,35 +43,32 @@ impl Task for TrialPlan {
     }
 
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
-        run(job, self, output)
+        let plans = ["bw", "latency"].map(|name| plan(name, self));
+        let runs = Runner::new(job, &plans, output)?.run_all(output)?;
+        let route = Route::of(job.facts().library, &runs[0], job.environment.hosts().len() > 1);
+        let (route, mut names, mut found) =
+            (job.group.broadcast(0, &route)?, self.read.clone(), Vec::new());
+        let start_ns = job.clock.now();
+        if self.is_first {
+            let tunables = tunables::built_in().into_iter().filter(|own| own.applies_to(&route));
+            names.extend(tunables.map(|own| own.variable));
+            let end_ns = start_ns + NANOSECONDS_FOR_BREAKS;
+            found = break_search::probe(job, self.memory, &runs[0], &self.sizes, end_ns)?;
+        }
+        let probing_s = (job.clock.now() - start_ns) as f64 / 1e9;
+        let in_environment = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
+        let ranks = job.group.gather_in_pieces(&RankSettings {
+            of_library: settings::read(&names),
+            of_environment: names.iter().filter_map(in_environment).collect(),
+            nics: network::rails(Path::new("/")),
+        })?;
+        let mut printed = Ok(());
+        output.update(|record| {
+            printed = files::print(
+                &TrialReport { record: record.clone(), route, breaks: found, probing_s, ranks }
+                    .lines(),
+            );
+        });
+        job.group.agree(printed)
     }
-}
-
-fn run(job: &Job, trial: &TrialPlan, output: &mut Output) -> Result<()> {
-    let plans = ["bw", "latency"].map(|name| plan(name, trial));
-    let runs = Runner::new(job, &plans, output)?.run_all(output)?;
-    let route = Route::of(job.facts().library, &runs[0], job.environment.hosts().len() > 1);
-    let (route, mut names, mut found) =
-        (job.group.broadcast(0, &route)?, trial.read.clone(), Vec::new());
-    let start_ns = job.clock.now();
-    if trial.is_first {
-        let tunables = tunables::built_in().into_iter().filter(|own| own.applies_to(&route));
-        names.extend(tunables.map(|own| own.variable));
-        let end_ns = start_ns + NANOSECONDS_FOR_BREAKS;
-        found = break_search::probe(job, trial.memory, &runs[0], &trial.sizes, end_ns)?;
-    }
-    let probing_s = (job.clock.now() - start_ns) as f64 / 1e9;
-    let in_environment = |name: &String| Some((name.clone(), std::env::var(name).ok()?));
-    let ranks = job.group.gather_in_pieces(&RankSettings {
-        of_library: settings::read(&names),
-        of_environment: names.iter().filter_map(in_environment).collect(),
-        nics: network::rails(Path::new("/")),
-    })?;
-    let mut printed = Ok(());
-    output.update(|record| {
-        printed = files::print(
-            &TrialReport { record: record.clone(), route, breaks: found, probing_s, ranks }.lines(),
-        );
-    });
-    job.group.agree(printed)
 }

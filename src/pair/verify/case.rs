@@ -1,6 +1,6 @@
 //! One rank's part in one case of `linkgauge verify`.
 
-use crate::verify::cases::{Area, Case, GUARD};
+use super::cases::{Area, Case, GUARD};
 use bench::job::Job;
 use comm::abort::{self, OrAbort};
 use comm::mpi::{self, MpiDatatype, Request, Window};

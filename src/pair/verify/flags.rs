@@ -1,11 +1,10 @@
 //! The flags of `linkgauge verify`.
 
-use crate::verify::cases::Choices;
-use crate::verify::plan::VerifyPlan;
+use super::cases::Choices;
 use bench::flags::help;
-use bench::flags::job::Options;
-use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
+use bench::flags::job::{JobFlags, MemoryFlags, Options, StrictFlag};
 use clap::{Args, value_parser};
+use memory::MemoryPlan;
 use record::failure::Result;
 use record::flag_values::chosen;
 use record::{Direction, Family, Transfer};
@@ -49,6 +48,17 @@ pub struct VerifyFlags {
 
     #[command(flatten)]
     memory: MemoryFlags,
+}
+
+#[derive(serde::Serialize)]
+pub struct VerifyPlan {
+    #[serde(flatten)]
+    pub memory: MemoryPlan,
+    pub choices: Choices,
+    /// The user chose the transfers, so none is left out.
+    pub transfers_named: bool,
+    pub cases: std::ops::Range<u64>,
+    pub seed: Option<u64>,
 }
 
 impl VerifyFlags {

@@ -1,9 +1,9 @@
 //! `linkgauge verify`: random cases, each between pairs of ranks, until one fails.
 
 use super::case::{CaseMemory, CaseRole};
+use super::cases::{CAPACITY, Case};
+use super::flags::VerifyPlan;
 use crate::tournament::{circle, tournament};
-use crate::verify::cases::{CAPACITY, Case};
-use crate::verify::plan::VerifyPlan;
 use bench::events::{Event, Sink, Step};
 use bench::flags::job::OutputOptions;
 use bench::job::admission::{self, Needs};
@@ -13,8 +13,7 @@ use bench::plan::Choice;
 use bench::task::Task;
 use comm::activity;
 use comm::mpi::library;
-use memory::MemoryPlan;
-use memory::{Allocation, MemorySource};
+use memory::{Allocation, MemoryPlan, MemorySource};
 use record::failure::{Failure, Result};
 use record::{Code, Direction, Side, Transfer, Verification, keyword};
 

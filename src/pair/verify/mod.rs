@@ -6,5 +6,4 @@ mod cases;
 pub mod flags;
 #[cfg(feature = "mpi")]
 mod measure;
-mod plan;
 pub mod text;

@@ -1,13 +1,11 @@
 //! Fresh launches of the best candidate against the default, judged as `compare` judges them.
 
-use super::{
-    LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose,
-    launch_default, speed,
-};
+use super::launcher::{Launched, Launcher, Purpose, launch_default};
+use super::speed::{LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP, speed};
 use itertools::Itertools;
 use record::failure::Result;
 use record::statistics::{mean, scatter, student};
-use record::{Confirmation, Loss, Record, TunedRow, Variables};
+use record::{Confirmation, Record, TunedRow, Variables};
 use saved::compare::verdict::{Comparison, USUAL_THRESHOLD};
 
 /// On each side. The count follows the time alone, and never the figures so far.
@@ -19,7 +17,7 @@ pub fn run(
     launcher: &mut dyn Launcher,
     settings: &Variables,
     end_s: f64,
-) -> Result<std::result::Result<Option<Confirmation>, Loss>> {
+) -> Launched<Option<Confirmation>> {
     if launcher.seconds() > end_s {
         return Ok(Ok(None));
     }

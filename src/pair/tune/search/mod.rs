@@ -4,51 +4,26 @@
 //! hold on launches that had no part in choosing it.
 
 mod confirmation;
+pub mod launcher;
 mod race;
+pub mod speed;
 #[cfg(test)]
 mod tests;
 
 pub use confirmation::is_unsettled;
 
 use itertools::Itertools;
+use launcher::Launcher;
 use race::Race;
 use record::failure::Result;
-use record::statistics::mean;
-use record::{Confirmation, Loss, Record, TuneTrial, Variables};
+use record::{Confirmation, Record, TuneTrial, Variables};
 
 /// Of the time, for the race and for the combinations. The rest is the confirmation's.
 const SHARE_OF_RACE: f64 = 0.5;
 /// A candidate's only launch may come later than others' repeats.
 const SHARE_OF_FIRST_ROUND: f64 = 0.7;
 const SHARE_WITH_COMBINATIONS: f64 = 0.65;
-/// A smaller gain over all sizes is not worth a setting.
-pub const LEAST_SPEEDUP: f64 = 1.02;
-/// Or one that has less at every single size.
-pub const LEAST_SPEEDUP_OF_A_ROW: f64 = 1.25;
-/// Where noise could hide so much, the answer says so.
-pub const NOTABLE_SPEEDUP: f64 = 1.1;
-/// An interval that reaches so high rules out too little to call it nothing.
-const LARGE_SPEEDUP: f64 = 2.0;
 const MOST_COMBINED: usize = 3;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Racing,
-    Confirming,
-    /// Few messages, of which every byte is checked.
-    CheckingData,
-}
-
-pub trait Launcher {
-    /// A record with a table of `bw` and one of `latency`, or why the launch gave none.
-    fn launch(
-        &mut self,
-        settings: &Variables,
-        purpose: Purpose,
-    ) -> Result<std::result::Result<Record, Loss>>;
-    /// Since the start.
-    fn seconds(&self) -> f64;
-}
 
 pub struct Outcome {
     pub trials: Vec<TuneTrial>,
@@ -103,29 +78,4 @@ pub fn search(
     confirmation_cut_short |=
         !has_winner && race.ran_out_of_time && trials.iter().any(|own| own.may_gain);
     Ok(Outcome { trials, confirmation, has_winner, race_cut_short, confirmation_cut_short })
-}
-
-/// The default must work every time, or no difference from it means anything.
-fn launch_default(launcher: &mut dyn Launcher, purpose: Purpose) -> Result<Record> {
-    launcher.launch(&Variables::new(), purpose)?.map_err(|loss| default_failed(&loss))
-}
-
-pub fn default_failed(loss: &Loss) -> record::failure::Failure {
-    failure!(
-        "a launch with no setting changed did not succeed, so mend that first: {}",
-        loss.message
-    )
-}
-
-/// The logarithm of each row's speed.
-fn speeds(record: &Record) -> Vec<f64> {
-    let of_run = |run: &record::Run| {
-        let sign = if run.unit.more_is_better() { 1.0 } else { -1.0 };
-        run.rows.iter().map(|row| sign * row.value.ln()).collect_vec()
-    };
-    record.runs.iter().flat_map(of_run).collect()
-}
-
-fn speed(record: &Record) -> f64 {
-    mean(&speeds(record))
 }

@@ -1,9 +1,7 @@
 //! Rounds in which every candidate that may still win gets one more launch.
 
-use super::{
-    LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, Launcher, NOTABLE_SPEEDUP, Purpose,
-    launch_default, speeds,
-};
+use super::launcher::{Launcher, Purpose, launch_default};
+use super::speed::{LARGE_SPEEDUP, LEAST_SPEEDUP, LEAST_SPEEDUP_OF_A_ROW, NOTABLE_SPEEDUP, speeds};
 use itertools::{Itertools, izip};
 use record::failure::Result;
 use record::statistics::{mean, median, scatter, student};

@@ -1,8 +1,9 @@
 //! The search on made-up launches of one second each.
 
+use super::launcher::{Launched, Purpose, launch_default};
 use super::*;
 use helpers::synthetic::normal;
-use record::{LossKind, Row, Run, Unit};
+use record::{Loss, LossKind, Row, Run, Unit};
 
 /// `GAIN=N` makes a quarter of the sizes N times faster, `MORE=N` all, and `ONE=N` one bandwidth.
 /// `MIXED` doubles one size and slows the rest.
@@ -14,11 +15,7 @@ struct MadeUp {
 }
 
 impl Launcher for MadeUp {
-    fn launch(
-        &mut self,
-        settings: &Variables,
-        purpose: Purpose,
-    ) -> Result<std::result::Result<Record, Loss>> {
+    fn launch(&mut self, settings: &Variables, purpose: Purpose) -> Launched<Record> {
         self.seconds += 1.0;
         let loss = |kind| Ok(Err(Loss { kind, message: String::new() }));
         if settings.contains_key("HANG") {
