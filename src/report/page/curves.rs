@@ -1,7 +1,8 @@
 //! The part of the report that shows each benchmark's runs.
 
+use super::figures;
+use super::inputs::Inputs;
 use super::series::{self, MOST_CURVES, Series, Source};
-use super::{Inputs, figures};
 use bench::analysis::breaks;
 use document::chart::{Axis, Chart, Curve, Mark, Point};
 use itertools::Itertools;

@@ -1,8 +1,7 @@
 //! The tables below a benchmark's chart.
 
-use super::headlines::best;
+use super::fit;
 use super::series::{Series, Source};
-use crate::page::fit;
 use bench::analysis::ceiling;
 use document::{Table, html_table};
 use itertools::Itertools;
@@ -58,7 +57,7 @@ pub fn fits(all: &[Series]) -> Markup {
 
 pub fn of_every_run(sources: &[Source]) -> Markup {
     let line = |source: &Source| {
-        let (row, time) = (best(source.run), source.time().map(|time| time.to_string()));
+        let (row, time) = (source.best_row(), source.time().map(|time| time.to_string()));
         cells![
             source.place(),
             source.run.name(),

@@ -1,6 +1,6 @@
 //! Every warning and note of a report's results.
 
-use super::Inputs;
+use super::inputs::Inputs;
 use maud::{Markup, html};
 use record::{Finding, Level};
 

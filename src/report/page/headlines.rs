@@ -1,21 +1,12 @@
 //! A card for each benchmark, with the figure that a reader looks for first.
 
-use super::Inputs;
 use super::curves::Section;
+use super::inputs::Inputs;
 use super::series::Source;
 use bench::analysis::ceiling;
 use itertools::Itertools;
 use maud::{Markup, html};
 use record::units::{counted, figure, size};
-use record::{Row, Run};
-
-pub fn best(run: &Run) -> &Row {
-    let by_value = |a: &&Row, b: &&Row| a.value.total_cmp(&b.value);
-    let rows = run.rows.iter();
-    let best =
-        if run.unit.more_is_better() { rows.max_by(by_value) } else { rows.min_by(by_value) };
-    best.expect("empty runs are not drawn")
-}
 
 pub fn html(sections: &[Section], inputs: &Inputs) -> Markup {
     html! {
@@ -40,20 +31,20 @@ fn range(figures: impl Iterator<Item = f64>) -> Option<String> {
 }
 
 fn headline(sources: &[Source], directory: Option<(usize, &str)>) -> Markup {
-    let run = sources[0].run;
+    let (run, best) = (sources[0].run, sources[0].best_row());
     let rates = sources
         .iter()
         .filter_map(|own| own.run.rows.iter().filter_map(|row| row.message_rate).reduce(f64::max));
     html! {
         span.big {
-            (range(sources.iter().map(|own| best(own.run).value)).unwrap_or_default()) " " small { (run.unit.symbol()) }
+            (range(sources.iter().map(|own| own.best_row().value)).unwrap_or_default()) " " small { (run.unit.symbol()) }
         }
         span.quiet {
             @if let Some((colour, name)) = directory { b class=(format!("c{colour}")) { (name) } " " }
             @if sources.len() > 1 { "over " (counted(sources.len(), "run")) }
             @else {
-                "at " (size(best(run).size))
-                @if let Some(share) = ceiling::share(run, best(run)).filter(|_| run.unit.is_rate()) {
+                "at " (size(best.size))
+                @if let Some(share) = ceiling::share(run, best).filter(|_| run.unit.is_rate()) {
                     (format!(", {:.0}% of ", 100.0 * share))
                     (if run.link_rate_mb_s.is_some() { "the link rate" } else { "a plain copy" })
                 }

@@ -1,8 +1,7 @@
 //! The top of the report: what is wrong, where, and by how much, over all inputs.
 
-use super::Inputs;
 use super::comparisons::Compared;
-use super::inputs::Job;
+use super::inputs::{Inputs, Job};
 use document::Tone;
 use itertools::Itertools;
 use maud::{Markup, html};

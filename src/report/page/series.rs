@@ -41,6 +41,17 @@ impl<'a> Source<'a> {
         self.environment().dating().map(|dating| dating.time).or(self.job.time)
     }
 
+    pub fn best_row(self) -> &'a Row {
+        let (rows, by_value) =
+            (self.run.rows.iter(), |a: &&Row, b: &&Row| a.value.total_cmp(&b.value));
+        let best = if self.run.unit.more_is_better() {
+            rows.max_by(by_value)
+        } else {
+            rows.min_by(by_value)
+        };
+        best.expect("empty runs are not drawn")
+    }
+
     /// The file, and for a log the line.
     pub fn place(self) -> String {
         let Some(source) = self.run.source.as_deref() else { return self.job.name.clone() };

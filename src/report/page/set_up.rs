@@ -1,7 +1,6 @@
 //! The library, hosts, binding and command behind each result of a report.
 
-use super::Inputs;
-use super::inputs::Job;
+use super::inputs::{Inputs, Job};
 use itertools::Itertools;
 use maud::{Markup, html};
 use record::Environment;

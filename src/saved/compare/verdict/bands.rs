@@ -1,6 +1,6 @@
 //! Runs of neighbouring sizes, so that a narrow dip and a small general loss both show.
 
-use super::change::Launches;
+use super::launches::Launches;
 use itertools::Itertools;
 use record::statistics::{mean, median, scatter, student};
 use std::ops::Range;

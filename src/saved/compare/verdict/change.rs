@@ -1,13 +1,11 @@
 //! The verdict on each table of a comparison, from the bands of sizes that have moved.
 
 use super::bands::Band;
-use super::significance::{Direction, Tests};
+use super::launches::Launches;
+use super::significance::{DIP, Direction, Method, Tests};
 use record::failure::Status;
 use record::statistics::student;
 use serde::Serialize;
-
-/// A dip of this many thresholds over three sizes must be ruled out for a table to be unchanged.
-pub const DIP: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -39,34 +37,6 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Method {
-    Permutation,
-    /// Too few launches to relabel.
-    StudentT,
-    /// One launch a side.
-    Threshold,
-}
-
-/// The logarithm of each launch's figure at each size, signed so that more is worse.
-pub struct Launches {
-    pub base: Vec<Vec<f64>>,
-    pub new: Vec<Vec<f64>>,
-    /// At each size, the change that rounded figures alone can show. More launches do not lessen it.
-    pub rounding: Vec<f64>,
-    pub threshold: Threshold,
-    /// The sizes are hosts, whose figures are medians of many readings.
-    pub are_scans: bool,
-}
-
-/// The smallest losses and gains that matter, on the same scale. Both are positive.
-#[derive(Clone, Copy)]
-pub struct Threshold {
-    pub loss: f64,
-    pub gain: f64,
-}
-
 /// How much worse a band has become.
 #[derive(Clone, Copy)]
 pub struct Shift {
@@ -93,79 +63,69 @@ pub struct Judgement {
 
 pub fn judge(tables: &[Launches]) -> Vec<Judgement> {
     let tested = tables.iter().filter(|launches| launches.count() > 2).count();
-    tables.iter().map(|launches| launches.judge(tested)).collect()
+    tables.iter().map(|launches| judge_one(launches, tested)).collect()
 }
 
-impl Launches {
-    pub fn count(&self) -> usize {
-        self.base.len() + self.new.len()
-    }
+fn judge_one(launches: &Launches, tables: usize) -> Judgement {
+    let (bands, threshold) = (Band::all(launches), launches.threshold);
+    let tests = Tests::new(launches, &bands, tables);
+    let multiplier = (launches.count() > 2).then(|| student(0.025, launches.count() - 2));
+    let shift = |band: &Band| Shift {
+        loss: band.loss(),
+        margin: multiplier.map(|t| t * band.error_at(band.variance()) + band.rounding),
+    };
+    let could_lose = |shift: Shift, limit| shift.loss + shift.margin.unwrap_or(0.0) >= limit;
+    let is_unclear = |shift| could_lose(shift, threshold.loss) || -shift.loss >= threshold.gain;
+    let unjudged = |shift| Size {
+        shift,
+        verdict: if is_unclear(shift) { Verdict::Inconclusive } else { Verdict::Unchanged },
+        has_moved: false,
+    };
+    let mut sizes: Vec<_> = bands[..launches.sizes()].iter().map(shift).map(unjudged).collect();
 
-    pub fn sizes(&self) -> usize {
-        self.rounding.len()
-    }
-
-    fn judge(&self, tables: usize) -> Judgement {
-        let (bands, threshold) = (Band::all(self), self.threshold);
-        let tests = Tests::new(self, &bands, tables);
-        let multiplier = (self.count() > 2).then(|| student(0.025, self.count() - 2));
-        let shift = |band: &Band| Shift {
-            loss: band.loss(),
-            margin: multiplier.map(|t| t * band.error_at(band.variance()) + band.rounding),
-        };
-        let could_lose = |shift: Shift, limit| shift.loss + shift.margin.unwrap_or(0.0) >= limit;
-        let is_unclear = |shift| could_lose(shift, threshold.loss) || -shift.loss >= threshold.gain;
-        let unjudged = |shift| Size {
-            shift,
-            verdict: if is_unclear(shift) { Verdict::Inconclusive } else { Verdict::Unchanged },
-            has_moved: false,
-        };
-        let mut sizes: Vec<_> = bands[..self.sizes()].iter().map(shift).map(unjudged).collect();
-
-        let loss = Direction { sign: 1.0, least: threshold.loss };
-        let gain = Direction { sign: -1.0, least: threshold.gain };
-        let seen = bands.iter().filter(|band| tests.shows_loss(band)).collect();
-        let mut verdict = Verdict::Unchanged;
-        for (way, bands, found) in [
-            (gain, tests.moved(gain), Verdict::Improvement),
-            (loss, seen, Verdict::Doubtful),
-            (loss, tests.moved(loss), Verdict::Regression),
-        ] {
-            for band in bands {
-                verdict = found;
-                for size in &mut sizes[band.sizes.clone()] {
-                    let change = way.sign * size.shift.loss;
-                    if change >= way.least {
-                        size.has_moved = found != Verdict::Doubtful;
-                        if !size.has_moved || change > size.shift.margin.unwrap_or(0.0) {
-                            size.verdict = found;
-                        }
+    let loss = Direction { sign: 1.0, least: threshold.loss };
+    let gain = Direction { sign: -1.0, least: threshold.gain };
+    let seen = bands.iter().filter(|band| tests.shows_loss(band)).collect();
+    let mut verdict = Verdict::Unchanged;
+    for (way, bands, found) in [
+        (gain, tests.moved(gain), Verdict::Improvement),
+        (loss, seen, Verdict::Doubtful),
+        (loss, tests.moved(loss), Verdict::Regression),
+    ] {
+        for band in bands {
+            verdict = found;
+            for size in &mut sizes[band.sizes.clone()] {
+                let change = way.sign * size.shift.loss;
+                if change >= way.least {
+                    size.has_moved = found != Verdict::Doubtful;
+                    if !size.has_moved || change > size.shift.margin.unwrap_or(0.0) {
+                        size.verdict = found;
                     }
                 }
             }
         }
-
-        let is_open = |band: &Band, limit| {
-            let has_improved =
-                sizes[band.sizes.clone()].iter().all(|size| size.verdict == Verdict::Improvement);
-            could_lose(shift(band), limit) && !has_improved
-        };
-        let whole = &bands[bands.len() - 1];
-        let mut narrow = bands.iter().filter(|band| band.sizes.len() == self.sizes().min(3));
-        if is_open(whole, threshold.loss)
-            || narrow.any(|band| is_open(band, DIP * threshold.loss))
-            || verdict == Verdict::Unchanged && -whole.loss() >= threshold.gain
-            || self.count() == 2 && sizes.iter().any(|size| size.verdict == Verdict::Inconclusive)
-        {
-            verdict = verdict.max(Verdict::Inconclusive);
-        }
-        let (mut strays, are_proof) = tests.strays();
-        if !strays.is_empty() {
-            verdict = verdict.max(if are_proof { Verdict::Regression } else { Verdict::Doubtful });
-        }
-        if strays.len() == self.new.len() {
-            strays.clear();
-        }
-        Judgement { method: tests.method(), verdict, overall: shift(whole), sizes, strays }
     }
+
+    let is_open = |band: &Band, limit| {
+        let has_improved =
+            sizes[band.sizes.clone()].iter().all(|size| size.verdict == Verdict::Improvement);
+        could_lose(shift(band), limit) && !has_improved
+    };
+    let whole = &bands[bands.len() - 1];
+    let mut narrow = bands.iter().filter(|band| band.sizes.len() == launches.sizes().min(3));
+    if is_open(whole, threshold.loss)
+        || narrow.any(|band| is_open(band, DIP * threshold.loss))
+        || verdict == Verdict::Unchanged && -whole.loss() >= threshold.gain
+        || launches.count() == 2 && sizes.iter().any(|size| size.verdict == Verdict::Inconclusive)
+    {
+        verdict = verdict.max(Verdict::Inconclusive);
+    }
+    let (mut strays, are_proof) = tests.strays();
+    if !strays.is_empty() {
+        verdict = verdict.max(if are_proof { Verdict::Regression } else { Verdict::Doubtful });
+    }
+    if strays.len() == launches.new.len() {
+        strays.clear();
+    }
+    Judgement { method: tests.method(), verdict, overall: shift(whole), sizes, strays }
 }

@@ -1,7 +1,7 @@
 //! What two sets of scans say of switches, of the bisection and of single hosts' peers, which no host's median shows.
 
-use super::Survey;
 use super::change::Verdict;
+use super::survey::Survey;
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::percent;

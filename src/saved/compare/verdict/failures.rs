@@ -1,7 +1,7 @@
 //! Jobs that failed or ended early, whatever their figures say.
 
 use super::change::Verdict;
-use super::{File, Survey, launch_name};
+use super::survey::{File, Survey, launch_name};
 use crate::experiments::Work;
 use itertools::Itertools;
 use record::units::{some_of, some_sizes};

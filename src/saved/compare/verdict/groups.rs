@@ -1,6 +1,6 @@
 //! Which experiments compare with each other.
 
-use super::File;
+use super::survey::File;
 use crate::experiments::{self, Experiment};
 use itertools::Itertools;
 use record::EITHER_FAN;

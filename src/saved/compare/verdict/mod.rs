@@ -5,31 +5,32 @@ mod change;
 mod fabrics;
 mod failures;
 mod groups;
+mod launches;
 mod scan_figures;
 mod scans;
 mod significance;
 mod sizes;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
 
-pub use change::{Method, Verdict};
+pub use change::Verdict;
 pub use scan_figures::host_figures;
+pub use significance::Method;
+pub use survey::File;
 pub use table::{Change, Table, TableRow};
 
 use crate::experiments::{self, Experiment};
 use crate::setup::{self, Difference};
 use itertools::Itertools;
+use record::Environment;
 use record::failure::Result;
 use record::units::some_of;
-use record::{Environment, Record};
 use serde::Serialize;
-use table::Pairing;
+use survey::Survey;
 
 pub const USUAL_THRESHOLD: f64 = 0.05;
-
-/// A record, and what messages call it.
-pub type File<'a> = (&'a str, &'a Record);
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -44,25 +45,6 @@ pub struct Comparison {
     /// The notes that bear on the verdict.
     #[serde(skip)]
     pub objections: Vec<(Verdict, String)>,
-}
-
-/// What the two sides show before their figures are judged.
-#[derive(Default)]
-struct Survey {
-    threshold: f64,
-    pairings: Vec<Pairing>,
-    notes: Vec<String>,
-    /// What BASE has and NEW lacks.
-    gaps: Vec<String>,
-    objections: Vec<(Verdict, String)>,
-}
-
-impl Survey {
-    /// The verdict is at least this bad, whatever the figures say.
-    fn object(&mut self, verdict: Verdict, note: String) {
-        self.notes.push(note.clone());
-        self.objections.push((verdict, note));
-    }
 }
 
 impl Comparison {
@@ -141,13 +123,6 @@ fn refusal(groups: &[Vec<Experiment>; 2], gap: Option<&String>) -> record::failu
 
 fn jobs<'a>(files: &[File<'a>]) -> impl Iterator<Item = &'a Environment> {
     files.iter().flat_map(|file| experiments::jobs(file.1))
-}
-
-fn launch_name(source: &str, job: &Environment) -> String {
-    match &job.hosts()[..] {
-        [] => source.into(),
-        hosts => format!("{source} (on {})", some_of(hosts)),
-    }
 }
 
 fn differences(sides: [&[File]; 2], pairs: &[[&Experiment; 2]]) -> Vec<Difference> {

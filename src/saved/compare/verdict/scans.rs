@@ -1,9 +1,10 @@
 //! Two sets of scans, compared by each host's bandwidth and by every link that either suspects.
 
 use super::change::Verdict;
+use super::fabrics;
 use super::scan_figures::{Shared, host_figures, labels};
+use super::survey::{File, Survey};
 use super::table::{Column, Pairing, Place};
-use super::{File, Survey, fabrics};
 use crate::experiments::label_of;
 use itertools::Itertools;
 use record::statistics::median;

@@ -4,9 +4,10 @@
 //! something only by relabelling. docs/performance.md has the rates that the constants give.
 
 use super::bands::Band;
-use super::change::{DIP, Launches, Method};
+use super::launches::Launches;
 use itertools::Itertools;
 use record::statistics::student;
+use serde::Serialize;
 use std::f64::consts::LN_2;
 
 /// The chances of a false alarm in each direction, by relabelling and by normal noise.
@@ -28,6 +29,18 @@ const FAR: f64 = 0.5;
 /// So many launches must agree for one far outside them to be a fault, and no second mode.
 const WITNESSES: usize = 8;
 const ERRORS_TO_BE_SEEN: f64 = 3.0;
+/// A dip of this many thresholds over three sizes must be ruled out for a table to be unchanged.
+pub const DIP: f64 = 4.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    Permutation,
+    /// Too few launches to relabel.
+    StudentT,
+    /// One launch a side.
+    Threshold,
+}
 
 #[derive(Clone, Copy)]
 pub struct Direction {

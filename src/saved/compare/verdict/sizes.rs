@@ -1,7 +1,7 @@
 //! Two groups of launches, laid side by side by size.
 
+use super::survey::{File, Survey, launch_name};
 use super::table::{Column, Pairing, Place};
-use super::{File, Survey, launch_name};
 use crate::experiments::{Experiment, Launch, figure, rounding};
 use itertools::Itertools;
 use record::units::{size, size_range, some_sizes};

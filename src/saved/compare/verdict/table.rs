@@ -1,6 +1,8 @@
 //! One judged table, in the units that people read.
 
-use super::change::{self, Judgement, Launches, Method, Shift, Size, Threshold, Verdict};
+use super::change::{self, Judgement, Shift, Size, Verdict};
+use super::launches::{Launches, Threshold};
+use super::significance::Method;
 use itertools::{Itertools, izip};
 use record::Unit;
 use record::statistics::mean;

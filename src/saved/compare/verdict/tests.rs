@@ -1,6 +1,8 @@
 //! The comparison as a classifier, on seeded launches of 23 sizes.
 
-use super::change::{Launches, Method, Threshold, Verdict, judge};
+use super::change::{Verdict, judge};
+use super::launches::{Launches, Threshold};
+use super::significance::Method;
 use crate::experiments::{self, figure};
 use crate::import::{self, Found};
 use crate::repeats::{self, Span};

@@ -1,8 +1,7 @@
 //! Why finding no change in the series is no pass.
 
 use super::levels::Signal;
-use super::series::WITHOUT_SWITCHES;
-use super::{FEWEST_NIGHTS, Series};
+use super::series::{FEWEST_NIGHTS, Series, WITHOUT_SWITCHES};
 use itertools::Itertools;
 use jiff::civil::Date;
 use record::statistics::{mean, median};

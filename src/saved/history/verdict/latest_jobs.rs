@@ -1,6 +1,5 @@
 //! A job that hangs, corrupts data or finds a dead link leaves no low figure.
 
-use super::Options;
 use super::doubts::listing;
 use crate::experiments::Work;
 use itertools::Itertools;
@@ -18,7 +17,7 @@ fn kind(record: &Record) -> Option<String> {
 
 pub fn judge(
     results: &[Saved],
-    options: Options,
+    since: Option<Date>,
     latest: Date,
     faults: &mut Vec<String>,
     doubts: &mut Vec<String>,
@@ -27,7 +26,7 @@ pub fn judge(
         .iter()
         .filter_map(|saved| Some((saved.dating_of(&saved.record.environment)?.day(), saved)));
     let dated = dated
-        .filter(|own| Some(own.0) >= options.since)
+        .filter(|own| Some(own.0) >= since)
         .map(|own| (kind(&own.1.record), own))
         .collect_vec();
     let last_of_kind = dated.iter().map(|(kind, own)| (kind, own.0)).into_grouping_map().max();

@@ -11,7 +11,7 @@ mod steps;
 mod tests;
 
 pub use changes::Change;
-pub use series::{Night, Series};
+pub use series::{FEWEST_NIGHTS, Night, Series};
 
 use crate::experiments;
 use itertools::Itertools;
@@ -20,9 +20,6 @@ use record::failure::{Result, Status};
 use record::{DatedBy, Saved, Verdict};
 use serde::Serialize;
 use std::collections::BTreeMap;
-
-/// With fewer, a change cannot be told from a bad night.
-pub const FEWEST_NIGHTS: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -56,7 +53,7 @@ impl<'a> History<'a> {
     pub fn new(results: &'a [Saved], options: Options) -> Result<Self> {
         let jobs = results.iter().flat_map(|saved| experiments::jobs(&saved.record));
         experiments::check_label(options.label, jobs)?;
-        let (mut series, dated_by) = series::of(results, options);
+        let (mut series, dated_by) = series::of(results, options.since, options.label);
         let Some(latest) = series.iter().filter_map(|own| Some(own.nights.last()?.date)).max()
         else {
             return Err(refusal(results, options.since));
@@ -79,7 +76,7 @@ impl<'a> History<'a> {
         doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
             format!("the files of {date} hold no result, and the last that do are of {latest}")
         }));
-        latest_jobs::judge(results, options, latest, &mut faults, &mut doubts);
+        latest_jobs::judge(results, options.since, latest, &mut faults, &mut doubts);
         let grave_doubts = doubts.len();
         doubts.extend(doubts::listing(
             "the figures are too unsteady to rule out a change in",

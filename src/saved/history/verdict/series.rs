@@ -1,6 +1,5 @@
 //! The figures of one experiment or one host, date by date.
 
-use super::{FEWEST_NIGHTS, Options};
 use crate::compare::verdict::host_figures;
 use crate::experiments::{self, Launch, figure, label_of, rounding};
 use itertools::Itertools;
@@ -13,6 +12,8 @@ use serde::Serialize;
 use serde_with::{DisplayFromStr, serde_as, skip_serializing_none};
 use std::collections::BTreeMap;
 
+/// With fewer, a change cannot be told from a bad night.
+pub const FEWEST_NIGHTS: usize = 5;
 /// A scan pings briefly, and with other peers each time.
 const LEAST_CHANGE_OF_SCAN_LATENCY: f64 = 0.25;
 
@@ -96,18 +97,19 @@ type Reading<'a> = (Date, &'a Environment, Vec<Option<f64>>);
 
 pub fn of<'a>(
     results: &'a [Saved],
-    options: Options,
+    since: Option<Date>,
+    label: Option<&str>,
 ) -> (Vec<Series<'a>>, BTreeMap<DatedBy, usize>) {
     let mut ways = BTreeMap::new();
     let mut date_of = |index: usize, job: &Environment| {
-        let wanted = |dating: &Dating| Some(dating.day()) >= options.since;
+        let wanted = |dating: &Dating| Some(dating.day()) >= since;
         let dating = results[index].dating_of(job).filter(wanted)?;
         ways.insert(index, dating.by);
         Some(dating.day())
     };
     let mut all = Vec::new();
     let launches = experiments::launches(results.iter().map(|saved| &saved.record));
-    for experiment in experiments::group(&[launches], options.label).remove(0) {
+    for experiment in experiments::group(&[launches], label).remove(0) {
         let dated =
             experiment.launches.iter().filter_map(|own| Some((date_of(own.record, own.job)?, own)));
         all.extend(of_experiment(experiment.name, &dated.collect_vec()));
@@ -123,7 +125,7 @@ pub fn of<'a>(
             continue;
         };
         let name = scan_name(scan)
-            + &options.label.map_or(String::new(), |label| format!(" ({})", label_of(job, label)));
+            + &label.map_or(String::new(), |label| format!(" ({})", label_of(job, label)));
         let mut add = |name: String, host: Option<&'a str>, unit, figures| {
             of_scans.entry((name, host)).or_insert((unit, Vec::new())).1.push((date, job, figures))
         };

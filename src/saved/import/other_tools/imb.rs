@@ -1,6 +1,6 @@
 //! PingPong, Uniband and Biband of the Intel MPI Benchmarks.
 
-use super::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Rows, Table, cell, words};
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use record::units::MIB;

@@ -4,40 +4,15 @@
 mod imb;
 mod nccl;
 mod perftest;
+mod table;
 #[cfg(test)]
 mod tests;
 
 use super::complaints::{Complaints, DAMAGED_ROW};
 use super::line;
 use record::files::text;
-use record::{Environment, Record, Row, Run};
-
-/// What a line outside the rows means to a tool.
-enum Heading {
-    /// A test begins.
-    Title,
-    /// The column line, from this byte on. None for a table that we do not read.
-    Columns(usize, Option<Box<Table>>),
-    /// Any other line that is surely the tool's.
-    Remark,
-}
-
-/// How one table's rows read.
-trait Rows {
-    /// `cells` follow the size. None if they are damaged.
-    fn row(&mut self, size: u64, cells: &[&str]) -> Option<Row>;
-
-    /// Makes what only all rows can settle, and says whether it is the test that it was taken for.
-    fn finish(&self, _rows: &mut [Row]) -> bool {
-        true
-    }
-}
-
-struct Table {
-    run: Run,
-    environment: Environment,
-    rows: Box<dyn Rows>,
-}
+use record::{Record, Run};
+use table::{Heading, Table};
 
 struct OpenTable {
     table: Box<Table>,
@@ -161,14 +136,4 @@ impl OtherTools {
             record.runs.push(run);
         }
     }
-}
-
-/// The figure in the column that has this label.
-fn cell(labels: &[String], cells: &[&str], label: &str) -> Option<f64> {
-    let text = cells.get(labels.iter().position(|own| own == label)?)?;
-    text.parse().ok().filter(|figure: &f64| figure.is_finite() && *figure >= 0.0)
-}
-
-fn words(text: &str) -> Vec<String> {
-    text.split_whitespace().map(str::to_owned).collect()
 }

@@ -1,6 +1,6 @@
 //! `sendrecv_perf` of nccl-tests and rccl-tests.
 
-use super::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Rows, Table, cell, words};
 use record::{Environment, MemoryKind, Placement, Row, Run, Settings, Unit};
 use regex::Regex;
 use std::sync::LazyLock;

@@ -1,6 +1,6 @@
 //! perftest's `ib_write_bw`, `ib_read_lat` and their like.
 
-use super::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Rows, Table, cell, words};
 use itertools::Itertools;
 use record::units::MIB;
 use record::{Accelerator, Environment, MemoryKind, Row, Run, Settings, Unit};
