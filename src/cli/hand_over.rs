@@ -1,6 +1,6 @@
 //! From the archive's program to the build for the MPI at hand.
 
-use crate::front::{self, BackEnd};
+use crate::front;
 use bench::program::{self, Request};
 use host::probe::launcher;
 use record::failure::{Result, Status, let_output_pass};
@@ -15,10 +15,7 @@ pub fn run(request: Result<Request>) -> Status {
     if matches!(request, Ok(Request::RunAlone(_))) || front::back_end_files().is_empty() {
         return program::run(request);
     }
-    let failure = match BackEnd::load() {
-        Ok(back_end) => back_end.run(),
-        Err(failure) => failure,
-    };
+    let Err(failure) = front::run_back_end();
     match request {
         Ok(Request::Version(title)) => {
             let (version, cause) = (program::version(), printable(&failure.message));

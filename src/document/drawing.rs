@@ -3,7 +3,7 @@
 use maud::{Markup, PreEscaped, html};
 use record::units::printable;
 
-pub const STYLE: &str = include_str!("assets/drawing.css");
+pub(crate) const STYLE: &str = include_str!("assets/drawing.css");
 
 const TITLE_HEIGHT: f64 = 28.0;
 

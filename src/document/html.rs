@@ -7,6 +7,7 @@ use crate::model::{Block, Document};
 use crate::text::{Text, Tone};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use record::Finding;
 
 /// A part with more rows is folded.
 const MOST_ROWS_IN_VIEW: usize = 40;
@@ -63,9 +64,7 @@ fn block(own: &Block, source: &str) -> Markup {
     html! {
         @match own {
             Block::Sentence(words) => (sentence(words)),
-            Block::Findings(all) => @for own in *all {
-                p.finding.(own.level.word()) { strong { (own.code) } " " (own.message) }
-            },
+            Block::Findings(all) => @for own in *all { (finding(own, None)) },
             Block::Table(own) => (table(own)),
             Block::Commands(lines) => pre { (lines) },
             Block::Map(scan) => (map::page::html(source, scan)),
@@ -76,6 +75,15 @@ fn block(own: &Block, source: &str) -> Markup {
             },
             Block::Extra(heading, blocks) => details.printed open[is_short(blocks)] { summary { (heading) } (all(blocks)) },
             Block::Gap => {},
+        }
+    }
+}
+
+pub fn finding(own: &Finding, source: Option<&str>) -> Markup {
+    html! {
+        p.finding.(own.level.word()) {
+            strong { (own.code) } " " (own.message)
+            @if let Some(source) = source { " " span.quiet { "(" (source) ")" } }
         }
     }
 }

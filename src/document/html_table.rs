@@ -8,7 +8,7 @@ use maud::{Markup, html};
 const LONGEST_UNBROKEN: usize = 22;
 
 impl Tone {
-    pub fn class(self) -> Option<&'static str> {
+    pub(crate) fn class(self) -> Option<&'static str> {
         match self {
             Self::Good => Some("good"),
             Self::Doubt => Some("unsure"),

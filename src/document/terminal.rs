@@ -9,7 +9,7 @@ use record::columns::columns;
 use record::units::printable;
 
 pub struct Writer {
-    pub has_colour: bool,
+    has_colour: bool,
 }
 
 pub const PLAIN: Writer = Writer { has_colour: false };
@@ -26,7 +26,7 @@ impl Writer {
         self.blocks(&document.blocks) + &last.collect::<String>()
     }
 
-    pub fn blocks(&self, blocks: &[Block]) -> String {
+    pub(crate) fn blocks(&self, blocks: &[Block]) -> String {
         let mut out = String::new();
         for block in blocks {
             out += &match block {

@@ -53,9 +53,7 @@ impl Lines {
         };
         let via = Vec::from_iter(via.map(|own| keyword(own.unwrap_or(Via::Mpi))));
         let ending = || [origin.cells(&record.environment), via.clone()].concat();
-        let add = |cells: Vec<String>, out: &mut dyn io::Write| {
-            out.write_all(line([cells, ending()].concat()).as_bytes())
-        };
+        let add = |cells: Vec<String>| out.write_all(line([cells, ending()].concat()).as_bytes());
         match self {
             Self::Sizes => record.runs.iter().map(Run::unpacked).try_for_each(|run| {
                 out.write_all(rows(record, &run, &run.rows, origin).as_bytes())
@@ -63,21 +61,11 @@ impl Lines {
             Self::Links => {
                 record.scan.iter().try_for_each(|own| scan::csv::write(own, &line(ending()), out))
             }
-            Self::Events => record
-                .watch
-                .iter()
-                .flat_map(watch::csv::events)
-                .try_for_each(|cells| add(cells, out)),
-            Self::Phases => record
-                .load
-                .iter()
-                .flat_map(load::text::csv_lines)
-                .try_for_each(|cells| add(cells, out)),
-            Self::Families => record
-                .verify
-                .iter()
-                .flat_map(verify::text::tallies)
-                .try_for_each(|cells| add(cells, out)),
+            Self::Events => record.watch.iter().flat_map(watch::csv::events).try_for_each(add),
+            Self::Phases => record.load.iter().flat_map(load::text::csv_lines).try_for_each(add),
+            Self::Families => {
+                record.verify.iter().flat_map(verify::text::tallies).try_for_each(add)
+            }
         }
     }
 }

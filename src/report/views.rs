@@ -8,7 +8,7 @@ use record::formats::{Format, gauges};
 use record::units::{figure, size};
 use record::{Record, Row, Run};
 
-pub fn documents(record: &Record) -> Vec<Document<'_>> {
+pub(crate) fn documents(record: &Record) -> Vec<Document<'_>> {
     let documents = [
         record.check.as_ref().map(|own| check::text::document(record, own)),
         record.scan.as_ref().map(|own| scan::text::document(record, own)),
@@ -28,7 +28,7 @@ pub fn documents(record: &Record) -> Vec<Document<'_>> {
 }
 
 /// For a record that has no other document.
-pub fn of_tables(record: &Record) -> Document<'_> {
+pub(crate) fn of_tables(record: &Record) -> Document<'_> {
     let of_run = |run: &Run| {
         let row = |row: &Row| {
             let interval =
@@ -52,7 +52,7 @@ pub fn of_tables(record: &Record) -> Document<'_> {
     }
 }
 
-pub fn add_gauges(samples: &mut Samples, subject: &Labels, record: &Record) {
+pub(crate) fn add_gauges(samples: &mut Samples, subject: &Labels, record: &Record) {
     for add in [
         check::gauges::add,
         scan::gauges::add,

@@ -1,9 +1,10 @@
-//! Which tables are launches of one experiment.
+//! Which tables are launches of one experiment, and which experiments compare with each other.
 
 use itertools::Itertools;
+use record::catalog::{self, Heading};
 use record::failure::Result;
 use record::units::counted;
-use record::{Environment, Record, Run, Saved, Scan};
+use record::{EITHER_FAN, Environment, Record, Run, Saved, Scan};
 use regex::Regex;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -67,7 +68,7 @@ fn name(run: &Run) -> String {
     run.name() + if derived { " -D" } else { "" }
 }
 
-pub fn launches<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<Launch<'a>> {
+pub(crate) fn launches<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<Launch<'a>> {
     let of_record = |(index, record): (usize, &'a Record)| {
         let runs = record.runs.iter().filter(|run| !run.rows.is_empty());
         runs.map(move |run| Launch { run, job: record.environment_of(run), record: index })
@@ -81,7 +82,7 @@ pub fn jobs(record: &Record) -> impl Iterator<Item = &Environment> {
 }
 
 /// The names of what a job finished, and of what it failed in.
-pub struct Work {
+pub(crate) struct Work {
     pub finished: Vec<String>,
     pub has_failed: bool,
     /// None if it left no sign of what it ran.
@@ -124,7 +125,7 @@ pub fn add_built_in_label(saved: &mut Saved, top: &Path, label: &str) {
     }
 }
 
-pub fn check_label<'a>(
+pub(crate) fn check_label<'a>(
     label: Option<&str>,
     jobs: impl Iterator<Item = &'a Environment>,
 ) -> Result<()> {
@@ -142,7 +143,7 @@ pub fn check_label<'a>(
     }
 }
 
-pub fn label_of(job: &Environment, label: &str) -> String {
+pub(crate) fn label_of(job: &Environment, label: &str) -> String {
     job.labels.get(label).map_or(format!("no {label}"), |value| format!("{label}={value}"))
 }
 
@@ -164,13 +165,16 @@ impl Named<'_> {
 }
 
 /// For each side, in the order of the launches.
-pub fn group<'a>(sides: &[Vec<Launch<'a>>], label: Option<&str>) -> Vec<Vec<Experiment<'a>>> {
+pub fn group<'a, const SIDES: usize>(
+    sides: [Vec<Launch<'a>>; SIDES],
+    label: Option<&str>,
+) -> [Vec<Experiment<'a>>; SIDES] {
     let named = |&launch: &Launch<'a>| Named {
         launch,
         name: name(launch.run),
         parts: Vec::from_iter(label.map(|label| label_of(launch.job, label))),
     };
-    let mut sides = sides.iter().map(|side| side.iter().map(named).collect_vec()).collect_vec();
+    let mut sides = sides.map(|side| side.iter().map(named).collect_vec());
     CONDITIONS.into_iter().for_each(|condition| set_apart(&mut sides, condition));
     let experiments = |side: &Vec<Named<'a>>| {
         let mut groups = side.iter().map(|own| (own.key(), own.launch)).into_group_map();
@@ -179,7 +183,7 @@ pub fn group<'a>(sides: &[Vec<Launch<'a>>], label: Option<&str>) -> Vec<Vec<Expe
             .map(|((name, is_qualified), launches)| Experiment { name, is_qualified, launches })
             .collect()
     };
-    sides.iter().map(experiments).collect()
+    sides.each_ref().map(experiments)
 }
 
 /// A condition that varies within a side sets the launches of all sides apart, so that the same
@@ -210,8 +214,35 @@ fn set_apart(sides: &mut [Vec<Named>], condition: Condition) {
     }
 }
 
+fn is_fan(name: &str) -> bool {
+    catalog::find(name).is_some_and(|benchmark| benchmark.heading == Heading::Fan)
+}
+
+/// The experiment of the same name, or else the only one of this benchmark on each side.
+pub(crate) fn partner<'a, 'b>(
+    group: &Experiment,
+    own: &[Experiment],
+    others: &'b [Experiment<'a>],
+) -> Option<&'b Experiment<'a>> {
+    let run = group.launches[0].run;
+    let is_alike = |other: &Experiment| {
+        let theirs = other.launches[0].run;
+        let (a, b) = (run.benchmark.as_str(), theirs.benchmark.as_str());
+        let fans = a == EITHER_FAN && is_fan(b) || b == EITHER_FAN && is_fan(a);
+        (a == b || fans)
+            && run.unit == theirs.unit
+            && run.settings.variant == theirs.settings.variant
+            && run.settings.via == theirs.settings.via
+    };
+    let alike = || others.iter().filter(|other| is_alike(other));
+    let is_only = !group.is_qualified && own.iter().filter(|other| is_alike(other)).count() == 1;
+    alike()
+        .find(|other| other.name == group.name)
+        .or(alike().exactly_one().ok().filter(|_| is_only))
+}
+
 /// How far a table's figures can be from those measured: half the last digit, if it is rounded.
-pub fn rounding(run: &Run) -> f64 {
+pub(crate) fn rounding(run: &Run) -> f64 {
     let has = |decimals: &i32| {
         let scale = 10f64.powi(*decimals);
         run.rows.iter().all(|row| (row.value * scale).round() / scale == row.value)
@@ -220,7 +251,7 @@ pub fn rounding(run: &Run) -> f64 {
 }
 
 /// The figure at a size, if it can be judged.
-pub fn figure(run: &Run, size: u64) -> Option<f64> {
+pub(crate) fn figure(run: &Run, size: u64) -> Option<f64> {
     let row = &run.rows[run.rows.binary_search_by_key(&size, |row| row.size).ok()?];
     Some(row.comparable(run.unit)).filter(|&value| value > 0.0 && row.valid != Some(false))
 }

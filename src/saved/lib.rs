@@ -7,6 +7,7 @@ pub mod compare;
 pub mod experiments;
 pub mod history;
 pub mod import;
+mod losses;
 pub mod reading;
 mod repeats;
 pub mod setup;

@@ -1,7 +1,7 @@
-//! The commands that work on saved results.
+//! Results from the paths of a command line, with a word on what could not be read.
 
 use crate::experiments;
-use crate::import::{self, Found, Reading};
+use crate::import::{self, Reading};
 use crate::repeats::{self, Span};
 use itertools::Itertools;
 use record::failure::{Result, tell};
@@ -18,22 +18,18 @@ pub fn read(
     how: Reading,
     mut take: impl FnMut(Saved) -> Result<()>,
 ) -> Result<Vec<PathBuf>> {
-    let (mut passed_over, mut others) = (Vec::new(), Vec::new());
-    let (mut damage, mut skipped) = (Vec::new(), Vec::new());
-    let mut sort = |found: Found| match found {
-        Found::PassedOver(path, reason) => {
-            passed_over.push(format!("{} {reason}; it was skipped", path.display()));
-            others.push(path);
-            Ok(())
-        }
-        Found::Result(saved) => {
+    let (mut others, mut damage, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+    for path in paths {
+        others.extend(import::each(path, how, &mut |saved| {
             let with = |code| saved.record.findings.iter().filter(move |own| own.is(code));
             damage.extend(with(Code::DamagedLog).cloned());
             skipped.extend(with(Code::SkippedTable).map(|own| own.message.clone()));
-            take(*saved)
-        }
-    };
-    paths.iter().try_for_each(|path| import::each(path, how, &mut sort))?;
+            take(saved)
+        })?);
+    }
+    let words =
+        |(path, reason): &(PathBuf, _)| format!("{} {reason}; it was skipped", path.display());
+    let mut passed_over = others.iter().map(words).collect_vec();
     let more = passed_over.len().saturating_sub(MOST_PASSED_OVER_NAMED);
     if more > 1 {
         passed_over.truncate(MOST_PASSED_OVER_NAMED);
@@ -47,16 +43,12 @@ pub fn read(
     for finding in notes.chain(damage) {
         tell(&printable(&finding.to_string()));
     }
-    Ok(others)
+    Ok(others.into_iter().map(|own| own.0).collect())
 }
 
 /// Within each directory, a launch counts once.
 pub fn load(paths: &[PathBuf], how: Reading) -> Result<Vec<Saved>> {
-    let mut all = Vec::new();
-    read(paths, how, |saved| {
-        all.push(saved);
-        Ok(())
-    })?;
+    let (all, _) = load_for_grouping(paths, how, None)?;
     let directories = all.into_iter().chunk_by(|saved| saved.path.parent().map(PathBuf::from));
     let once = directories.into_iter().flat_map(|(_, results)| {
         let mut results = results.collect();
@@ -67,7 +59,7 @@ pub fn load(paths: &[PathBuf], how: Reading) -> Result<Vec<Saved>> {
 }
 
 /// With the files that hold no result.
-pub fn load_for_grouping(
+pub(crate) fn load_for_grouping(
     paths: &[PathBuf],
     how: Reading,
     label: Option<&str>,

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use record::units::some_of;
 use record::{Environment, Placement, Port};
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 const MOST_BINDINGS: usize = 8;
 
@@ -79,7 +79,7 @@ fn is_from_log(job: &Environment) -> bool {
     job.program.as_ref().is_some_and(|program| !program.starts_with("linkgauge "))
 }
 
-pub fn of_jobs(sides: [&[&Environment]; 2]) -> Vec<Difference> {
+pub(crate) fn of_jobs(sides: [&[&Environment]; 2]) -> Vec<Difference> {
     let all = |facts: fn(&Environment) -> Facts| {
         sides.map(|side| side.iter().flat_map(|job| facts(job)).collect())
     };
@@ -87,7 +87,7 @@ pub fn of_jobs(sides: [&[&Environment]; 2]) -> Vec<Difference> {
     [differences(all(observed), false), differences(all(chosen), !has_log)].concat()
 }
 
-pub fn of_settings(sides: [&[Launch]; 2]) -> Vec<Difference> {
+pub(crate) fn of_settings(sides: [&[Launch]; 2]) -> Vec<Difference> {
     let has_log = sides.iter().copied().flatten().any(|own| is_from_log(own.job));
     differences(sides.map(|side| side.iter().flat_map(settings).collect()), !has_log)
 }
@@ -95,9 +95,8 @@ pub fn of_settings(sides: [&[Launch]; 2]) -> Vec<Difference> {
 /// Each side is the facts of all its launches.
 fn differences(sides: [Facts; 2], absent_is_unset: bool) -> Vec<Difference> {
     let names = sides.iter().flatten().map(|(name, _)| name.clone()).unique().collect_vec();
-    let [base, new]: [BTreeMap<_, _>; 2] =
-        sides.map(|facts| facts.into_iter().into_group_map().into_iter().collect());
-    let value = |side: &BTreeMap<String, Vec<String>>, name: &str| {
+    let [base, new] = sides.map(|facts| facts.into_iter().into_group_map());
+    let value = |side: &HashMap<String, Vec<String>>, name: &str| {
         let Some(values) = side.get(name) else {
             return absent_is_unset.then(|| "(not set)".into());
         };

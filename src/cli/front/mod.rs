@@ -8,18 +8,13 @@ use choice::{Abi, Choice, Place};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 use record::failure::Result;
 use record::units::printable;
+use std::convert::Infallible;
 use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// `linkgauge_run`, in `back_end.rs`.
 type Entry = unsafe extern "C" fn(picked: *const c_char) -> u8;
-
-/// A build that is ready to run, with its library.
-pub struct BackEnd {
-    entry: Entry,
-    picked: CString,
-}
 
 /// The builds for each ABI that lie beside this program. Outside the archive there are none.
 pub fn back_end_files() -> Vec<PathBuf> {
@@ -31,70 +26,63 @@ fn back_end_file(abi: Abi) -> Option<PathBuf> {
     Some(std::env::current_exe().ok()?.with_file_name(name)).filter(|file| file.exists())
 }
 
-impl BackEnd {
-    pub fn load() -> Result<Self> {
-        let surroundings = surroundings::read(library_in_process());
-        let Choice { file, place } = choice::choose(&surroundings, |name| {
-            // The loader knows the system's directories.
-            match open(name.as_ref(), RTLD_GLOBAL) {
-                Ok(_) => library_in_process().map(|own| own.1),
-                // One that is there and lacks something is chosen, so that the cause is told below.
-                Err(cause) => {
-                    (!cause.starts_with(&format!("{name}: cannot open"))).then(|| name.into())
-                }
+/// Runs this process's command line in the build for the MPI at hand, and exits.
+pub fn run_back_end() -> Result<Infallible> {
+    let surroundings = surroundings::read(library_in_process());
+    let Choice { file, place } = choice::choose(&surroundings, |name| {
+        // The loader knows the system's directories.
+        match open(name.as_ref(), RTLD_GLOBAL) {
+            Ok(_) => library_in_process().map(|own| own.1),
+            // One that is there and lacks something is chosen, so that the cause is told below.
+            Err(cause) => {
+                (!cause.starts_with(&format!("{name}: cannot open"))).then(|| name.into())
             }
-        })?;
-        open(&file, RTLD_GLOBAL).map_err(|cause| {
-            failure!(
-                "cannot load the MPI library {}: {cause}; load its module, which names what it needs",
-                file.display()
-            )
-        })?;
-        let Some((abi, in_use)) = library_in_process() else {
-            fail!(
-                "{} has the ABI of neither Open MPI nor MPICH; set LINKGAUGE_MPI to a libmpi.so.40 or \
-                 libmpi.so.12, or build linkgauge from source",
-                file.display()
-            );
-        };
-        if in_use.canonicalize().ok() != file.canonicalize().ok() {
-            fail!(
-                "{} was wanted, but LD_PRELOAD has brought in {}; preload only what was built for that MPI",
-                file.display(),
-                in_use.display()
-            );
         }
-        Self::for_abi(abi, &file, place)
+    })?;
+    open(&file, RTLD_GLOBAL).map_err(|cause| {
+        failure!(
+            "cannot load the MPI library {}: {cause}; load its module, which names what it needs",
+            file.display()
+        )
+    })?;
+    let Some((abi, in_use)) = library_in_process() else {
+        fail!(
+            "{} has the ABI of neither Open MPI nor MPICH; set LINKGAUGE_MPI to a libmpi.so.40 or \
+             libmpi.so.12, or build linkgauge from source",
+            file.display()
+        );
+    };
+    if in_use.canonicalize().ok() != file.canonicalize().ok() {
+        fail!(
+            "{} was wanted, but LD_PRELOAD has brought in {}; preload only what was built for that MPI",
+            file.display(),
+            in_use.display()
+        );
     }
+    run_for_abi(abi, &file, place)
+}
 
-    fn for_abi(abi: Abi, library: &Path, place: Place) -> Result<Self> {
-        let Some(file) = back_end_file(abi) else {
-            fail!(
-                "linkgauge-{}.so is not beside this program; unpack the whole archive again",
-                abi.keyword()
-            );
-        };
-        let unfit = |cause| {
-            failure!(
-                "linkgauge cannot use {}: {cause}; load a later MPI, or build linkgauge from source",
-                library.display()
-            )
-        };
-        let build = open(&file, RTLD_LOCAL).map_err(unfit)?;
-        // SAFETY: the build is from the same source, which defines the function with this type.
-        let entry = unsafe { build.get::<Entry>(c"linkgauge_run") };
-        let picked = printable(&format!("{}, {}", library.display(), place.in_words()));
-        Ok(Self {
-            entry: *entry.map_err(|error| unfit(error.to_string()))?,
-            picked: CString::new(picked).expect("printable text has no NUL"),
-        })
-    }
-
-    /// Runs this process's command line.
-    pub fn run(self) -> ! {
-        // SAFETY: the text is NUL-terminated, and outlives the call.
-        std::process::exit(unsafe { (self.entry)(self.picked.as_ptr()) }.into())
-    }
+fn run_for_abi(abi: Abi, library: &Path, place: Place) -> Result<Infallible> {
+    let Some(file) = back_end_file(abi) else {
+        fail!(
+            "linkgauge-{}.so is not beside this program; unpack the whole archive again",
+            abi.keyword()
+        );
+    };
+    let unfit = |cause| {
+        failure!(
+            "linkgauge cannot use {}: {cause}; load a later MPI, or build linkgauge from source",
+            library.display()
+        )
+    };
+    let build = open(&file, RTLD_LOCAL).map_err(unfit)?;
+    // SAFETY: the build is from the same source, which defines the function with this type.
+    let entry = unsafe { build.get::<Entry>(c"linkgauge_run") };
+    let entry = *entry.map_err(|error| unfit(error.to_string()))?;
+    let picked = printable(&format!("{}, {}", library.display(), place.in_words()));
+    let picked = CString::new(picked).expect("printable text has no NUL");
+    // SAFETY: the text is NUL-terminated, and outlives the call.
+    std::process::exit(unsafe { entry(picked.as_ptr()) }.into())
 }
 
 /// It stays loaded for good.

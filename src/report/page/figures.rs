@@ -24,7 +24,7 @@ pub fn fits(all: &[Series]) -> Markup {
         "half-bandwidth size",
         "largest misfit"
     ];
-    let (mut lines, mut is_extrapolated) = (vec![head], false);
+    let (mut lines, mut is_extrapolated) = (Vec::new(), false);
     for series in all {
         for (index, fit) in fit::of(&series.run).into_iter().enumerate() {
             let is_above = fit.peak_mb_s > Some(1.01 * fit.highest_mb_s);
@@ -45,13 +45,14 @@ pub fn fits(all: &[Series]) -> Markup {
             ]);
         }
     }
+    let count = lines.len();
     let fits = html! {
-        (table(&lines))
+        (table(head, lines))
         @if is_extrapolated { p.quiet { "* No size reached this rate. It is the model's extrapolation, and no measurement." } }
     };
     html! {
-        @if lines.len() > MOST_FITS_IN_VIEW + 1 { details { summary { "Fitted models" } (fits) } }
-        @else if lines.len() > 1 { (fits) }
+        @if count > MOST_FITS_IN_VIEW { details { summary { "Fitted models" } (fits) } }
+        @else if count > 0 { (fits) }
     }
 }
 
@@ -67,12 +68,7 @@ pub fn of_every_run(sources: &[Source]) -> Markup {
         ]
     };
     let head = cells!["file", "run", "time", "best at", sources[0].run.unit.symbol()];
-    table(
-        &[head]
-            .into_iter()
-            .chain(sources.iter().sorted_by_key(|own| own.time()).map(line))
-            .collect_vec(),
-    )
+    table(head, sources.iter().sorted_by_key(|own| own.time()).map(line))
 }
 
 fn share(own: &Share) -> String {
@@ -128,10 +124,10 @@ pub fn of_every_size(series: &Series) -> Markup {
             .chain(rest)
             .collect()
     };
-    table(&[head.concat()].into_iter().chain(run.rows.iter().map(line)).collect_vec())
+    table(head.concat(), run.rows.iter().map(line))
 }
 
-/// The first line is its head, and all columns but the first hold figures.
-fn table(lines: &[Vec<String>]) -> Markup {
-    html_table::table(&Table::new(lines[0].clone(), lines[1..].to_vec(), 1..usize::MAX))
+/// All columns but the first hold figures.
+fn table(head: Vec<String>, lines: impl IntoIterator<Item = Vec<String>>) -> Markup {
+    html_table::table(&Table::new(head, lines, 1..usize::MAX))
 }

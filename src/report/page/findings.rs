@@ -1,30 +1,23 @@
 //! Every warning and note of a report's results.
 
 use super::inputs::Inputs;
+use document::html;
 use maud::{Markup, html};
-use record::{Finding, Level};
+use record::Finding;
 
 const MOST_WARNINGS_IN_VIEW: usize = 12;
 const MOST_NOTES_IN_VIEW: usize = 3;
 
 /// `all_is_well` says that nothing else on the page is wrong.
 pub fn html(inputs: &Inputs, all_is_well: bool) -> Markup {
-    let all = inputs
-        .jobs
-        .iter()
-        .flat_map(|job| job.record.findings.iter().map(move |finding| (&job.name, finding)));
-    let (warnings, notes): (Vec<_>, Vec<_>) =
-        all.partition(|(_, finding)| finding.level == Level::Warning);
-    let list = |heading: &str, findings: &[(&String, &Finding)], most_in_view: usize| {
+    let (warnings, notes): (Vec<_>, Vec<_>) = inputs.findings().partition(|own| own.0.is_warning());
+    let list = |heading: &str, findings: &[(&Finding, &str)], most_in_view: usize| {
         html! {
             @if !findings.is_empty() {
                 details open[findings.len() <= most_in_view] {
                     summary { (heading) " (" (findings.len()) ")" }
-                    @for (name, finding) in findings {
-                        p.finding.(finding.level.word()) {
-                            strong { (finding.code) } " " (finding.message)
-                            @if inputs.jobs.len() > 1 { " " span.quiet { "(" (name) ")" } }
-                        }
+                    @for &(finding, name) in findings {
+                        (html::finding(finding, Some(name).filter(|_| inputs.jobs.len() > 1)))
                     }
                 }
             }

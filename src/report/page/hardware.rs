@@ -18,18 +18,14 @@ pub fn html(hosts: &[&Hardware]) -> Markup {
         (text::gpu_heading(), lines_of(|host| host.gpus.iter().map(text::gpu_line).collect())),
         (vec!["port".into(), "error counts before the job".into()], lines_of(error_counts)),
     ];
-    let with_hosts = |heading: &[String], lines: &[Vec<String>]| {
-        Table::new([&["hosts".to_owned()], heading].concat(), lines.to_vec(), 0..0)
-    };
     html! {
         @if !tables[0].1.is_empty() || !tables[1].1.is_empty() {
             section #hardware {
                 h2 { "Ports and GPUs" }
                 @for (heading, lines) in tables.iter().filter(|table| !table.1.is_empty()) {
-                    @if lines.len() <= 24 { (table(&with_hosts(heading, lines))) }
-                    @else {
-                        details { summary { (heading.join(", ")) " (" (lines.len()) ")" } (table(&with_hosts(heading, lines))) }
-                    }
+                    @let all = table(&Table::new([cells!["hosts"], heading.clone()].concat(), lines.clone(), 0..0));
+                    @if lines.len() <= 24 { (all) }
+                    @else { details { summary { (heading.join(", ")) " (" (lines.len()) ")" } (all) } }
                 }
             }
         }

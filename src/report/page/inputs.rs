@@ -3,7 +3,7 @@
 use document::{Block, Document};
 use itertools::Itertools;
 use jiff::Timestamp;
-use record::{Record, Saved};
+use record::{Finding, Record, Saved};
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -56,6 +56,11 @@ impl<'a> Inputs<'a> {
             jobs: results.iter().enumerate().map(job).collect(),
             directories: paths.iter().map(name).collect(),
         }
+    }
+
+    /// Each with the name of its result.
+    pub(super) fn findings(&self) -> impl Iterator<Item = (&Finding, &str)> {
+        self.jobs.iter().flat_map(|job| job.record.findings.iter().map(|own| (own, &*job.name)))
     }
 
     pub(super) fn documents(&self) -> impl Iterator<Item = (&Job<'a>, &Document<'a>)> {

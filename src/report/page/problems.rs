@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use record::columns::signed_percent;
 use record::failure::FailureCode;
 use record::units::{self, counted, figure, some_of};
-use record::{Environment, Finding, Level, Record, WrongData};
+use record::{Environment, Finding, Record, WrongData};
 use saved::compare::text;
 use saved::compare::verdict::{self, Table, TableRow};
 use strum::Display;
@@ -191,12 +191,8 @@ fn of_table(table: &Table) -> String {
 
 /// One for each code, in the words of its last result. The findings below have them all.
 fn of_warnings<'a>(inputs: &'a Inputs) -> Vec<Problem<'a>> {
-    let all = inputs
-        .jobs
-        .iter()
-        .flat_map(|job| job.record.findings.iter().map(move |own| (own, &*job.name)));
     let by_code =
-        all.filter(|own| own.0.level == Level::Warning).into_group_map_by(|own| &own.0.code);
+        inputs.findings().filter(|own| own.0.is_warning()).into_group_map_by(|own| &own.0.code);
     let problem = |(code, warnings): (&String, Vec<(&Finding, &'a str)>)| {
         let (last, source) = warnings[warnings.len() - 1];
         let others = if warnings.len() > 1 {

@@ -100,8 +100,8 @@ pub fn of<'a>(sources: &[Source<'a>], directories: &[String]) -> (Vec<Series<'a>
         job: own.environment(),
         record,
     };
-    let experiments =
-        experiments::group(&[sources.iter().enumerate().map(launch).collect()], None).remove(0);
+    let [experiments] =
+        experiments::group([sources.iter().enumerate().map(launch).collect()], None);
     for (dash, experiment) in experiments.iter().enumerate() {
         let by_directory = experiment
             .launches

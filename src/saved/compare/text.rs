@@ -15,7 +15,7 @@ pub fn document(comparison: &Comparison, strict: bool) -> Document<'static> {
     let fails = |verdict: Verdict| verdict.status(strict) != Status::Measured;
     let of_table = |table: &Table| {
         let change = format!("{} {}", signed_percent(table.change.change), interval(&table.change));
-        let judged = format!("{} ({} overall)", word(table.verdict), change.trim_end());
+        let judged = format!("{} ({} overall)", table.verdict, change.trim_end());
         let heading = Text::plain(format!("{}: ", table.name)).and(tone(table.verdict), judged);
         let blocks = vec![rows(table).into(), method(table, comparison).into()];
         let name = table.name.clone();
@@ -61,7 +61,7 @@ fn conclusion(comparison: &Comparison) -> String {
         [first, others @ ..] => format!(": {first} (and {} more above)", others.len()),
     };
     match verdict {
-        Verdict::Unchanged | Verdict::Improvement => word(verdict).into(),
+        Verdict::Unchanged | Verdict::Improvement => verdict.to_string(),
         Verdict::Inconclusive => "inconclusive, but no loss was seen".into(),
         Verdict::Doubtful => format!("inconclusive, and not passed{reason}"),
         Verdict::Regression => format!("regression{reason}"),
@@ -87,15 +87,6 @@ pub fn loss(table: &Table) -> Option<String> {
 fn slower(table: &Table) -> Vec<String> {
     let worse = table.rows.iter().filter(|row| row.verdict >= Verdict::Doubtful);
     worse.max_set_by_key(|row| row.verdict).into_iter().map(name).collect()
-}
-
-fn word(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Unchanged => "unchanged",
-        Verdict::Improvement => "improvement",
-        Verdict::Inconclusive | Verdict::Doubtful => "inconclusive",
-        Verdict::Regression => "regression",
-    }
 }
 
 fn interval(change: &Change) -> String {

@@ -2,6 +2,7 @@
 
 use super::charts;
 use crate::history::verdict::{Change, FEWEST_NIGHTS, History, Series};
+use crate::setup::Difference;
 use document::{Block, Document, Row, Table, Text, Tone};
 use itertools::Itertools;
 use record::DatedBy;
@@ -68,27 +69,22 @@ fn extent(history: &History) -> String {
 
 fn row(change: &Change) -> Row {
     let word = if change.worse { "WORSE" } else { "better" };
-    let title = change
-        .host
-        .as_ref()
-        .map_or(change.benchmark.clone(), |host| format!("{host} in {}", change.benchmark));
     let kind = change.last.map_or(word.into(), |last| format!("{word}, a drift until {last}"));
-    Row {
-        cells: cells![change.first, title, format!("{:+.1}%", change.percent), kind, change.hit],
-        tone: if change.worse { Tone::Bad } else { Tone::Plain },
-        remarks: set_up(change),
-    }
-}
-
-fn set_up(change: &Change) -> Vec<String> {
-    let sentences = change.set_up.iter().map(|own| {
-        let difference = &own.difference;
-        format!(
-            "On {}, {} went from {} to {}.",
-            own.date, difference.what, difference.base, difference.new
-        )
+    let set_up = change.set_up.iter().map(|own| {
+        let Difference { what, base, new } = &own.difference;
+        format!("On {}, {what} went from {base} to {new}.", own.date)
     });
-    sentences.collect()
+    Row {
+        cells: cells![
+            change.first,
+            change.title,
+            format!("{:+.1}%", change.percent),
+            kind,
+            change.hit
+        ],
+        tone: if change.worse { Tone::Bad } else { Tone::Plain },
+        remarks: set_up.collect(),
+    }
 }
 
 fn remarks(history: &History) -> Vec<String> {

@@ -36,7 +36,7 @@ pub fn records(name: &str, text: &str) -> Result<Vec<Record>> {
 }
 
 /// The records in a text, in any order of their keys, and the text with `null` and blank lines in their place.
-pub fn split<'a>(name: &str, text: &'a str) -> Result<(Vec<Record>, Cow<'a, str>)> {
+pub(super) fn split<'a>(name: &str, text: &'a str) -> Result<(Vec<Record>, Cow<'a, str>)> {
     if !text.contains(r#""schema""#) {
         return Ok((Vec::new(), text.into()));
     }
@@ -74,7 +74,7 @@ fn is_record(keys: &BTreeMap<String, IgnoredAny>, text: &str) -> bool {
 
 /// CI systems, Ansible and notebooks keep a job's output as one JSON string or as a list of its
 /// lines. This turns both into lines.
-pub fn with_strings_unfolded(text: &str) -> Cow<'_, str> {
+pub(super) fn with_strings_unfolded(text: &str) -> Cow<'_, str> {
     static OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
         let string = r#""(?:[^"\\\n]|\\.)*""#;
         Regex::new(&format!(r"\[\s*{string}(?:\s*,\s*{string})*\s*\]|{string}"))
@@ -107,7 +107,7 @@ fn record(name: &str, text: &str, start: usize) -> Result<Record> {
 }
 
 /// For a file that is too large to hold as text.
-pub fn streamed(name: &str, reader: impl std::io::Read) -> Result<Record> {
+pub(super) fn streamed(name: &str, reader: impl std::io::Read) -> Result<Record> {
     let record: Record = serde_json::from_reader(reader).map_err(|error| {
         failure!("{name}: not a whole linkgauge result ({error}); use the file that --output saved")
     })?;

@@ -26,23 +26,17 @@ pub fn failure(line: &str, benchmark: Option<&str>) -> Option<JobFailure> {
         Failure::with_code(FailureCode::Crashed, message)
     } else if let Some(words) = text("died") {
         failure!(Crashed, "the log says \"{words}\"; see there why the job died")
-    } else if let Some(message) = text("wrong") {
-        Failure {
-            benchmark: text("benchmark").map(Into::into),
-            size: text("size").and_then(|size| size.parse().ok()),
-            ..Failure::with_code(FailureCode::WrongData, message)
-        }
     } else {
-        let size = text("osu_size")?;
-        let message = format!(
-            "data arrived wrong in {} at size {size}; trust no figure from this path",
-            benchmark.unwrap_or("a benchmark")
-        );
-        Failure {
-            benchmark: benchmark.map(Into::into),
-            size: size.parse().ok(),
-            ..Failure::with_code(FailureCode::WrongData, message)
-        }
+        let (message, benchmark, size) = match text("osu_size") {
+            Some(size) => {
+                let name = benchmark.unwrap_or("a benchmark");
+                let words = format!("data arrived wrong in {name} at size {size}");
+                (words + "; trust no figure from this path", benchmark, Some(size))
+            }
+            None => (text("wrong")?.into(), text("benchmark"), text("size")),
+        };
+        let (benchmark, size) = (benchmark.map(Into::into), size.and_then(|own| own.parse().ok()));
+        Failure { benchmark, size, ..Failure::with_code(FailureCode::WrongData, message) }
     };
     Some(JobFailure::from(&failure))
 }

@@ -101,12 +101,10 @@ impl Reader<'_> {
         }
         if !self.passing_over && LIKE_A_ROW.is_match(line) {
             if self.table.is_some() {
-                self.complain(self.line, "a row mixed with other text was left out");
+                self.complaints.add(self.line, "a row mixed with other text was left out");
             } else {
-                self.complain(
-                    self.line,
-                    "rows without a `# OSU` and a `# Size` line were left out",
-                );
+                self.complaints
+                    .add(self.line, "rows without a `# OSU` and a `# Size` line were left out");
                 self.passing_over = true;
             }
         }
@@ -216,7 +214,7 @@ impl Reader<'_> {
     }
 
     fn pass_over(&mut self, what: &str) {
-        self.complain(self.line, what);
+        self.complaints.add(self.line, what);
         (self.passing_over, self.bare_title) = (true, None);
     }
 
@@ -234,7 +232,7 @@ impl Reader<'_> {
         let Some(size) = size.filter(|_| numeric) else {
             let remnant = is_remnant(body, last);
             if remnant {
-                self.complain(self.line, DAMAGED_ROW);
+                self.complaints.add(self.line, DAMAGED_ROW);
             }
             return remnant;
         };
@@ -264,7 +262,7 @@ impl Reader<'_> {
                 table.rows.extend(rows);
                 table.sizes.push((size, self.line));
             }
-            None => self.complain(self.line, DAMAGED_ROW),
+            None => self.complaints.add(self.line, DAMAGED_ROW),
         }
         true
     }
@@ -328,13 +326,10 @@ impl Reader<'_> {
         if 4 * odd.len() < sizes.len() {
             for pair in odd {
                 let ((before, _), (size, line)) = (pair[0], pair[1]);
-                self.complain(line, &format!("size {size} follows {before}, so a row is missing"));
+                self.complaints
+                    .add(line, &format!("size {size} follows {before}, so a row is missing"));
             }
         }
-    }
-
-    fn complain(&mut self, line: usize, what: &str) {
-        self.complaints.add(line, what);
     }
 
     fn finish(mut self) -> Result<Option<Record>> {

@@ -3,7 +3,7 @@
 mod columns;
 mod complaints;
 mod empty_logs;
-pub mod file_dates;
+pub(crate) mod file_dates;
 mod heading;
 mod joining;
 pub mod json;
@@ -46,12 +46,8 @@ pub struct Reading {
     pub packed: bool,
 }
 
-/// What a path turns out to hold.
-pub enum Found {
-    Result(Box<Saved>),
-    /// In a directory, with the reason.
-    PassedOver(PathBuf, String),
-}
+/// A file of a directory that holds no result, with the reason.
+type PassedOver = (PathBuf, String);
 
 enum Contents {
     Records(Vec<Record>),
@@ -66,13 +62,17 @@ const WHAT_WE_READ: &str = "give linkgauge's JSON or tables (not its CSV), or a 
 const NO_TABLE: &str = "holds no point-to-point or one-sided table";
 
 /// A file, `-` for stdin, or every result in a directory.
-pub fn each(path: &Path, how: Reading, take: &mut dyn FnMut(Found) -> Result<()>) -> Result<()> {
+pub(crate) fn each(
+    path: &Path,
+    how: Reading,
+    take: &mut dyn FnMut(Saved) -> Result<()>,
+) -> Result<Vec<PassedOver>> {
     if path != Path::new(STDIN) && path.is_dir() {
         return each_in(path, how, take);
     }
     let name = path.display();
     match contents(path, how.packed)? {
-        Contents::Records(records) => hand_over(path, records, take),
+        Contents::Records(records) => hand_over(path, records, take).map(|()| Vec::new()),
         Contents::Empty => fail!("{name} is empty; see why its job wrote nothing"),
         Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
         Contents::Packed(form) => fail!("{name} is packed with {form}; unpack it, or use gzip"),
@@ -82,10 +82,10 @@ pub fn each(path: &Path, how: Reading, take: &mut dyn FnMut(Found) -> Result<()>
 fn each_in(
     directory: &Path,
     how: Reading,
-    take: &mut dyn FnMut(Found) -> Result<()>,
-) -> Result<()> {
+    take: &mut dyn FnMut(Saved) -> Result<()>,
+) -> Result<Vec<PassedOver>> {
     let (mut results, mut empty, mut damaged) = (Vec::new(), Vec::new(), Vec::new());
-    let mut advice = WHAT_WE_READ.to_owned();
+    let (mut passed_over, mut advice) = (Vec::new(), WHAT_WE_READ.to_owned());
     for file in files_in(directory, how.whole_tree)? {
         if file.is_dir() {
             advice = format!("{WHAT_WE_READ}, and name the directory that they are directly in");
@@ -98,10 +98,10 @@ fn each_in(
                 results.push(file);
             }
             Ok(Contents::Empty) => empty.push(file),
-            Ok(Contents::Other(reason)) => take(Found::PassedOver(file, reason))?,
+            Ok(Contents::Other(reason)) => passed_over.push((file, reason)),
             Ok(Contents::Packed(form)) => {
                 advice = format!("unpack {}, which is packed with {form}", file.display());
-                take(Found::PassedOver(file, format!("is packed with {form}")))?
+                passed_over.push((file, format!("is packed with {form}")))
             }
             Err(failure) => damaged.push((file, failure)),
         }
@@ -121,17 +121,17 @@ fn each_in(
         let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
         hand_over(&file, vec![record], take)?;
     }
-    others.into_iter().try_for_each(|file| take(Found::PassedOver(file, "is empty".into())))
+    passed_over.extend(others.into_iter().map(|file| (file, "is empty".into())));
+    Ok(passed_over)
 }
 
 fn hand_over(
     file: &Path,
     records: Vec<Record>,
-    take: &mut dyn FnMut(Found) -> Result<()>,
+    take: &mut dyn FnMut(Saved) -> Result<()>,
 ) -> Result<()> {
     let dating = file_dates::of(file).filter(|_| file != Path::new(STDIN));
-    let mut all = records.into_iter().map(|record| Saved { path: file.into(), dating, record });
-    all.try_for_each(|saved| take(Found::Result(Box::new(saved))))
+    records.into_iter().try_for_each(|record| take(Saved { path: file.into(), dating, record }))
 }
 
 fn unread_job(failure: &Failure) -> Record {
@@ -170,19 +170,16 @@ fn contents(path: &Path, packed: bool) -> Result<Contents> {
 
 pub fn scan(path: &Path) -> Result<Scan> {
     let mut scans = Vec::new();
-    each(path, Reading::default(), &mut |found| {
-        if let Found::Result(saved) = found {
-            scans.extend(saved.record.scan);
-        }
+    each(path, Reading::default(), &mut |saved| {
+        scans.extend(saved.record.scan);
         Ok(())
     })?;
-    match <[Scan; 1]>::try_from(scans) {
-        Ok([scan]) => Ok(scan),
-        _ => fail!(
+    scans.into_iter().exactly_one().map_err(|_| {
+        failure!(
             "{} does not hold one scan; give the file that scan's --output saved",
             path.display()
-        ),
-    }
+        )
+    })
 }
 
 fn files_in(directory: &Path, whole_tree: bool) -> Result<Vec<PathBuf>> {

@@ -20,16 +20,7 @@ pub struct Band {
 }
 
 impl Band {
-    /// Single sizes first, and the whole table last.
-    pub fn all(launches: &Launches) -> Vec<Self> {
-        let count = launches.sizes();
-        let widths = [1, 3, 7].into_iter().filter(|&width| width < count).chain([count]);
-        let ranges =
-            widths.flat_map(|width| (0..=count - width).map(move |first| first..first + width));
-        ranges.map(|sizes| Self::new(launches, sizes)).collect()
-    }
-
-    fn new(launches: &Launches, sizes: Range<usize>) -> Self {
+    pub fn new(launches: &Launches, sizes: Range<usize>) -> Self {
         let both = launches.base.iter().chain(&launches.new);
         let means = both.map(|launch| mean(&launch[sizes.clone()])).collect_vec();
         Self {

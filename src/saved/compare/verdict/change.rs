@@ -3,12 +3,15 @@
 use super::bands::Band;
 use super::launches::Launches;
 use super::significance::{DIP, Direction, Method, Tests};
+use crate::losses::bands;
 use record::failure::Status;
 use record::statistics::student;
 use serde::Serialize;
+use strum::Display;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Unchanged,
     Improvement,
@@ -16,6 +19,7 @@ pub enum Verdict {
     Inconclusive,
     /// A loss is seen and not proved, or something is untested or unfinished.
     #[serde(rename = "inconclusive")]
+    #[strum(to_string = "inconclusive")]
     Doubtful,
     Regression,
 }
@@ -67,7 +71,8 @@ pub fn judge(tables: &[Launches]) -> Vec<Judgement> {
 }
 
 fn judge_one(launches: &Launches, tables: usize) -> Judgement {
-    let (bands, threshold) = (Band::all(launches), launches.threshold);
+    let bands = Vec::from_iter(bands(launches.sizes()).map(|sizes| Band::new(launches, sizes)));
+    let threshold = launches.threshold;
     let tests = Tests::new(launches, &bands, tables);
     let multiplier = (launches.count() > 2).then(|| student(0.025, launches.count() - 2));
     let shift = |band: &Band| Shift {

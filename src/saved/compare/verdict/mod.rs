@@ -4,7 +4,6 @@ mod bands;
 mod change;
 mod fabrics;
 mod failures;
-mod groups;
 mod launches;
 mod scan_figures;
 mod scans;
@@ -17,7 +16,7 @@ mod tests;
 
 pub use change::Verdict;
 pub use scan_figures::host_figures;
-pub use significance::Method;
+pub(super) use significance::Method;
 pub use survey::File;
 pub use table::{Change, Table, TableRow};
 
@@ -66,8 +65,9 @@ impl Comparison {
         let [base, new] = sides;
         experiments::check_label(label, jobs(base).chain(jobs(new)))?;
         let mut survey = Survey { threshold, ..Survey::default() };
-        let groups = groups::of(sides, label);
-        let partner = |group| Some([group, groups::partner(group, &groups[0], &groups[1])?]);
+        let launches = sides.map(|side| experiments::launches(side.iter().map(|file| file.1)));
+        let groups = experiments::group(launches, label);
+        let partner = |group| Some([group, experiments::partner(group, &groups[0], &groups[1])?]);
         let pairs = groups[0].iter().filter_map(partner).collect_vec();
         pairs.iter().for_each(|&pair| sizes::pair(pair, sides, &mut survey));
         scans::compare(sides, label, &mut survey);

@@ -3,6 +3,7 @@
 use super::change::{self, Judgement, Shift, Size, Verdict};
 use super::launches::{Launches, Threshold};
 use super::significance::Method;
+use crate::losses::sign;
 use itertools::{Itertools, izip};
 use record::Unit;
 use record::statistics::mean;
@@ -96,11 +97,6 @@ impl Pairing {
         Self { name, unit, places, sides, least_verdict: Verdict::Unchanged }
     }
 
-    /// It makes more of a logarithm worse.
-    fn sign(&self) -> f64 {
-        if self.unit.more_is_better() { -1.0 } else { 1.0 }
-    }
-
     fn launches(&self, threshold: f64) -> Launches {
         let (rise, fall) = (threshold.ln_1p(), -(-threshold).ln_1p());
         let (loss, gain) = if self.unit.more_is_better() { (fall, rise) } else { (rise, fall) };
@@ -111,7 +107,7 @@ impl Pairing {
             (0..self.places.len()).map(|row| self.sides.iter().map(|side| blur(side, row)).sum());
         let [base, new] = self.sides.each_ref().map(|launches| {
             let logarithms =
-                |own: &Column| own.figures.iter().map(|own| self.sign() * own.ln()).collect();
+                |own: &Column| own.figures.iter().map(|own| sign(self.unit) * own.ln()).collect();
             launches.iter().map(logarithms).collect()
         });
         let are_scans = matches!(self.places[0], Place::Label(_));
@@ -125,7 +121,7 @@ impl Pairing {
     }
 
     fn table(self, launches: &Launches, judgement: Judgement) -> Table {
-        let sign = self.sign();
+        let sign = sign(self.unit);
         let change = |Shift { loss, margin }| Change {
             change: (sign * loss).exp_m1(),
             change_low: margin.map(|margin| (sign * loss - margin).exp_m1()),

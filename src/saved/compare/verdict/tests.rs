@@ -4,7 +4,7 @@ use super::change::{Verdict, judge};
 use super::launches::{Launches, Threshold};
 use super::significance::Method;
 use crate::experiments::{self, figure};
-use crate::import::{self, Found};
+use crate::import;
 use crate::repeats::{self, Span};
 use fastrand::Rng;
 use helpers::synthetic::normal;
@@ -216,10 +216,8 @@ fn benchmark_every_count() {
 /// Of each experiment in a directory with launches enough: their logarithms, and their rounding.
 fn real_launches(directory: &std::path::Path) -> Vec<(Vec<Vec<f64>>, Vec<f64>)> {
     let mut results = Vec::new();
-    let mut take = |found| {
-        if let Found::Result(saved) = found {
-            results.push(*saved);
-        }
+    let mut take = |saved| {
+        results.push(saved);
         Ok(())
     };
     if import::each(directory, Default::default(), &mut take).is_err() {
@@ -237,17 +235,19 @@ fn real_launches(directory: &std::path::Path) -> Vec<(Vec<Vec<f64>>, Vec<f64>)> 
         let rounding = rows.iter().map(|row| 2.0 * experiments::rounding(first) / row.value);
         Some((whole.collect_vec(), rounding.collect())).filter(|own| own.0.len() >= 16)
     };
-    experiments::group(&[launches], None).remove(0).into_iter().filter_map(of_experiment).collect()
+    let [all] = experiments::group([launches], None);
+    all.into_iter().filter_map(of_experiment).collect()
 }
 
 /// LAUNCHES names a tree, each of whose directories has repeated launches of one set-up.
 #[test]
 #[ignore = "a benchmark"]
 fn benchmark_real_launches() {
-    let Some(tree) = std::env::var_os("LAUNCHES") else { return };
+    let tree = std::env::var_os("LAUNCHES").expect("set LAUNCHES to a tree of repeated launches");
     let entries = walkdir::WalkDir::new(tree).sort_by_file_name().into_iter().map(Result::unwrap);
     let directories = entries.filter(|own| own.file_type().is_dir());
     let sets = directories.flat_map(|own| real_launches(own.path())).collect_vec();
+    assert!(!sets.is_empty(), "no directory below LAUNCHES has 16 launches of one experiment");
     let is_quiet = |launches: &[Vec<f64>]| {
         let means = launches.iter().map(|own| mean(own)).collect_vec();
         record::statistics::scatter(&means) / (means.len() as f64) < 0.03 * 0.03

@@ -4,6 +4,7 @@ use super::levels::{Level, Signal, Transition, contrast};
 use super::series::Series;
 use super::set_up::{self, SetUpChange};
 use super::steps;
+use crate::losses;
 use itertools::Itertools;
 use jiff::civil::Date;
 use record::statistics::mean;
@@ -53,6 +54,8 @@ pub struct Change {
     /// Those sizes, or a host's directions, in words.
     pub hit: String,
     pub set_up: Vec<SetUpChange>,
+    #[serde(skip)]
+    pub title: String,
     #[serde(skip)]
     pub columns: Vec<usize>,
 }
@@ -167,8 +170,7 @@ impl Analysis<'_> {
     }
 
     fn percent(&self, shift: &Shift) -> f64 {
-        let sign = if self.series.unit.more_is_better() { -1.0 } else { 1.0 };
-        (1e3 * (sign * shift.loss).exp_m1()).round() / 10.0
+        (1e3 * (losses::sign(self.series.unit) * shift.loss).exp_m1()).round() / 10.0
     }
 
     fn in_words(&self, shift: &Shift) -> String {
@@ -193,6 +195,7 @@ impl Analysis<'_> {
                 .collect(),
             hit: series.columns_in_words(&shift.columns),
             set_up: set_up::changes(&series.nights, transition),
+            title: series.title(),
             columns: shift.columns,
         }
     }

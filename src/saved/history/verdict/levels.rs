@@ -1,6 +1,7 @@
 //! One figure for each night, and the levels that fit it.
 
 use super::series::Series;
+use crate::losses::{bands, sign};
 use itertools::Itertools;
 use record::statistics::{mean, median};
 use std::ops::Range;
@@ -59,11 +60,7 @@ impl Signal {
     /// Single columns first, and the whole table last. `others` is the number of series.
     pub fn all(series: &Series, others: usize) -> Vec<Self> {
         let count = series.columns();
-        let widths = [1, 3, 7].into_iter().filter(|&width| width < count);
-        let parts = widths
-            .flat_map(|width| (0..=count - width).map(move |first| first..first + width))
-            .collect_vec();
-        let sign = if series.unit.more_is_better() { -1.0 } else { 1.0 };
+        let (parts, sign) = (bands(count).count() - 1, sign(series.unit));
         let logarithms = |column: usize| {
             series.nights.iter().map(|night| Some(sign * night.figures[column]?.ln())).collect_vec()
         };
@@ -76,7 +73,7 @@ impl Signal {
                 .fold(f64::MAX, f64::min);
             (series.rounding / lowest).ln_1p()
         };
-        let signal = |columns: Range<usize>, rivals: usize| {
+        let signal = |columns: Range<usize>| {
             // A size that comes or goes would move the mean.
             let value = |night: usize| {
                 Some(mean(
@@ -89,17 +86,14 @@ impl Signal {
             let values = (0..series.nights.len()).map(value).collect_vec();
             let rounding = mean(&columns.clone().map(blur).collect_vec());
             let noise = noise(&values).max(LEAST_NOISE).max(rounding);
+            let rivals = if columns.len() == count { 1 } else { parts };
             let evidence = LEAST_EVIDENCE + 2.0 * ((rivals * others) as f64).ln();
             // The noise itself is an estimate.
             let penalty =
                 evidence * (1.0 + evidence / (2 * values.iter().flatten().count().max(1)) as f64);
             Self { columns, values, noise, rounding: 2.0 * rounding, penalty }
         };
-        parts
-            .iter()
-            .map(|columns| signal(columns.clone(), parts.len()))
-            .chain([signal(0..count, 1)])
-            .collect()
+        bands(count).map(signal).collect()
     }
 
     /// Of a night that is this far from its level. It is bounded, so that a bad night moves nothing.

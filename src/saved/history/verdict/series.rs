@@ -109,7 +109,8 @@ pub fn of<'a>(
     };
     let mut all = Vec::new();
     let launches = experiments::launches(results.iter().map(|saved| &saved.record));
-    for experiment in experiments::group(&[launches], label).remove(0) {
+    let [of_tables] = experiments::group([launches], label);
+    for experiment in of_tables {
         let dated =
             experiment.launches.iter().filter_map(|own| Some((date_of(own.record, own.job)?, own)));
         all.extend(of_experiment(experiment.name, &dated.collect_vec()));
