@@ -200,3 +200,42 @@ fn the_logs_of_two_fabrics_keep_their_own_gauges() {
         .healthy()
         .prints(&[r#"label_path="d/ib.log""#, r#"label_path="d/roce.log""#]);
 }
+
+/// A saved result, the title of its document, and the start of its verdict.
+const SAVED_VERDICTS: [(&str, &str, &str); 5] = [
+    ("check", "Health check of h1 and h2", "FAIL: bandwidth is 32.8 MB/s, below the pass mark"),
+    ("check-doubtful", "Health check of h1 and h2", "doubtful: bw reads 39632% more than a link"),
+    ("scan", "Scan", "1 bad host"),
+    ("scan-dead", "Scan", "1 dead pair"),
+    ("scan-slow-link", "Scan", "1 slow link"),
+];
+
+fn saved_as(file: &str, format: &str) -> Outcome {
+    let path = format!("{ROOT}/tests/fixtures/schema-1/{file}.json");
+    shell(&format!("linkgauge convert '{path}' --format {format}")).healthy()
+}
+
+#[test]
+fn the_text_of_a_saved_check_or_scan_ends_in_its_verdict() {
+    for (file, _, verdict) in SAVED_VERDICTS {
+        let text = saved_as(file, "text");
+        let last = text.stdout.lines().last().unwrap();
+        assert!(last.starts_with(&format!("Verdict: {verdict}")), "{text}");
+    }
+}
+
+#[test]
+fn a_saved_check_or_scan_that_did_not_pass_is_a_failure_in_junit() {
+    for (file, title, verdict) in SAVED_VERDICTS {
+        saved_as(file, "junit").prints(&[
+            r#"tests="1" failures="1" errors="0" skipped="0""#,
+            &format!(r#"name="{title}"><failure message="{verdict}"#),
+        ]);
+    }
+}
+
+#[test]
+fn a_saved_check_that_passed_passes_in_text_and_junit() {
+    saved_as("check-gpu", "text").prints(&["\nVerdict: pass, but the speed was not judged"]);
+    saved_as("check-gpu", "junit").prints(&[r#"tests="1" failures="0" errors="0" skipped="0""#]);
+}
