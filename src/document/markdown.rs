@@ -47,7 +47,9 @@ fn table(table: &Table) -> String {
     let rule = (0..count)
         .map(|column| if table.figures.contains(&column) { "--:" } else { "---" })
         .join("|");
-    let rows = table.rows.iter().map(|row| line(&row.cells)).join("");
+    let remarks =
+        |row: &crate::text::Row| row.remarks.iter().map(|own| line(&[own.to_string()])).join("");
+    let rows = table.rows.iter().map(|row| line(&row.cells) + &remarks(row)).join("");
     format!("{}|{rule}|\n{rows}\n", line(&table.head))
 }
 

@@ -35,6 +35,11 @@ pub fn present_ranks(job: &Job) -> Vec<usize> {
     (0..).filter(|rank| !job.absent.contains_key(rank)).take(job.environment.ranks.len()).collect()
 }
 
+/// The place in MPI's world of a rank of the job's group.
+pub fn world_rank(job: &Job, rank: usize) -> usize {
+    job.absent.keys().fold(rank, |rank, &absent| rank + usize::from(absent <= rank))
+}
+
 /// The hosts of the ranks that did not, by their own word or by Slurm's.
 pub fn absent_hosts(job: &Job) -> Vec<String> {
     let present = present_ranks(job).into_iter().zip(&job.environment.ranks).collect_vec();
@@ -47,5 +52,5 @@ pub fn absent_hosts(job: &Job) -> Vec<String> {
         let listed = from_slurm.as_ref().map(|hosts| hosts[rank].clone());
         host.clone().or(listed).unwrap_or(format!("{NAMELESS}{rank}"))
     };
-    job.absent.iter().map(name).unique().collect()
+    job.absent.iter().map(name).collect()
 }

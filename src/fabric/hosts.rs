@@ -2,11 +2,12 @@
 
 use crate::dead_links::{absent_hosts, leave_after_rank_0};
 use crate::flags::FabricFlags;
+use crate::topology::files;
 use crate::topology::switches::{self, SlurmAddress, Switches};
-use crate::topology::{Topology, files};
 use crate::watch::measure::GRACE;
 use bench::job::{Job, locality};
 use comm::abort;
+use diagnosis::Topology;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;
@@ -58,7 +59,7 @@ fn end_with_absent_ranks(job: &Job, command: &str) -> ! {
         NoProgress,
         "rank 0 on {} got no answer from {}, and {command} needs every link at its start; run `linkgauge scan`",
         job.host,
-        some_of(&absent_hosts(job))
+        some_of(&absent_hosts(job).into_iter().unique().collect_vec())
     ))
 }
 

@@ -11,6 +11,7 @@ pub mod flag_values;
 pub mod formats;
 pub mod host_list;
 pub mod migration;
+pub mod pass_marks;
 mod results;
 pub mod scale;
 pub mod statistics;

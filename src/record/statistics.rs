@@ -25,6 +25,12 @@ pub fn median(values: &[f64]) -> f64 {
     quantile(values, 0.5)
 }
 
+/// The standard deviation that the middle half of a non-empty list suggests, whatever the rest does.
+pub fn robust_deviation(values: &[f64]) -> f64 {
+    let middle = median(values);
+    1.4826 * median(&Vec::from_iter(values.iter().map(|value| (value - middle).abs())))
+}
+
 /// The point of Student's t distribution with `tail` of it above.
 pub fn student(tail: f64, freedom: usize) -> f64 {
     let distribution =

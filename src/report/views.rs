@@ -43,11 +43,10 @@ pub(crate) fn of_tables(record: &Record) -> Document<'_> {
         [run.name().into(), table.into(), Block::Gap]
     };
     let document = Document::of_job("Tables", record).with_all(record.runs.iter().flat_map(of_run));
-    match &record.failure {
-        Some(own) => document.concluded(
-            document::Text::new(document::Tone::Bad, format!("FAIL: {}", own.message)),
-            true,
-        ),
+    let unfinished = record.incomplete.then_some("the job did not come to its end");
+    match record.failure.as_ref().map(|own| &*own.message).or(unfinished) {
+        Some(cause) => document
+            .concluded(document::Text::new(document::Tone::Bad, format!("FAIL: {cause}")), true),
         None => document,
     }
 }

@@ -51,7 +51,7 @@ int cuDeviceGetUuid_v2(char *uuid, int device) { memset(uuid, (getenv("FAKE_MIG"
 int cuDeviceGetPCIBusId(char *id, int room, int device) { sprintf(id, "0000:%d8:00.0", card_of(device)); return OK; }
 int cuDevicePrimaryCtxRetain(void **context, int device) { *context = allocations; fake_device = device; return OK; }
 int cuCtxGetCurrent(void **context) { *context = allocations; return OK; }
-int cuGetErrorName(int code, const char **name) { *name = "CUDA_ERROR_UNKNOWN"; return OK; }
+int cuGetErrorName(int code, const char **name) { *name = code == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_UNKNOWN"; return OK; }
 int cuCtxSetCurrent(void *context) { return OK; }
 int cuCtxSynchronize(void) { return OK; }
 int cuMemGetInfo_v2(size_t *free, size_t *total) { *free = *total = atol(getenv("FAKE_GPU_GIB") ?: "1") << 30; return OK; }

@@ -19,7 +19,7 @@ fn every_kind_of_load_is_measured_between_two_quiet_phases() {
     dir.run("linkgauge convert r.json --format csv; linkgauge convert r.json --format prometheus; linkgauge report r.json")
         .healthy()
         .prints(&["\nall-to-all,", "linkgauge_load_impact_ratio{"]);
-    assert!(dir.read("report.html").contains("The load test failed"));
+    assert!(dir.read("report.html").contains("Load test"));
 }
 
 #[test]

@@ -28,6 +28,8 @@ pub struct LinkStates<'a> {
     /// The links that the scan names, by sender and receiver. Some have no figures.
     pub named: HashMap<(usize, usize), LinkState>,
     is_bad: Vec<bool>,
+    /// For each host, the rate of its class over that of the fastest.
+    classes: Vec<f64>,
     machines: Vec<usize>,
 }
 
@@ -40,8 +42,13 @@ impl<'a> LinkStates<'a> {
         let dead = scan.dead_links.iter().filter_map(indices).flat_map(|(a, b)| [(a, b), (b, a)]);
         let wrong =
             scan.corrupt_links.iter().filter_map(indices).map(|ends| (ends, LinkState::WrongData));
+        let class = |name: &String| {
+            let own = scan.slower_classes.iter().rfind(|own| own.hosts.contains(name));
+            own.zip(scan.baseline).map_or(1.0, |(own, fastest)| own.good_mb_s / fastest.good_mb_s)
+        };
         Self {
             scan,
+            classes: scan.hosts.iter().map(class).collect(),
             named: slow.chain(dead.map(|ends| (ends, LinkState::Dead))).chain(wrong).collect(),
             is_bad: scan.hosts.iter().map(|name| scan.suspect_hosts.contains(name)).collect(),
             machines: scan.machines(),
@@ -51,11 +58,13 @@ impl<'a> LinkStates<'a> {
     pub fn of(&self, from: usize, link: Link) -> LinkState {
         let (scan, to) = (self.scan, link.to());
         let baseline = if self.is_inside(from, to) { scan.baseline_inside } else { scan.baseline };
+        let class =
+            if self.is_inside(from, to) { 1.0 } else { self.classes[from].min(self.classes[to]) };
         if let Some(&state) = self.named.get(&(from, to)) {
             state
         } else if self.is_bad[from] || self.is_bad[to] {
             LinkState::BadHost
-        } else if baseline.is_some_and(|baseline| baseline.is_slow(link.bandwidth.into())) {
+        } else if baseline.is_some_and(|own| own.is_slow(f64::from(link.bandwidth) / class)) {
             LinkState::SlowPath
         } else if self.misses_mark(link, Unit::MegabytesPerSecond)
             || self.misses_mark(link, Unit::Microseconds)

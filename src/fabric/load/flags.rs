@@ -7,8 +7,8 @@ use bench::flags::job::Options;
 use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
 use clap::Args;
 use itertools::Itertools;
-use pair::pass_marks::PassMarks;
 use record::failure::Result;
+use record::pass_marks::PassMarks;
 use record::{Congestion, flag_values};
 
 #[derive(Args)]

@@ -3,9 +3,9 @@
 use crate::flags::FabricFlags;
 use bench::plan::Sampling;
 use memory::MemoryPlan;
-use pair::pass_marks::PassMarks;
 use pair::traffic::PairPlans;
 use record::Congestion;
+use record::pass_marks::PassMarks;
 use record::units::KIB;
 use serde::Serialize;
 

@@ -1,9 +1,9 @@
 //! Who measures and who loads in `linkgauge load`, and what congestion did to the figures.
 
-use crate::scan::verdict::Pair;
-use crate::topology::Topology;
+use diagnosis::Pair;
+use diagnosis::Topology;
 use itertools::Itertools;
-use pair::pass_marks::PassMarks;
+use record::pass_marks::PassMarks;
 use record::statistics::mean;
 use record::units::figure;
 use record::{Code, Congestion, Finding, Load, MeanAndTail, PairFigures, Phase, Row, keyword};

@@ -48,7 +48,9 @@ impl Task for ScanPlan {
 
 fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     let group = job.group;
-    if !job.absent.is_empty() {
+    // A rank that another has heard of is cut off from rank 0 only, and must not be left out for that.
+    let is_cut_off = job.absent.len() >= group.size();
+    if is_cut_off || job.absent.values().any(Option::is_some) {
         end_with_absent_ranks(job, plan, output);
     }
     let participants = group.agree(measure::participants(job, plan))?;
@@ -69,9 +71,10 @@ fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     }
     let mut events = output.clone();
     let mut coordinator = Coordinator::new(worker, participants, plan, &mut events);
-    let outcome =
-        crash::catching_termination(|| coordinator.run(seed, switches, &rails, known_dead));
-    let dismiss = || coordinator.dismiss(Ending::DeadPairs);
+    let outcome = crash::catching_termination(|| {
+        coordinator.run(seed, switches, &rails, known_dead, unreached(job))
+    });
+    let dismiss = || coordinator.dismiss(Ending::DeadPairs) && job.absent.is_empty();
     let scan = match outcome {
         Err(failure) if failure.code == FailureCode::NoProgress => {
             give_up(&failure, output, dismiss)
@@ -97,6 +100,20 @@ fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     }
     coordinator.dismiss(Ending::InOrder);
     Ok(())
+}
+
+/// The pairs in which an absent rank has tried in vain: with rank 0, and with the rank after it.
+fn unreached(job: &Job) -> Vec<Ends> {
+    let (present, others) = (present_ranks(job), job.group.size() + job.absent.len() - 1);
+    let tried = |(rank, host): (&usize, String)| {
+        let peers =
+            [0, rank % others + 1].into_iter().filter_map(|own| present.binary_search(&own).ok());
+        peers.map(move |own| Ends {
+            from: job.environment.ranks[own].host.clone(),
+            to: host.clone(),
+        })
+    };
+    job.absent.keys().zip(absent_hosts(job)).flat_map(tried).unique().collect()
 }
 
 /// Those of `--skip-dead`, on rank 0.
@@ -167,7 +184,8 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
     if !job.group.is_root() {
         leave_after_rank_0(GRACE);
     }
-    let (present, absent) = (present_ranks(job), absent_hosts(job));
+    let (present, absent) =
+        (present_ranks(job), absent_hosts(job).into_iter().unique().collect_vec());
     let hosts = job.environment.hosts().into_iter().map(str::to_owned).chain(absent.clone());
     let mut scan = Scan::new(hosts.unique().collect(), plan.size.unwrap_or(USUAL_SCAN_SIZE));
     scan.rail.clone_from(&plan.rail);

@@ -1,13 +1,13 @@
 //! The flags of `linkgauge scan`.
 
-use crate::scan::plan::ScanPlan;
+use crate::scan::plan::{HostRate, ScanPlan};
 use bench::flags::benchmark::count_parser;
 use bench::flags::help;
 use bench::flags::job::Options;
 use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
 use clap::Args;
-use pair::pass_marks::PassMarks;
 use record::failure::Result;
+use record::pass_marks::PassMarks;
 use record::units::{GIB, parse_bytes};
 use record::{USUAL_SCAN_SIZE, flag_values};
 use std::path::PathBuf;
@@ -42,6 +42,10 @@ pub struct ScanFlags {
     /// Keep to this NIC, as in eth1 or mlx5_2
     #[arg(long, value_name = "DEVICE")]
     rail: Option<String>,
+
+    /// These hosts' NICs have this rate by design, as in 'old[1-16]=100gbit'; may be repeated
+    #[arg(long, value_name = "HOSTS=RATE", value_parser = host_rate)]
+    host_rate: Vec<HostRate>,
 
     /// Exit with status 3 if all hosts at once get less than this share of their rates, as in 50%
     #[arg(long, value_name = "SHARE", value_parser = flag_values::share)]
@@ -86,6 +90,15 @@ pub struct ScanFlags {
     memory: MemoryFlags,
 }
 
+fn host_rate(text: &str) -> std::result::Result<HostRate, String> {
+    let (hosts, rate) =
+        text.rsplit_once('=').ok_or("give the hosts and their rate, as in 'old[1-16]=100gbit'")?;
+    Ok(HostRate {
+        hosts: record::host_list::expand(hosts)?,
+        mb_s: flag_values::link_rate(rate)?.mb_s,
+    })
+}
+
 impl ScanFlags {
     pub fn request(self) -> Result<(ScanPlan, Options)> {
         let memory = self.memory.plain_plan("scan")?;
@@ -101,6 +114,7 @@ impl ScanFlags {
         let plan = ScanPlan {
             memory,
             marks: if self.without_marks { Default::default() } else { self.marks },
+            host_rates: if self.without_marks { Vec::new() } else { self.host_rate },
             fast: self.fast,
             topology: self.topology,
             skip_dead: self.skip_dead,

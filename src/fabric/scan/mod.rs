@@ -12,4 +12,3 @@ pub mod rails;
 pub mod rest;
 mod sentences;
 pub mod text;
-pub mod verdict;

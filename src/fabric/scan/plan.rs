@@ -1,7 +1,9 @@
 //! What `linkgauge scan` is to measure.
 
 use memory::MemoryPlan;
-use pair::pass_marks::PassMarks;
+use record::Placement;
+use record::host_list::is_same_host;
+use record::pass_marks::PassMarks;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -9,6 +11,7 @@ pub struct ScanPlan {
     #[serde(flatten)]
     pub memory: MemoryPlan,
     pub marks: PassMarks,
+    pub host_rates: Vec<HostRate>,
     pub rounds: Option<usize>,
     pub seed: Option<u64>,
     pub serial: bool,
@@ -26,4 +29,23 @@ pub struct ScanPlan {
     /// Seconds, like the deadline.
     pub time_per_link: f64,
     pub deadline: f64,
+}
+
+/// Of one NIC of each of these hosts.
+#[derive(Clone, Serialize)]
+pub struct HostRate {
+    pub hosts: Vec<String>,
+    pub mb_s: f64,
+}
+
+impl HostRate {
+    pub fn names(&self, place: &Placement) -> bool {
+        self.hosts.iter().any(|host| is_same_host(host, place.own_name()))
+    }
+}
+
+impl ScanPlan {
+    pub fn host_rate(&self, place: &Placement) -> Option<f64> {
+        self.host_rates.iter().rfind(|own| own.names(place)).map(|own| own.mb_s)
+    }
 }

@@ -112,6 +112,9 @@ fn of_evidence(evidence: &Evidence) -> String {
         value,
         peers,
         retested,
+        readings,
+        at_times,
+        loss,
         only_with,
         or_its_route,
         inside_host,
@@ -124,9 +127,14 @@ fn of_evidence(evidence: &Evidence) -> String {
     } else {
         "host"
     };
-    let alone = if *retested { "even with no other traffic" } else { "while other pairs sent" };
+    let when = match readings {
+        Some([low, all]) if *at_times => format!("at times: in {low} of {all} readings"),
+        Some([low, all]) => format!("in {low} of {all} readings"),
+        None if *retested => "even with no other traffic".into(),
+        None => "while other pairs sent".into(),
+    };
     let mut text = format!(
-        "Slow {kind}: {what}, {} {} where its peers have {} ({alone})",
+        "Slow {kind}: {what}, {} {} where its peers have {} ({when})",
         figure(*value),
         unit.symbol(),
         figure(*peers)
@@ -137,6 +145,7 @@ fn of_evidence(evidence: &Evidence) -> String {
     text.extend(
         or_its_route.then_some(": give --topology to tell the host from the switches' route to it"),
     );
+    text.extend(loss.map(|share| format!(", and it loses {:.1}% of its packets", 100.0 * share)));
     text.extend(inside_host.then_some(", inside the host"));
     text.extend(
         part.host()
@@ -156,10 +165,12 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
     let lines = [
         switches(scan),
         scan.baseline.map(|baseline| standard(baseline, scan.link_rate_mb_s, "")),
+        slower_classes(scan),
         scan.baseline_inside.map(|baseline| standard(baseline, None, " inside a host")),
         (scan.cleared > 0).then(|| {
-            format!("{} read low while other pairs sent, and normal in a second measurement with less traffic, which is the one that counts.", counted(scan.cleared, "link"))
+            format!("{} read low beside other pairs, or only once, and well when measured again.", counted(scan.cleared, "link"))
         }),
+        scan.unsettled.map(|count| format!("{} ran only beside other pairs, so a fault of one of them alone could hide; --serial measures each.", counted(count, "link"))),
         bisection(scan, record.verdict == Some(Verdict::Pass)),
         used_ports(scan),
         text::rises(scan.used_ports.iter().map(|own| (&*own.host, &own.port))).map(|ports| format!("Counters that rose: {ports}.")),
@@ -177,6 +188,14 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
     lines.into_iter().flatten().collect()
 }
 
+fn slower_classes(scan: &Scan) -> Option<String> {
+    let classes = scan.slower_classes.iter();
+    let classes =
+        classes.map(|own| format!("{} by {} MB/s", listed(&own.hosts), figure(own.good_mb_s)));
+    (!scan.slower_classes.is_empty())
+        .then(|| format!("Hosts are judged in their class: {}.", classes.format(", ")))
+}
+
 fn used_ports(scan: &Scan) -> Option<String> {
     let hosts =
         scan.used_ports.iter().map(|own| (&own.port.name, own.host.clone())).into_group_map();
@@ -185,7 +204,7 @@ fn used_ports(scan: &Scan) -> Option<String> {
 }
 
 fn left_out(scan: &Scan) -> Option<String> {
-    let ends = scan.dead_before.iter().flat_map(|ends| [&ends.from, &ends.to]).unique();
+    let ends = scan.dead_links.iter().flat_map(|ends| [&ends.from, &ends.to]).unique();
     let absent = ends.filter(|host| !scan.hosts.contains(host)).collect_vec();
     (!absent.is_empty())
         .then(|| format!("Hosts of dead pairs that took no part: {}.", some_of(&absent)))

@@ -68,7 +68,7 @@ fn spreads(scan: &Scan) -> Table {
 }
 
 pub fn verdict(record: &Record, scan: &Scan) -> String {
-    if record.incomplete {
+    if record.incomplete && scan.is_healthy() {
         return "unfinished".into();
     }
     if scan.is_healthy() {
@@ -98,5 +98,6 @@ pub fn verdict(record: &Record, scan: &Scan) -> String {
         (scan.missed.len(), "missed pass mark"),
     ];
     let phrase = |&(count, noun): &(usize, &str)| units::counted(count, noun);
-    counts.iter().filter(|(count, _)| *count > 0).map(phrase).join(", ")
+    let unfinished = record.incomplete.then(|| "unfinished".into());
+    counts.iter().filter(|(count, _)| *count > 0).map(phrase).chain(unfinished).join(", ")
 }

@@ -3,7 +3,4 @@
 pub mod files;
 #[cfg(feature = "mpi")]
 pub mod switches;
-mod tree;
 pub mod wiring;
-
-pub use tree::*;

@@ -1,7 +1,7 @@
 //! Which switch each participant is on, from a file or from Slurm.
 
-use crate::topology::Topology;
 use crate::topology::wiring::Wiring;
+use diagnosis::Topology;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;

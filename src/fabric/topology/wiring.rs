@@ -1,6 +1,6 @@
 //! Switches and cables as a site describes them, and the tree that they give a job's hosts.
 
-use super::Topology;
+use diagnosis::Topology;
 use itertools::Itertools;
 use record::host_list::{self, without_domain};
 use std::collections::{BTreeSet, HashMap};

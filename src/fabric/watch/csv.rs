@@ -1,6 +1,6 @@
 //! A watch as CSV: a line for each reading, or for each event.
 
-use crate::watch::verdict::{Layout, Report};
+use diagnosis::watch::{Layout, Report};
 use itertools::Itertools;
 use record::columns::cells;
 use record::formats::csv::{self, optional, text};

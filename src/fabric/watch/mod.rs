@@ -10,4 +10,3 @@ pub mod gauges;
 pub mod measure;
 mod plan;
 pub mod text;
-mod verdict;

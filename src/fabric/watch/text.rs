@@ -62,7 +62,9 @@ fn subject(cause: Cause, place: &str) -> String {
 fn who(event: &WatchEvent) -> String {
     let affected = host_list::compress_as_they_are(event.affected.iter().map(String::as_str));
     let more = event.direction.clone().or((!affected.is_empty()).then(|| format!("({affected})")));
-    [subject(event.cause, &event.place())].into_iter().chain(more).join(" ")
+    let subject = subject(event.cause, &event.place());
+    let subject = if event.one_uplink { format!("one uplink of {subject}") } else { subject };
+    [subject].into_iter().chain(more).join(" ")
 }
 
 fn length(event: &WatchEvent) -> String {

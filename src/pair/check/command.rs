@@ -2,7 +2,6 @@
 
 use super::measure;
 use super::plan::CheckPlan;
-use crate::pass_marks::FULL_LINK;
 use bench::events::Sink;
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
@@ -10,6 +9,7 @@ use bench::output::Output;
 use bench::task::Task;
 use memory::MemoryPlan;
 use record::failure::Result;
+use record::pass_marks::FULL_LINK;
 use record::{Finding, Side, verdict};
 
 impl Task for CheckPlan {

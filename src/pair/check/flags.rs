@@ -1,11 +1,11 @@
 //! The flags of `linkgauge check`.
 
 use super::plan::CheckPlan;
-use crate::pass_marks::PassMarks;
 use bench::flags::help;
 use bench::flags::job::{JobFlags, MemoryFlags, Options, StrictFlag};
 use clap::Args;
 use record::failure::Result;
+use record::pass_marks::PassMarks;
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -3,7 +3,6 @@
 use super::plan as plans;
 use super::trials::Trials;
 use crate::break_search;
-use crate::pass_marks::PassMarks;
 use crate::plateau::{self, Search};
 use bench::analysis::ceiling;
 use bench::events::Sink;
@@ -13,6 +12,7 @@ use bench::plan::Stop;
 use bench::runner::Runner;
 use memory::MemoryPlan;
 use record::failure::Result;
+use record::pass_marks::PassMarks;
 use record::units::percent;
 use record::{Check, Code, Finding, Plateau, Row, Run, Trial};
 

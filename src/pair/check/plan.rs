@@ -1,9 +1,9 @@
 //! The traffic of `linkgauge check`.
 
-use crate::pass_marks::PassMarks;
 use crate::traffic::PairPlans;
 use bench::plan::{DataCheck, Plan, Sampling, Stop};
 use memory::MemoryPlan;
+use record::pass_marks::PassMarks;
 use record::units::MIB;
 use record::{DEFAULT_WINDOW, catalog};
 

@@ -1,6 +1,6 @@
 //! What the figures of `linkgauge check` say about each other.
 
-use crate::pass_marks::{FULL_LINK, PassMarks};
+use record::pass_marks::{FULL_LINK, PassMarks};
 use record::units::percent;
 use record::{Check, Code, Finding, Level};
 

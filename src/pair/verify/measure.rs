@@ -3,7 +3,6 @@
 use super::case::{CaseMemory, CaseRole};
 use super::cases::{CAPACITY, Case};
 use super::flags::VerifyPlan;
-use crate::tournament::{circle, tournament};
 use bench::events::{Event, Sink, Step};
 use bench::flags::job::OutputOptions;
 use bench::job::admission::{self, Needs};
@@ -13,6 +12,7 @@ use bench::plan::Choice;
 use bench::task::Task;
 use comm::activity;
 use comm::mpi::library;
+use diagnosis::tournament::{circle, tournament};
 use memory::{Allocation, MemoryPlan, MemorySource};
 use record::failure::{Failure, Result};
 use record::{Code, Direction, Side, Transfer, Verification, keyword};

@@ -39,12 +39,17 @@ pub struct Scan {
     pub exclude: Option<String>,
     /// Links that read low at first, and well when they were measured again.
     pub cleared: usize,
+    /// Links that read low beside other pairs, and that there was no time to measure again.
+    pub unsettled: Option<usize>,
     /// Nothing gave a rate to judge by, so hosts that are all slow pass too.
     #[serde(skip_serializing_if = "is_false")]
     pub unjudged: bool,
     /// Between hosts, and with `--every-rank` inside them.
     pub baseline: Option<Baseline>,
     pub baseline_inside: Option<Baseline>,
+    /// Hosts that are judged by a lower rate than that of `baseline`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slower_classes: Vec<HostClass>,
     /// What all hosts get when they send across the fabric at once, over the sum of their rates.
     pub bisection_share: Option<f64>,
     pub bisection: Option<Bisection>,
@@ -82,10 +87,30 @@ pub struct Scan {
     pub topology_source: Option<TopologySource>,
     /// For each of `hosts`, what it sent in the scheduled rounds, while other pairs were busy too.
     pub links: Vec<Vec<Link>>,
-    /// The same for links that were measured again, alone or with so little beside them that they
-    /// read well: the best of those readings.
+    /// The same for links whose first reading did not settle them: the reading that counts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lone_links: Vec<Vec<Link>>,
+    /// Every reading, unless there are over 200,000.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<ScanRound>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct HostClass {
+    pub hosts: Vec<String>,
+    /// What a good pair of them gets alone.
+    pub good_mb_s: f64,
+}
+
+/// Readings that were taken beside each other.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ScanRound {
+    /// Since the scan began.
+    pub start_s: f64,
+    /// Each with its sender's index in `hosts`.
+    pub readings: Vec<(u32, Link)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -172,6 +197,13 @@ pub struct Evidence {
     pub peers: f64,
     /// It was also measured while everything else was quiet.
     pub retested: bool,
+    /// The low readings on its paths, and all.
+    pub readings: Option<[u32; 2]>,
+    /// The same paths read well at other times.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub at_times: bool,
+    /// The share of its packets that had to be sent again, where that stands out.
+    pub loss: Option<f64>,
     /// For a host that is not slow with all of its peers, with how many it is.
     pub only_with: Option<usize>,
     /// With no switches known, it may be the route down to the host, so the host is no suspect.
@@ -255,24 +287,18 @@ impl Scan {
         Some(&self.links[from][self.place(from, to)?])
     }
 
-    /// Every link with the figures that are judged: the better of the loaded and the lone one.
+    /// Every link with the figures that are judged.
     pub fn judged(&self) -> impl Iterator<Item = (usize, Link)> {
-        self.all().map(|(from, link)| (from, self.at_its_best(from, link)))
+        self.all().map(|(from, link)| (from, self.that_counts(from, link)))
     }
 
     pub fn judged_link(&self, from: usize, to: usize) -> Option<Link> {
-        Some(self.at_its_best(from, self.link(from, to)?))
+        Some(self.that_counts(from, self.link(from, to)?))
     }
 
-    fn at_its_best(&self, from: usize, loaded: &Link) -> Link {
+    fn that_counts(&self, from: usize, first: &Link) -> Link {
         let row = self.lone_links.get(from).map_or(&[][..], Vec::as_slice);
-        let lone =
-            row.binary_search_by_key(&loaded.to(), Link::to).map_or(loaded, |place| &row[place]);
-        Link {
-            bandwidth: loaded.bandwidth.max(lone.bandwidth),
-            latency: loaded.latency.min(lone.latency),
-            ..*loaded
-        }
+        row.binary_search_by_key(&first.to(), Link::to).map_or(*first, |place| row[place])
     }
 
     /// For each of `hosts`, a number that the ranks of one host share.

@@ -104,6 +104,9 @@ pub struct WatchEvent {
     /// That switch, or two that the readings cannot tell apart.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub switches: Vec<String>,
+    /// Only some of the paths through the switch dropped.
+    #[serde(skip_serializing_if = "is_false")]
+    pub one_uplink: bool,
     /// The hosts of an event that is traced to no part.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub affected: Vec<String>,

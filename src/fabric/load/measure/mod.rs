@@ -5,7 +5,6 @@ mod meetings;
 
 use crate::load::plan::LoadPlan;
 use crate::load::verdict;
-use crate::scan::verdict::Pair;
 use crate::streaming::{self, Pacer, SHORT_SLEEP};
 use bench::counters::Baseline;
 use bench::engine::Engine;
@@ -17,6 +16,7 @@ use bench::job::admission::{self, Needs};
 use comm::abort::{self, OrAbort};
 use comm::mpi::{Streams, Subgroup};
 use comm::{Rank, Tag, activity};
+use diagnosis::Pair;
 use itertools::Itertools;
 use meetings::Meetings;
 use memory::BufferPool;

@@ -6,11 +6,12 @@ use super::giving_up::{SCAN_THE_REST, advice_for_rank_0};
 use super::orders::{Ending, Fan, Order, PairResult, Pairing, Report};
 use super::{GRACE, LATE_REPORTS, Worker};
 use crate::scan::plan::ScanPlan;
-use crate::scan::verdict::{self, HostLinks, Network, Options, Pair, Reading, Schedule, Traffic};
-use crate::topology::Topology;
 use crate::topology::switches::Switches;
 use bench::events::{Event, Sink, Step};
 use comm::{Rank, Tag, activity};
+use diagnosis::Pair;
+use diagnosis::Topology;
+use diagnosis::scan::{Network, Options, Reading, Schedule, Traffic};
 use itertools::Itertools;
 use record::failure::{FailureCode, Result};
 use record::units::some_of;
@@ -37,6 +38,7 @@ pub struct Coordinator<'a> {
     pub nccl_error: Option<String>,
     plan: &'a ScanPlan,
     sink: &'a mut dyn Sink,
+    began: Instant,
 }
 
 impl<'a> Coordinator<'a> {
@@ -62,17 +64,19 @@ impl<'a> Coordinator<'a> {
             nccl_error: None,
             plan,
             sink,
+            began: Instant::now(),
         }
     }
 
     /// `seed` draws the rounds, where the plan takes only some. `rails` has each rank's NICs. The
-    /// pairs that are `known_dead` are not tried.
+    /// pairs that are `known_dead` or were `unreached` at the start are not tried.
     pub fn run(
         &mut self,
         seed: Option<u64>,
         switches: Option<Switches>,
         rails: &[Vec<String>],
         known_dead: Vec<Ends>,
+        unreached: Vec<Ends>,
     ) -> Result<Scan> {
         let plan = self.plan;
         activity::begin("scanning");
@@ -84,7 +88,7 @@ impl<'a> Coordinator<'a> {
             size_follows_link: plan.size.is_none(),
             rail: plan.rail.clone(),
             via: plan.memory.via,
-            dead_links: known_dead.clone(),
+            dead_links: known_dead.iter().cloned().chain(unreached).unique().collect(),
             dead_before: known_dead,
             ..Scan::new(names, plan.size.unwrap_or(USUAL_SCAN_SIZE))
         };
@@ -93,23 +97,26 @@ impl<'a> Coordinator<'a> {
             (topology, scan.switches, scan.topology_source) =
                 (known.topology, known.leaves, Some(known.source));
         }
-        // The same draw each time makes two scans comparable.
-        let (hosts, other_seed) = (scan.hosts.len(), plan.seed.unwrap_or(0));
-        let schedule = match plan.fast {
-            true => Schedule::fast(hosts, &topology, other_seed, plan.serial),
-            false => Schedule::new(hosts, plan.rounds.zip(seed), plan.serial),
+        let schedule = match plan.rounds.zip(seed) {
+            Some((rounds, seed)) => Schedule::Drawn { rounds, seed },
+            None if plan.fast => Schedule::Fast,
+            None => Schedule::Full,
         };
-        self.sink.emit(Event::Steps(schedule.round_count()))?;
+        self.sink.emit(Event::Steps(schedule.round_count(scan.hosts.len(), plan.serial)))?;
+        let rate_of = |(index, place): (usize, &&Placement)| Some((index, plan.host_rate(place)?));
         let options = Options {
             schedule,
+            serial: plan.serial,
+            host_rates_mb_s: self.participants.iter().enumerate().filter_map(rate_of).collect(),
             topology,
             marks: plan.marks,
             link_rate_mb_s: self.worker.job.options.link_rate.map(|rate| rate.mb_s),
             min_bisection: plan.min_bisection,
             largest_size: self.worker.largest_size,
-            seed: other_seed,
+            // The same draw each time makes two scans comparable.
+            seed: plan.seed.unwrap_or(0),
         };
-        let findings = verdict::run(self, &mut scan, &options)?;
+        let findings = diagnosis::scan::run(self, &mut scan, &options)?;
         let of_ports = self.evidence.of_ports(&mut scan, &self.participants, rails, plan);
         self.sink.findings([of_ports, findings].concat())?;
         Ok(scan)
@@ -327,8 +334,16 @@ impl Network for Coordinator<'_> {
         }
     }
 
-    fn links_of_a_host(&self) -> HostLinks {
-        self.evidence.ports.of_a_typical_host()
+    fn seconds(&self) -> f64 {
+        self.began.elapsed().as_secs_f64()
+    }
+
+    fn nics_of_a_host(&self) -> usize {
+        self.evidence.ports.nics_of_a_typical_host()
+    }
+
+    fn stated_mb_s(&self, host: usize) -> Option<f64> {
+        self.evidence.ports.stated_mb_s(&self.participants[host].host)
     }
 
     fn slow_port(&self, host: usize) -> Option<String> {

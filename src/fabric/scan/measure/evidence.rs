@@ -1,10 +1,12 @@
 //! What the two reports of a pair show, by the rules that judge every other run.
 
+use super::disturbances::Disturbances;
 use super::orders::{Figures, PairResult};
+use super::ports::PortUse;
 use crate::scan::plan::ScanPlan;
-use crate::scan::verdict::{Disturbances, PortUse, Reading};
 use bench::findings::cores::{self, Demand};
 use bench::findings::{self, JobFacts, RunFacts, carriers, port_errors, rails};
+use diagnosis::scan::Reading;
 use itertools::Itertools;
 use record::{
     Carrier, Code, CpuLoss, Finding, Meaning, Placement, Port, Run, Scan, Settings, Side, Unit,
@@ -148,13 +150,21 @@ impl<'a> Evidence<'a> {
                     .flat_map(|own| own.rdma_ports())
                     .any(|port| port.carried && port_errors::has_many(port, Meaning::Retry));
         let mut readings =
-            results.map(|PairResult { best, median, mean, received_intact, .. }| {
+            results.map(|PairResult { best, median, mean, received_intact, counters }| {
                 let Figures { bandwidth, latency } = match (was_kept_waiting, lost_cpu) {
                     (true, _) if !lost_packets => best,
                     (_, true) if !lost_packets => median,
                     _ => mean,
                 };
-                Reading { bandwidth, latency, received_intact, outside_share, pings_disturbed }
+                let loss = loss(&counters);
+                Reading {
+                    bandwidth,
+                    latency,
+                    received_intact,
+                    loss,
+                    outside_share,
+                    pings_disturbed,
+                }
             });
 
         let hosts = counters.each_ref().map(|own| &self.job.ranks[own.rank].host);
@@ -181,4 +191,12 @@ impl<'a> Evidence<'a> {
         }
         (readings, found)
     }
+}
+
+/// The share of what a rank sent over TCP that it had to send again.
+fn loss(counters: &record::RankCounters) -> Option<f32> {
+    let sum =
+        |of: fn(&record::SocketCounters) -> u64| counters.remote_sockets().map(of).sum::<u64>();
+    let (lost, sent) = (sum(|own| own.lost()), sum(|own| own.segments_sent));
+    (sent > 0).then(|| lost as f32 / sent as f32)
 }

@@ -3,10 +3,12 @@
 
 mod answers;
 mod coordinator;
+mod disturbances;
 mod evidence;
 pub mod giving_up;
 mod orders;
 mod pair;
+mod ports;
 mod worker;
 
 pub use coordinator::Coordinator;
@@ -15,6 +17,7 @@ pub use worker::Worker;
 
 use crate::scan::plan::ScanPlan;
 use bench::job::{Job, locality};
+use diagnosis::scan::MOST_HOSTS;
 use itertools::Itertools;
 use record::Placement;
 use record::failure::Result;
@@ -44,6 +47,17 @@ pub fn participants<'a>(job: &'a Job, plan: &ScanPlan) -> Result<Vec<&'a Placeme
         fail!(
             "all ranks are on {}; place one on each host, or add --every-rank to map this one",
             only.host
+        );
+    }
+    if participants.len() > MOST_HOSTS {
+        fail!("a scan takes up to {MOST_HOSTS} hosts or ranks; scan the cluster in parts");
+    }
+    if let Some(unused) =
+        plan.host_rates.iter().find(|own| !ranks.iter().any(|place| own.names(place)))
+    {
+        fail!(
+            "--host-rate names {}, but no rank runs there; use the names that `hostname` prints",
+            record::units::some_of(&unused.hosts)
         );
     }
     locality::of_all(job.options.require, participants.len(), hosts, "leave out --every-rank")?;

@@ -1,7 +1,7 @@
 //! What rank 0 and the other ranks tell each other.
 
-use crate::scan::verdict::Traffic;
 use comm::{Rank, Tag};
+use diagnosis::scan::Traffic;
 use record::{Carrier, RankCounters};
 use serde::{Deserialize, Serialize};
 

@@ -1,8 +1,8 @@
 //! One pair's part of a scan: the traffic of `check` in each direction, under a deadline.
 
 use super::orders::{Fan, Figures, PairResult, Pairing, Report};
+use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
-use crate::scan::verdict::Traffic;
 use bench::counters::Baseline;
 use bench::engine::{Engine, Measured, Usage};
 use bench::events::Event;
@@ -14,6 +14,7 @@ use comm::Group;
 use comm::abort::{self, OrAbort};
 use comm::mpi::{Channel, Subgroup, Wait};
 use comm::nccl::{Link, Peer};
+use diagnosis::scan::Traffic;
 use itertools::Itertools;
 use memory::BufferPool;
 use pair::traffic::PairPlans;
@@ -22,27 +23,13 @@ use record::{USUAL_SCAN_SIZE, catalog};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// Of the time for a stream.
-const LATENCY_SHARE: f64 = 0.2;
-
 const PINGS_IN_BATCH: u64 = 10;
 const FEWEST_PINGS: u64 = 9 * PINGS_IN_BATCH;
 const FEWEST_WINDOWS: u64 = 3;
 const MOST_ABANDONED_BYTES: u64 = 2 << 30;
 
-/// Of the time for a stream.
-const BRIEF_SHARE: f64 = 0.25;
-/// Pairs start and end a window or two apart, which must be a small part of their time together.
-const AT_ONCE_FACTOR: f64 = 6.0;
-
 fn plans(scan: &ScanPlan, size: u64, traffic: Traffic) -> PairPlans {
-    let factor = match traffic {
-        Traffic::InTurn => 1.0,
-        Traffic::Brief => BRIEF_SHARE,
-        Traffic::AtOnce { .. } => AT_ONCE_FACTOR,
-    };
-    let stream_seconds = factor * scan.time_per_link;
-    let latency_seconds = LATENCY_SHARE * stream_seconds;
+    let [latency_seconds, stream_seconds] = traffic.seconds(scan.time_per_link);
     let at_least = |fewest, seconds| Stop::AfterTime { seconds, precision: None, fewest };
     let mut plans = PairPlans::new(scan.memory, size, latency_seconds, stream_seconds);
     let pings = if traffic == Traffic::Brief { FEWEST_PINGS / 3 } else { FEWEST_PINGS };
@@ -140,10 +127,12 @@ impl PairMeter<'_> {
             self.plan.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
         let Some(traffic) = pairing.traffic else { return Ok(result) };
         let plans = plans(self.plan, pairing.size, traffic);
-        for sends in [pairing.sends_first, !pairing.sends_first] {
+        for sends in
+            [pairing.sends_first, !pairing.sends_first].into_iter().take(traffic.directions())
+        {
             let members =
                 if sends { [own.clone(), peer.clone()] } else { [peer.clone(), own.clone()] };
-            let ranks = members.iter().map(|member| member.job_rank).collect();
+            let ranks = members.iter().map(|own| world_rank(self.job, own.job_rank)).collect();
             let group = Subgroup::new(self.job.world, ranks, pairing.tag, Some(deadline));
             let mut measure = |plan: &Plan| -> Result<Measured> {
                 let mut engine = Engine::new(&group, &members, self.job.clock, plan)?;
@@ -190,7 +179,7 @@ impl PairMeter<'_> {
         let member =
             |(job_rank, host): &(_, String)| Member { job_rank: *job_rank, host: host.clone() };
         let members = fan.members.iter().map(member).collect_vec();
-        let ranks = members.iter().map(|member| member.job_rank).collect();
+        let ranks = members.iter().map(|own| world_rank(self.job, own.job_rank)).collect();
         let group = Subgroup::new(self.job.world, ranks, fan.tag, Some(Instant::now() + allowed));
         let mut plan = plans(self.plan, fan.size, Traffic::InTurn).stream;
         plan.benchmark = catalog::find("bw_fan_in").expect("it is in the catalog");
@@ -203,8 +192,12 @@ impl PairMeter<'_> {
 
     fn connect(&self, pairing: &Pairing, deadline: Instant) -> Result<Arc<Link>> {
         let wait = Wait { deadline: Some(deadline), idle: false };
-        let channel =
-            Channel { communicator: self.job.world, peer: pairing.peer, tag: pairing.tag, wait };
+        let channel = Channel {
+            communicator: self.job.world,
+            peer: world_rank(self.job, pairing.peer),
+            tag: pairing.tag,
+            wait,
+        };
         self.job.nccl.links.borrow_mut().connect(&Peer {
             channel,
             host: &pairing.peer_host,

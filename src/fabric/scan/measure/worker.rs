@@ -4,6 +4,7 @@ use super::SAVED_AS_DEAD;
 use super::giving_up::Suspects;
 use super::orders::{Ending, Fan, Order, Pairing, Report};
 use super::pair::{self, PairMeter};
+use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
 use bench::events::Sink;
 use bench::findings::devices;
@@ -105,7 +106,8 @@ impl<'a> Worker<'a> {
         let (coordinator, mut order) = (self.channel(0, None), None);
         let has_come = || {
             if let Some(rank) = self.job.world.first_sender(PING_TAG) {
-                let asker = self.channel(rank, Some(Instant::now() + PING_PATIENCE));
+                let asker =
+                    Channel { peer: rank, ..self.channel(0, Some(Instant::now() + PING_PATIENCE)) };
                 if (Channel { tag: PING_TAG, ..asker }).receive::<()>().is_ok() {
                     // If this is lost, the asker takes it for silence.
                     let _ = Channel { tag: ANSWER_TAG, ..asker }.send(&());
@@ -126,7 +128,12 @@ impl<'a> Worker<'a> {
 
     pub(super) fn channel(&self, peer: Rank, deadline: Option<Instant>) -> Channel<'a> {
         let wait = Wait { deadline, idle: true };
-        Channel { communicator: self.job.world, peer, tag: ORDER_TAG, wait }
+        Channel {
+            communicator: self.job.world,
+            peer: world_rank(self.job, peer),
+            tag: ORDER_TAG,
+            wait,
+        }
     }
 
     pub(super) fn fan_in(&mut self, fan: &Fan) -> Result<f64> {

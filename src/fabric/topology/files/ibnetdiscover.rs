@@ -1,6 +1,6 @@
 //! The output of `ibnetdiscover`: a block for each switch and adapter, with a line for each cable.
 
-use super::Fault;
+use super::entries::Fault;
 use crate::topology::wiring::Wiring;
 use itertools::Itertools;
 use regex::Regex;

@@ -1,6 +1,6 @@
 //! Slurm's topology.conf, and what `scontrol show topology` prints of it.
 
-use super::{Entry, Fault, connect};
+use super::entries::{Entry, Fault, connect};
 use crate::topology::wiring::Wiring;
 use regex::Regex;
 use std::sync::LazyLock;

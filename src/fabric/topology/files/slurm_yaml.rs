@@ -1,6 +1,6 @@
 //! Slurm's topology.yaml, which can hold several topologies.
 
-use super::{Entry, Fault, connect};
+use super::entries::{Entry, Fault, connect};
 use crate::topology::wiring::Wiring;
 use serde::Deserialize;
 

@@ -11,11 +11,11 @@ mod turn;
 
 use crate::streaming;
 use crate::watch::plan::WatchPlan;
-use crate::watch::verdict::{Cycle, Report};
 use bench::counters::Baseline;
 use bench::events::Sink;
 use bench::job::{Job, admission};
 use comm::{activity, interrupt};
+use diagnosis::watch::Cycle;
 use itertools::Itertools;
 use record::failure::Result;
 use record::statistics::median;
@@ -23,7 +23,7 @@ use record::units::{KIB, MIB};
 use reporting::{Collector, Reporter, Reporting};
 use rounds::Rounds;
 use std::sync::mpsc::SyncSender;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 const SMALLEST_SIZE: u64 = 4 * KIB;
 const FIRST_SIZE: u64 = 64 * KIB;
@@ -34,19 +34,7 @@ const MOST_TRIALS: usize = 4;
 /// For the last messages. A link that is still cut then keeps MPI from shutting down.
 pub const GRACE: Duration = Duration::from_secs(5);
 
-/// What rank 0 passes on.
-pub enum Feed {
-    Began {
-        size: u64,
-        at: SystemTime,
-    },
-    Report(Report),
-    /// This round has begun.
-    Round(u64),
-    Ended {
-        rounds: u64,
-    },
-}
+pub use reporting::Feed;
 
 /// Collective. Rank 0 has the `feed`. Says whether every message has arrived, so that MPI can shut down.
 pub fn run(

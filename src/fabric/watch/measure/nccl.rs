@@ -1,6 +1,5 @@
 //! A watch whose streams go via NCCL.
 
-use crate::watch::verdict::Cycle;
 use bench::counters::Baseline;
 use bench::engine::Usage;
 use bench::findings::cores::{self, Demand};
@@ -10,6 +9,7 @@ use bench::traffic::Volume;
 use comm::Rank;
 use comm::mpi::Streams;
 use comm::nccl::Link;
+use diagnosis::watch::Cycle;
 use itertools::Itertools;
 use record::failure::Result;
 use record::{Finding, Run, Settings, Unit, Via};

@@ -1,6 +1,6 @@
 //! Reads the host's ports in a thread of its own, since a driver can take milliseconds to answer.
 
-use crate::watch::verdict::PortNews;
+use diagnosis::watch::PortNews;
 use host::probe::ports;
 use record::{Carrier, LOOPBACK, device_of};
 use std::path::Path;

@@ -1,15 +1,28 @@
 //! Reports to rank 0, and its answers: the time, and when to stop and to leave.
 
-use super::Feed;
 use super::timeline::Timeline;
-use crate::watch::verdict::{LONGEST_BACKLOG, Report};
 use bench::job::Job;
 use comm::mpi::{Communicator, Outbox};
 use comm::{Group, Tag, interrupt};
+use diagnosis::watch::{LONGEST_BACKLOG, Report};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::mpsc::SyncSender;
 use std::time::SystemTime;
+
+/// What rank 0 passes on.
+pub enum Feed {
+    Began {
+        size: u64,
+        at: SystemTime,
+    },
+    Report(Report),
+    /// This round has begun.
+    Round(u64),
+    Ended {
+        rounds: u64,
+    },
+}
 
 const TAG: Tag = 9;
 /// A message this small arrives whole or not at all, so that a cut cannot hold up its receiver.

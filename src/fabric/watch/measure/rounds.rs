@@ -6,11 +6,11 @@ use super::timeline::Timeline;
 use super::turn::Turn;
 use crate::streaming::{self, Pacer, SHORT_SLEEP};
 use crate::watch::plan::WatchPlan;
-use crate::watch::verdict::{Cycle, Reading, Report};
 use bench::job::Job;
 use comm::abort::{self, OrAbort};
 use comm::mpi::Streams;
 use comm::{Rank, activity};
+use diagnosis::watch::{Cycle, Reading, Report};
 use std::collections::HashMap;
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! One rank's turn to receive: a few pings, and then a stream that ends in time.
 
-use crate::watch::verdict::Reading;
 use comm::Rank;
 use comm::mpi::Streams;
+use diagnosis::watch::Reading;
 use record::statistics::median;
 
 const PING_BYTES: u64 = 8;

@@ -1,0 +1,141 @@
+//! The fewest parts that explain the low readings: a greedy search for the shortest account of them.
+
+use crate::evidence::Low;
+use crate::likelihood::{Model, Rest, Suspect};
+use crate::parts::{Grain, Place};
+use itertools::Itertools;
+
+/// A part within this weight of a suspect is its rival: odds of 400 to 1.
+const RIVALRY: f64 = 6.0;
+/// With less evidence, a part is not worth another reading.
+const SUSPICION: f64 = 2.0;
+/// The choices at which the search follows the widest part, and the best that is no spine, to their ends.
+const FORKS: usize = 6;
+
+pub struct Explanation {
+    /// The blamed ones first, and then those that more readings could convict.
+    pub suspects: Vec<Suspect>,
+    /// What no blamed part explains.
+    pub unexplained: Vec<Low>,
+}
+
+type Candidate = (Suspect, Vec<usize>);
+
+#[derive(Clone)]
+struct Account {
+    suspects: Vec<Suspect>,
+    rest: Rest,
+}
+
+/// The `known` places have been found bad before.
+pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation {
+    let rest = Rest {
+        is_open: vec![true; model.lows.len()],
+        low_readings: model.lows.iter().map(|low| low.readings).sum(),
+        named: known.map(Place::either_way).collect(),
+    };
+    let mut account = Account { suspects: Vec::new(), rest }.completed(model, FORKS);
+    let open = model.lows.iter().zip(&account.rest.is_open).filter(|own| *own.1);
+    let unexplained = open.map(|own| *own.0).collect();
+    let doubtful = account.candidates(model, |own| own.evidence > SUSPICION);
+    for candidate in doubtful.iter().sorted_by(|a, b| b.0.weight.total_cmp(&a.0.weight)) {
+        if candidate.1.iter().all(|&index| account.rest.is_open[index]) {
+            account.take(model, candidate, &doubtful);
+        }
+    }
+    Explanation { suspects: account.suspects, unexplained }
+}
+
+/// No smaller or larger part can be mistaken for it.
+fn is_plain(suspect: &Suspect) -> bool {
+    suspect.grain == Grain::Whole && !matches!(suspect.place, Place::Pair(..))
+}
+
+impl Account {
+    fn candidates(&self, model: &Model, is_wanted: fn(&Suspect) -> bool) -> Vec<Candidate> {
+        let all = model.places.keys().flat_map(|&place| model.weigh(place, &self.rest));
+        all.filter(|own| is_wanted(&own.0)).collect()
+    }
+
+    fn completed(mut self, model: &Model, mut forks: usize) -> Self {
+        loop {
+            let all = self.candidates(model, |own| own.weight > -RIVALRY);
+            let price = |own: &&Candidate| own.0.cost / f64::from(own.0.low_readings);
+            let blamed = all.iter().filter(|own| own.0.is_blamed());
+            let blamed = blamed.sorted_by(|a, b| price(a).total_cmp(&price(b))).collect_vec();
+            let Some(mut best) = blamed.first().copied() else { return self };
+            let widest = blamed.iter().max_by(|a, b| a.0.weight.total_cmp(&b.0.weight));
+            let of_one_switch =
+                blamed.iter().find(|own| !matches!(own.0.place, Place::Spines { .. }));
+            let choices = [Some(&best), widest, of_one_switch].into_iter().flatten().copied();
+            let choices = choices.unique_by(|own| (own.0.place, own.0.grain)).collect_vec();
+            if forks > 0 && choices.len() > 1 && !is_plain(&best.0) {
+                forks -= 1;
+                let cost_after = |first| {
+                    let mut own = self.clone();
+                    own.take(model, first, &[]);
+                    (own.completed(model, 0).cost(model), first)
+                };
+                best = choices
+                    .into_iter()
+                    .map(cost_after)
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map_or(best, |own| own.1);
+            }
+            self.take(model, best, &all);
+            self.take_the_like(model, &best.0, &blamed, &all);
+        }
+    }
+
+    /// Many bad hosts or pairs need not each wait for a new search.
+    fn take_the_like(
+        &mut self,
+        model: &Model,
+        first: &Suspect,
+        blamed: &[&Candidate],
+        all: &[Candidate],
+    ) {
+        for (next, lows) in blamed.iter().copied() {
+            if 2 * lows.iter().filter(|&&index| self.rest.is_open[index]).count() <= lows.len() {
+                continue;
+            }
+            let is_alike =
+                std::mem::discriminant(&next.place) == std::mem::discriminant(&first.place);
+            if !is_alike || [first.grain, next.grain] != [Grain::Whole; 2] {
+                return;
+            }
+            let anew = model.weigh(next.place, &self.rest);
+            if let Some(own) =
+                anew.iter().find(|own| own.0.grain == next.grain && own.0.is_blamed())
+            {
+                self.take(model, own, all);
+            }
+        }
+    }
+
+    fn take(&mut self, model: &Model, (suspect, lows): &Candidate, others: &[Candidate]) {
+        let is_rival = |(other, its_lows): &&Candidate| {
+            let in_common = || its_lows.iter().filter(|&&own| self.rest.is_open[own]);
+            let in_common = || {
+                in_common()
+                    .filter(|&&own| suspect.place.holds(model.topology, model.lows[own].pair))
+            };
+            let is_alike = other.grain == suspect.grain
+                || (other.grain.is_partial() && suspect.grain.is_partial());
+            !(other.place == suspect.place && is_alike)
+                && other.weight > suspect.weight - RIVALRY
+                && 4 * lows.len().min(its_lows.len()) >= 3 * lows.len().max(its_lows.len())
+                && 4 * in_common().count() >= 3 * its_lows.len()
+        };
+        let rivals = others.iter().filter(is_rival).map(|own| own.0.clone()).collect();
+        lows.iter().for_each(|&index| self.rest.is_open[index] = false);
+        self.rest.low_readings -= suspect.low_readings;
+        self.rest.named.insert(suspect.place.either_way());
+        self.suspects.push(suspect.clone());
+        self.suspects.last_mut().expect("it was just added").rivals = rivals;
+    }
+
+    fn cost(&self, model: &Model) -> f64 {
+        self.suspects.iter().map(|own| own.cost).sum::<f64>() + model.cost_of(&self.rest)
+    }
+}

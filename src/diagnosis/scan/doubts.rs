@@ -1,0 +1,204 @@
+//! Where a part that explains the readings need not be at fault, and what stays unexplained.
+
+use super::survey::Survey;
+use super::tally::Symptom;
+use crate::likelihood::Suspect;
+use crate::parts::{Grain, Pair, Place, Way};
+use itertools::Itertools;
+use record::statistics::median;
+use record::units::{counted, figure, percent, some_of};
+use record::{Code, Finding, LATENCY_SHARE, Scan, host_list};
+
+/// With more, a part at 70% can pass for a good one: of repeated readings, and of those that are low.
+const MOST_NOISE: f64 = 0.08;
+const MOST_SCATTERED: f64 = 0.03;
+/// Faults between the hosts are rare. More than these, and one for so many hosts, have one cause.
+const FEW_PARTS: usize = 3;
+const HOSTS_FOR_A_PART: usize = 64;
+
+/// Why the paths between the hosts cannot be judged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unrest {
+    OtherJobs,
+    ManyParts,
+}
+
+fn slow(survey: &Survey) -> impl Iterator<Item = &Suspect> {
+    survey.blamed().filter(|own| own.0 == Symptom::Slow && own.1.share > 0.0).map(|own| own.1)
+}
+
+/// Uplinks are shared. Other jobs come and go, or keep the queues full, and a bad cable does neither.
+pub fn unrest(survey: &Survey) -> Option<Unrest> {
+    let Survey { scope, standard, tally, .. } = survey;
+    let has_queue = |own: &Suspect| {
+        let lows = own.pairs.iter().filter_map(|&pair| tally.typical_low(Symptom::Slow, pair));
+        let usual_us = |pair| {
+            standard
+                .usual_us(scope, pair)
+                .min(standard.usual_us(scope, standard.calibration.good_pair) / LATENCY_SHARE)
+        };
+        let shares = lows.map(|low| usual_us(low.pair()) / f64::from(low.latency_us)).collect_vec();
+        median(&shares) < standard.late_shares[0]
+    };
+    let mut shared = slow(survey).filter(|own| own.place.is_shared());
+    let places =
+        slow(survey).filter(|own| may_be_others(survey, own)).map(|own| own.place.either_way());
+    if shared.any(|own| own.grain == Grain::Reading || has_queue(own))
+        || scattered(survey) > MOST_SCATTERED
+    {
+        Some(Unrest::OtherJobs)
+    } else {
+        let places = places.unique().collect_vec();
+        let leaves = scope.topology.on_level(0).len();
+        let is_leaf = |own: &&Place| matches!(own, Place::Uplinks(switch, _) if *switch < leaves);
+        // One spine would carry all leaves' routes to a receiver, or a share of each.
+        let is_here_and_there =
+            |own: &Suspect| matches!(own.place, Place::Spines { .. }) && own.grain == Grain::Route;
+        let are_many = places.len() > FEW_PARTS + scope.size() / HOSTS_FOR_A_PART
+            || places.iter().filter(is_leaf).count() > (leaves / 2).max(2)
+            || slow(survey).any(is_here_and_there);
+        (are_many || (survey.unsettled > 0 && scope.topology.depth() == 0))
+            .then_some(Unrest::ManyParts)
+    }
+}
+
+/// The share of the readings that are low without a cause.
+fn scattered(survey: &Survey) -> f64 {
+    let low = survey.unexplained.iter().map(|own| f64::from(own.readings)).sum::<f64>();
+    // In a small scan, a few mean nothing.
+    (low - 3.0) / (low + survey.tally.sound[Symptom::Slow as usize].readings as f64)
+}
+
+/// Whatever lies between the hosts could make these readings.
+pub fn may_be_others(survey: &Survey, suspect: &Suspect) -> bool {
+    let topology = &survey.scope.topology;
+    let is_near = |&(a, b): &Pair| topology.depth() > 0 && topology.distance(a, b) == 0;
+    match suspect.place {
+        _ if suspect.share == 0.0 => false,
+        Place::Host(..) if suspect.grain == Grain::Whole => false,
+        _ => !suspect.pairs.iter().any(is_near),
+    }
+}
+
+pub fn name(survey: &Survey, scan: &Scan, suspect: &Suspect) -> String {
+    match suspect.place {
+        Place::Host(host, Way::Out) => format!("{} sending", scan.hosts[host]),
+        Place::Host(host, Way::In) => format!("{} receiving", scan.hosts[host]),
+        Place::Pair(from, to) => scan.ends(from, to).to_string(),
+        Place::Uplinks(switch, _) => {
+            format!("the uplinks of {}", survey.scope.topology.switches[switch].name)
+        }
+        Place::Spines { level, .. } => {
+            let topology = &survey.scope.topology;
+            let names =
+                topology.on_level(level).into_iter().map(|own| &*topology.switches[own].name);
+            format!("the paths between {}", host_list::compress_as_they_are(names))
+        }
+    }
+}
+
+/// The `shared` parts were spared for the `unrest`, and the others since they may be slower by design.
+pub fn findings(
+    survey: &Survey,
+    scan: &Scan,
+    unrest: Option<Unrest>,
+    shared: &[&Suspect],
+    by_design: &[&Suspect],
+) -> Vec<Finding> {
+    let names = |all: &[&Suspect]| {
+        some_of(&all.iter().map(|own| name(survey, scan, own)).unique().collect_vec())
+    };
+    let lasting = survey
+        .unexplained
+        .iter()
+        .filter(|own| own.readings > own.sound_readings.max(1) && own.share > 0.0);
+    let lasting = lasting.map(|own| scan.ends(own.pair.0, own.pair.1)).collect_vec();
+    let fix = match survey.scope.is_inside
+        || (survey.scope.topology.depth() > 0 && !survey.scope.is_inferred)
+    {
+        true => "look at the map, and scan again when no other job runs",
+        false => "give the switches with --topology",
+    };
+    let mut found = Vec::new();
+    match unrest.filter(|_| !shared.is_empty()) {
+        Some(Unrest::OtherJobs) => found.push(Code::Disturbed.warning(format!(
+            "{} read low in the way that other jobs' traffic makes them, so nothing is blamed; scan \
+             again when no other job runs, or run `linkgauge watch`",
+            names(shared)
+        ))),
+        Some(Unrest::ManyParts) => found.push(Code::Unexplained.warning(format!(
+            "{} read low, which is more than a few bad parts would explain; {fix}",
+            names(shared)
+        ))),
+        None if lasting.is_empty() => {}
+        None => found.push(Code::Unexplained.warning(format!(
+            "no part explains {} that read low again and again ({}); {fix}",
+            counted(lasting.len(), "pair"),
+            some_of(&lasting)
+        ))),
+    }
+    if let Some(lowest) = by_design.iter().map(|own| own.share).reduce(f64::min) {
+        let (names, share) = (names(by_design), percent(lowest));
+        found.push(Code::SlowTier.warning(match survey.scope.is_inside {
+            true => format!(
+                "inside a host, {names} stayed slower than the best pairs, by no more than caches, NUMA \
+                 nodes or the ways between GPUs can make it; give --min-bandwidth to judge them"
+            ),
+            false => format!(
+                "a lone pair gets only {share} of its rate on {names}, which could be the design; give \
+                 --link-rate or --min-bandwidth to judge it"
+            ),
+        }));
+    }
+    let classes = survey.standard.calibration.classes.iter().filter(|own| own.is_inferred);
+    found.extend(classes.map(|class| {
+        let hosts = host_list::compress(class.hosts.iter().map(|&own| record::Endpoint::parse(&scan.hosts[own]).host));
+        Code::SlowTier.warning(format!(
+            "{hosts} all get {} MB/s where others get {}, which could be the design; if it is, say so \
+             with --host-rate {}=RATE",
+            figure(class.mb_s),
+            figure(survey.standard.baseline.good_mb_s),
+            shell_words::quote(&hosts)
+        ))
+    }));
+    found.into_iter().chain(too_noisy(survey)).chain(disturbed(survey, scan)).collect()
+}
+
+fn too_noisy(survey: &Survey) -> Option<Finding> {
+    let (baseline, scattered) = (survey.standard.baseline, scattered(survey));
+    let cause = match baseline.noise > MOST_NOISE {
+        true => format!(
+            "a good pair's readings{} vary by {}, so only a part below {} of it can be named",
+            if survey.scope.is_inside { " inside a host" } else { "" },
+            percent(baseline.noise),
+            percent(baseline.path_share)
+        ),
+        false if scattered > MOST_SCATTERED => {
+            format!("{} of them are low, here and there", percent(scattered))
+        }
+        false => return None,
+    };
+    Some(Code::TooNoisy.warning(format!(
+        "the readings are too noisy to judge: {cause}; stop other work, bind the ranks to cores, and \
+         raise --time-per-link"
+    )))
+}
+
+/// The pairs that never read well, and never low without other work beside them.
+fn disturbed(survey: &Survey, scan: &Scan) -> Option<Finding> {
+    let is_open = |&&pair: &&Pair| {
+        survey.tally.counts(Symptom::Slow, pair) == [0, 0] && !survey.is_accounted(pair)
+    };
+    let pairs = survey.tally.excused.keys().filter(is_open);
+    let counts = pairs.flat_map(|&(a, b)| [a, b]).counts();
+    let hosts =
+        counts.iter().max_set_by_key(|own| own.1).into_iter().map(|own| &scan.hosts[*own.0]);
+    let hosts = hosts.sorted().collect_vec();
+    (!hosts.is_empty()).then(|| {
+        Code::Disturbed.warning(format!(
+            "{} read low, but other work on a CPU or a port, or NICs that MPI left idle, can account \
+             for that, so nothing is blamed for it; mend what the other warnings say",
+            some_of(&hosts)
+        ))
+    })
+}

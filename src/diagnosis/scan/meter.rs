@@ -1,0 +1,133 @@
+//! Asks the network for a round, and keeps what needs no judgement: first readings, dead pairs and wrong data.
+
+use super::network::{Network, Reading, Traffic};
+use crate::parts::{Pair, unordered};
+use fixedbitset::FixedBitSet;
+use record::failure::Result;
+use record::{Ends, Link, Scan};
+use std::collections::{HashMap, HashSet};
+
+/// A reading of one direction. A large scan keeps tens of millions, so it is small.
+#[derive(Clone, Copy, Debug)]
+pub struct Kept {
+    ends: [u16; 2],
+    /// Zero for a dead pair.
+    pub mb_s: f32,
+    pub latency_us: f32,
+    /// In thousandths, as far as a byte goes.
+    loss: Option<u8>,
+    outside_percent: u8,
+    pub pings_disturbed: bool,
+}
+
+impl Kept {
+    fn new((from, to): Pair, reading: Reading) -> Self {
+        Self {
+            ends: [from as u16, to as u16],
+            mb_s: reading.bandwidth,
+            latency_us: reading.latency,
+            loss: reading.loss.map(|share| (1e3 * share).round() as u8),
+            outside_percent: (1e2 * reading.outside_share).ceil() as u8,
+            pings_disturbed: reading.pings_disturbed,
+        }
+    }
+
+    pub fn pair(&self) -> Pair {
+        (self.ends[0].into(), self.ends[1].into())
+    }
+
+    pub fn loss(&self) -> Option<f64> {
+        self.loss.map(|own| f64::from(own) / 1e3)
+    }
+
+    pub fn outside_share(&self) -> f64 {
+        f64::from(self.outside_percent) / 1e2
+    }
+
+    pub fn link(&self) -> Link {
+        // More digits would be noise, and would double the size of a large cluster's file.
+        let rounded = |figure: f32| {
+            let scale = 10f64.powi(3 - figure.log10().floor() as i32);
+            ((f64::from(figure) * scale).round() / scale) as f32
+        };
+        let [bandwidth, latency] = [self.mb_s, self.latency_us].map(rounded);
+        Link { receiver: self.ends[1].into(), bandwidth, latency }
+    }
+}
+
+/// Readings that were taken beside each other.
+pub struct Round {
+    pub start_s: f64,
+    pub readings: Vec<Kept>,
+}
+
+pub struct Meter<'a> {
+    pub network: &'a mut dyn Network,
+    pub scan: &'a mut Scan,
+    has_link: FixedBitSet,
+    dead: HashSet<Pair>,
+    corrupt: HashSet<Pair>,
+}
+
+impl<'a> Meter<'a> {
+    /// The pairs that the scan already has as dead are not tried.
+    pub fn new(network: &'a mut dyn Network, scan: &'a mut Scan) -> Self {
+        let index: HashMap<_, _> = scan.hosts.iter().zip(0..).collect();
+        let known = |ends: &Ends| Some(unordered((*index.get(&ends.from)?, *index.get(&ends.to)?)));
+        let dead = scan.dead_links.iter().filter_map(known).collect();
+        let has_link = FixedBitSet::with_capacity(scan.hosts.len().pow(2));
+        Self { network, scan, has_link, dead, corrupt: HashSet::new() }
+    }
+
+    pub fn is_dead(&self, pair: Pair) -> bool {
+        !self.dead.is_empty() && self.dead.contains(&unordered(pair))
+    }
+
+    pub fn has_measured(&self, (from, to): Pair) -> bool {
+        self.has_link[from * self.scan.hosts.len() + to]
+    }
+
+    /// The dead pairs so far, as readings of nothing.
+    pub fn dead_readings(&self) -> Vec<Kept> {
+        let both_ways = self.dead.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        both_ways.map(|pair| Kept::new(pair, Reading::undisturbed(0.0, 0.0))).collect()
+    }
+
+    /// It leaves no figures in the scan.
+    pub fn measure(&mut self, pairs: &[Pair], traffic: Traffic) -> Result<Round> {
+        let alive = Vec::from_iter(pairs.iter().copied().filter(|&pair| !self.is_dead(pair)));
+        let mut round = Round { start_s: self.network.seconds(), readings: Vec::new() };
+        if alive.is_empty() {
+            return Ok(round);
+        }
+        round.readings.reserve_exact(traffic.directions() * alive.len());
+        for (&(a, b), both) in alive.iter().zip(self.network.measure(self.scan, &alive, traffic)?) {
+            let ways = [(a, b), (b, a)];
+            let Some(both) = both else {
+                self.dead.insert(unordered((a, b)));
+                self.scan.dead_links.push(self.scan.ends(a.min(b), a.max(b)));
+                round
+                    .readings
+                    .extend(ways.map(|own| Kept::new(own, Reading::undisturbed(0.0, 0.0))));
+                continue;
+            };
+            for ((own, other), reading) in ways.into_iter().zip(both) {
+                if !reading.received_intact && self.corrupt.insert((other, own)) {
+                    self.scan.corrupt_links.push(self.scan.ends(other, own));
+                }
+            }
+            let sent = ways.into_iter().zip(both).take(traffic.directions());
+            round.readings.extend(sent.map(|(pair, reading)| Kept::new(pair, reading)));
+        }
+        Ok(round)
+    }
+
+    pub fn keep_first_readings(&mut self, round: &Round) {
+        for reading in round.readings.iter().filter(|own| own.mb_s > 0.0) {
+            let (from, to) = reading.pair();
+            if !self.has_link.put(from * self.scan.hosts.len() + to) {
+                self.scan.links[from].push(reading.link());
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! A scan from its first round to its verdict, on any network.
+
+mod bisection;
+mod calibration;
+mod conclusion;
+mod doubts;
+mod figures;
+mod grouping;
+mod marks;
+mod meter;
+mod network;
+mod options;
+mod planner;
+mod probes;
+pub(crate) mod schedule;
+mod scope;
+mod sizing;
+mod standard;
+mod survey;
+mod tally;
+
+pub use network::{Network, Reading, Traffic};
+pub use options::Options;
+pub use schedule::Schedule;
+
+use crate::topology::Topology;
+use itertools::Itertools;
+use meter::Meter;
+use planner::Planner;
+use record::failure::Result;
+use record::{Finding, Scan};
+use scope::Scope;
+
+/// The tables of all pairs would outgrow rank 0's memory beyond this.
+pub const MOST_HOSTS: usize = 1 << 15;
+const SIZING_PAIRS: usize = 4;
+/// Fewer are a single pair, which has been measured already.
+const FEWEST_HOSTS_OF_A_BISECTION: usize = 4;
+
+/// Fills in a scan that has only its hosts, and gives what is in doubt. Whenever the network is
+/// asked for a round, the scan has the best answer so far.
+pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Result<Vec<Finding>> {
+    let machine = scan.machines();
+    let machines = machine.iter().unique().count();
+    scan.suspect_groups = Some(Vec::new());
+    scan.unjudged = !options.has_rate();
+    scan.link_rate_mb_s = options.link_rate_mb_s;
+    scan.min_bandwidth_mb_s = options.marks.min_bandwidth.map(|mark| mark.mb_s);
+    scan.max_latency_us = options.marks.max_latency;
+    let mut meter = Meter::new(network, scan);
+    if let Some(largest) = options.largest_size {
+        // Neighbours in the order of ranks are the likeliest to have no uplink between them.
+        let hosts =
+            (0..machine.len()).unique_by(|&own| if machines > 1 { machine[own] } else { own });
+        sizing::choose(&mut meter, &hosts.tuples().take(SIZING_PAIRS).collect_vec(), largest)?;
+    }
+    let between =
+        (machines > 1).then(|| Scope::new(options.topology.clone(), machine.clone(), false));
+    let inside = (machines < machine.len()).then(|| Scope::new(Topology::default(), machine, true));
+    let wants_bisection = options.min_bisection.is_some()
+        || (machines >= FEWEST_HOSTS_OF_A_BISECTION && !options.serial);
+    let (mut blames, mut findings, mut misses) = (Vec::new(), Vec::new(), marks::Misses::default());
+    let mut had_contention = false;
+    for scope in between.into_iter().chain(inside) {
+        let Some(mut planner) = Planner::run(&mut meter, scope, options, &blames)? else {
+            continue;
+        };
+        let mut weak_leaves = Vec::new();
+        if !planner.survey.scope.is_inside {
+            had_contention = bisection::load_has_slowed_links(&planner.survey, planner.meter.scan);
+            if wants_bisection {
+                weak_leaves = bisection::measure(planner.meter, &planner.survey, options)?;
+            }
+            findings.extend(marks::of_link_rate(planner.meter, &planner.survey, options)?);
+        }
+        if options.schedule == Schedule::Full {
+            planner.look_again()?;
+        }
+        let survey = planner.survey;
+        figures::write(&survey, meter.scan);
+        misses.add(&survey, meter.scan);
+        blames.push(conclusion::of(&survey, &meter, options, &weak_leaves));
+    }
+    conclusion::publish(&mut meter, blames.iter());
+    findings.extend(marks::of_bisection(meter.scan, options, had_contention));
+    findings.extend(misses.judge(meter.scan, options));
+    Ok(blames.into_iter().flat_map(|own| own.findings).chain(findings).collect())
+}

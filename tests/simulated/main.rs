@@ -1,0 +1,9 @@
+//! The diagnosis as a classifier, on made-up networks of our own. tests/fabrics has those of others.
+
+extern crate linkgauge_diagnosis as diagnosis;
+
+mod fat_tree;
+mod faults;
+mod small;
+mod trees;
+mod watch;
