@@ -19,6 +19,7 @@ mod group;
 pub mod interrupt;
 pub mod mpi;
 pub mod nccl;
+pub mod pmix;
 pub mod rail;
 mod rma;
 mod sockets;

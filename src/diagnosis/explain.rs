@@ -7,8 +7,6 @@ use itertools::Itertools;
 
 /// A part within this weight of a suspect is its rival: odds of 400 to 1.
 const RIVALRY: f64 = 6.0;
-/// With less evidence, a part is not worth another reading.
-const SUSPICION: f64 = 2.0;
 /// The choices at which the search follows the widest part, and the best that is no spine, to their ends.
 const FORKS: usize = 6;
 
@@ -37,7 +35,7 @@ pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation
     let mut account = Account { suspects: Vec::new(), rest }.completed(model, FORKS);
     let open = model.lows.iter().zip(&account.rest.is_open).filter(|own| *own.1);
     let unexplained = open.map(|own| *own.0).collect();
-    let doubtful = account.candidates(model, |own| own.evidence > SUSPICION);
+    let doubtful = account.candidates(model, |own| own.evidence > 0.0);
     for candidate in doubtful.iter().sorted_by(|a, b| b.0.weight.total_cmp(&a.0.weight)) {
         if candidate.1.iter().all(|&index| account.rest.is_open[index]) {
             account.take(model, candidate, &doubtful);

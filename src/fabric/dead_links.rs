@@ -40,7 +40,7 @@ pub fn world_rank(job: &Job, rank: usize) -> usize {
     job.absent.keys().fold(rank, |rank, &absent| rank + usize::from(absent <= rank))
 }
 
-/// The hosts of the ranks that did not, by their own word or by Slurm's.
+/// The hosts of the ranks that did not, by their own word or by the launcher's.
 pub fn absent_hosts(job: &Job) -> Vec<String> {
     let present = present_ranks(job).into_iter().zip(&job.environment.ranks).collect_vec();
     let fits = |hosts: &Vec<String>| {
@@ -50,7 +50,10 @@ pub fn absent_hosts(job: &Job) -> Vec<String> {
     let from_slurm = launcher::host_lists().into_iter().find(fits);
     let name = |(&rank, host): (&usize, &Option<String>)| {
         let listed = from_slurm.as_ref().map(|hosts| hosts[rank].clone());
-        host.clone().or(listed).unwrap_or(format!("{NAMELESS}{rank}"))
+        host.clone()
+            .or(listed)
+            .or_else(|| comm::pmix::host_of(rank))
+            .unwrap_or(format!("{NAMELESS}{rank}"))
     };
     job.absent.iter().map(name).collect()
 }

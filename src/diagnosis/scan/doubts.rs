@@ -12,6 +12,8 @@ use record::{Code, Finding, LATENCY_SHARE, Scan, host_list};
 /// With more, a part at 70% can pass for a good one: of repeated readings, and of those that are low.
 const MOST_NOISE: f64 = 0.08;
 const MOST_SCATTERED: f64 = 0.03;
+/// A host that falls short of blame by less weight is a doubt.
+const NEAR_MISS: f64 = 3.0;
 /// Faults between the hosts are rare. More than these, and one for so many hosts, have one cause.
 const FEW_PARTS: usize = 3;
 const HOSTS_FOR_A_PART: usize = 64;
@@ -149,6 +151,18 @@ pub fn findings(
                  --link-rate or --min-bandwidth to judge it"
             ),
         }));
+    }
+    let nearly =
+        survey.suspects.iter().filter(|own| own.0 == Symptom::Slow && own.1.place.host().is_some());
+    let nearly = nearly.map(|own| &own.1).filter(|own| !own.is_blamed() && own.weight > -NEAR_MISS);
+    let is_named =
+        |own: &Suspect| survey.blamed().any(|other| other.1.place.host() == own.place.host());
+    let nearly = nearly.filter(|own| !is_named(own)).collect_vec();
+    if !nearly.is_empty() {
+        found.push(Code::Drops.warning(format!(
+            "{} read low now and then, too seldom to rule out chance; run `linkgauge watch` for some minutes",
+            names(&nearly)
+        )));
     }
     let classes = survey.standard.calibration.classes.iter().filter(|own| own.is_inferred);
     found.extend(classes.map(|class| {

@@ -25,7 +25,7 @@ const FEWEST_ROUNDS: usize = 16;
 /// While pairs are in each other's way, hosts meet near peers again after this time, or this share of all.
 const HOST_CHECKS: [f64; 2] = [1.0, 0.05];
 /// Of a part between hosts, and of a host, which may need time to be slow again.
-const MOST_PROBES: [usize; 2] = [12, 24];
+const MOST_PROBES: [usize; 2] = [12, 64];
 /// Rounds in one direction: for each scheduled round in both, and for any scan.
 const RETESTS: [usize; 2] = [14, 100];
 const PROBES: [usize; 2] = [2, 150];

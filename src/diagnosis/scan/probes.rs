@@ -47,13 +47,8 @@ pub fn best(
         let chance = suspect.chance(topology, pair);
         let with = |rival: &Suspect| (chance - rival.chance(topology, pair)).abs();
         let with_noise = if suspect.is_blamed() { 0.0 } else { chance };
-        suspect
-            .rivals
-            .iter()
-            .map(with)
-            .chain([with_noise])
-            .filter(|&own| own > LEAST_DISAGREEMENT)
-            .sum()
+        with_noise
+            + suspect.rivals.iter().map(with).filter(|&own| own > LEAST_DISAGREEMENT).sum::<f64>()
     };
     let scored = pairs.into_iter().map(|pair| (disagreement(pair), pair));
     scored

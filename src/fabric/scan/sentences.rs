@@ -133,6 +133,9 @@ fn of_evidence(evidence: &Evidence) -> String {
         None if *retested => "even with no other traffic".into(),
         None => "while other pairs sent".into(),
     };
+    if let Some(share) = loss.filter(|_| *value > 0.85 * peers) {
+        return format!("Lossy host: {what} loses {:.1}% of its packets ({when})", 100.0 * share);
+    }
     let mut text = format!(
         "Slow {kind}: {what}, {} {} where its peers have {} ({when})",
         figure(*value),
