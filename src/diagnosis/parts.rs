@@ -10,6 +10,13 @@ pub fn unordered((a, b): Pair) -> Pair {
     (a.min(b), a.max(b))
 }
 
+/// A pair's place in a table of all. The pairs of one round of a tournament lie together, which saves
+/// a large scan most of its cache misses.
+pub fn place_in_table((from, to): Pair, hosts: usize) -> usize {
+    let sum = from + to;
+    (if sum < hosts { sum } else { sum - hosts }) * hosts + from
+}
+
 /// Seen from a host or a switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Way {

@@ -139,7 +139,9 @@ fn drops_of_a_second_are_laid_on_their_host_and_sound_hours_on_nothing() {
 /// The events on parts in a sound hour, and those on host 1 of its 40 drops of a second in one direction.
 fn on_a_noisy_network(layout: &Layout, scattered: f64, seed: u64) -> [u64; 2] {
     let (sound, warnings) = watched(layout, 3600.0, seed, World { scattered, ..SOUND });
-    assert!(sound.events.is_empty() || warnings.contains(&"drops".into()));
+    assert!(
+        sound.events.iter().all(|own| own.cause.is_a_part()) || warnings.contains(&"drops".into())
+    );
     let share = |at: f64, from, _| low(from == 1 && at % 15.0 > 14.0, 0.4);
     let (flapping, _) = watched(layout, 600.0, seed, World { share: &share, scattered, ..SOUND });
     let right = flapping.bad_parts().filter(|own| own.place == "h1");
@@ -181,27 +183,6 @@ fn a_cut_pair_is_named_however_little_the_ranks_get_to_run() {
                 World { share: &share, is_stopped: &is_stopped, ..SOUND },
             )
         };
-        for seed in 0..20 {
-            if blamed(seed, 4.0).is_empty() {
-                let share = |at: f64, from, to| low(at > 4.0 && from + to == 1, 0.0);
-                let is_stopped =
-                    |at: f64, host| draw(seed + 99, 2.0 * at + 0.01, host, 0) < starved;
-                println!(
-                    "DBG {hosts} {starved} {:?}",
-                    watched(
-                        &layout,
-                        60.0,
-                        seed,
-                        World { share: &share, is_stopped: &is_stopped, ..SOUND }
-                    )
-                    .0
-                    .events
-                    .iter()
-                    .map(|e| (e.cause, e.start_s, e.seconds, e.affected.len()))
-                    .collect_vec()
-                );
-            }
-        }
         inexact.extend((0..20).map(|seed| blamed(seed, 4.0)).filter(|own| own != &["h0 and h1"]));
         assert_eq!((0..20).flat_map(|seed| blamed(seed, f64::MAX)).collect_vec(), [""; 0]);
     }

@@ -42,10 +42,12 @@ pub fn unrest(survey: &Survey) -> Option<Unrest> {
         let shares = lows.map(|low| usual_us(low.pair()) / f64::from(low.latency_us)).collect_vec();
         median(&shares) < standard.late_shares[0]
     };
+    let is_late = survey.blamed().any(|own| own.0 == Symptom::Late && own.1.place.is_shared());
     let mut shared = slow(survey).filter(|own| own.place.is_shared());
     let places =
         slow(survey).filter(|own| may_be_others(survey, own)).map(|own| own.place.either_way());
-    if shared.any(|own| own.grain == Grain::Reading || has_queue(own))
+    if is_late
+        || shared.any(|own| own.grain == Grain::Reading || has_queue(own))
         || scattered(survey) > MOST_SCATTERED
     {
         Some(Unrest::OtherJobs)
@@ -151,6 +153,13 @@ pub fn findings(
                  --link-rate or --min-bandwidth to judge it"
             ),
         }));
+    }
+    if survey.unsettled > 0 && shared.is_empty() {
+        found.push(Code::Unexplained.warning(format!(
+            "{} read low beside other pairs, and there was no time to measure them all with fewer; use \
+             --fast with --topology, or scan fewer hosts at a time",
+            counted(survey.unsettled, "link")
+        )));
     }
     let nearly =
         survey.suspects.iter().filter(|own| own.0 == Symptom::Slow && own.1.place.host().is_some());

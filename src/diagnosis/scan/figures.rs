@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use super::tally::Symptom;
-use crate::parts::Grain;
+use crate::parts::{Grain, place_in_table};
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use record::{Link, Scan, ScanRound, TopologySource};
@@ -30,7 +30,7 @@ pub fn write(survey: &Survey, scan: &mut Scan) {
             lows.filter_map(|own| tally.typical_low(symptom, own.pair)).filter(|own| own.mb_s > 0.0)
         {
             let (from, to) = own.pair();
-            if !is_final.put(from * hosts + to) {
+            if !is_final.put(place_in_table((from, to), hosts)) {
                 scan.lone_links[from].push(own.link());
             }
         }
@@ -41,14 +41,12 @@ pub fn write(survey: &Survey, scan: &mut Scan) {
         let is_sound = mb_s >= standard.baseline.path_share * standard.expected_mb_s((from, to))
             && standard.usual_us(scope, (from, to)) >= standard.late_shares[0] * latency_us
             && !marks.is_missed(mb_s, latency_us);
-        let is_later = is_seen.put(from * hosts + to);
-        if is_sound && !is_final.put(from * hosts + to) && is_later {
+        let is_later = is_seen.put(place_in_table((from, to), hosts));
+        if is_sound && !is_final.put(place_in_table((from, to), hosts)) && is_later {
             scan.lone_links[from].push(own.link());
             scan.cleared += 1;
         }
     }
-    scan.unsettled =
-        Some(scan.unsettled.unwrap_or(0) + survey.unsettled).filter(|&count| count > 0);
     scan.sort();
     keep_first_latencies(survey, scan);
 

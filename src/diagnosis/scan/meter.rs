@@ -1,7 +1,7 @@
 //! Asks the network for a round, and keeps what needs no judgement: first readings, dead pairs and wrong data.
 
 use super::network::{Network, Reading, Traffic};
-use crate::parts::{Pair, unordered};
+use crate::parts::{Pair, place_in_table, unordered};
 use fixedbitset::FixedBitSet;
 use record::failure::Result;
 use record::{Ends, Link, Scan};
@@ -84,7 +84,7 @@ impl<'a> Meter<'a> {
     }
 
     pub fn has_measured(&self, (from, to): Pair) -> bool {
-        self.has_link[from * self.scan.hosts.len() + to]
+        self.has_link[place_in_table((from, to), self.scan.hosts.len())]
     }
 
     /// The dead pairs so far, as readings of nothing.
@@ -125,7 +125,7 @@ impl<'a> Meter<'a> {
     pub fn keep_first_readings(&mut self, round: &Round) {
         for reading in round.readings.iter().filter(|own| own.mb_s > 0.0) {
             let (from, to) = reading.pair();
-            if !self.has_link.put(from * self.scan.hosts.len() + to) {
+            if !self.has_link.put(place_in_table((from, to), self.scan.hosts.len())) {
                 self.scan.links[from].push(reading.link());
             }
         }

@@ -47,6 +47,9 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     scan.link_rate_mb_s = options.link_rate_mb_s;
     scan.min_bandwidth_mb_s = options.marks.min_bandwidth.map(|mark| mark.mb_s);
     scan.max_latency_us = options.marks.max_latency;
+    if options.schedule == Schedule::Full {
+        scan.links.iter_mut().for_each(|row| row.reserve_exact(machine.len()));
+    }
     let mut meter = Meter::new(network, scan);
     if let Some(largest) = options.largest_size {
         // Neighbours in the order of ranks are the likeliest to have no uplink between them.

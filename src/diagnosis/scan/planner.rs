@@ -3,6 +3,7 @@
 
 use super::calibration::{apparent_classes, calibrate};
 use super::conclusion::{self, Blame};
+use super::doubts::{self, Unrest};
 use super::meter::{Kept, Meter, Round};
 use super::network::Traffic;
 use super::options::Options;
@@ -12,6 +13,7 @@ use super::standard::{self, PATH_SHARES};
 use super::survey::Survey;
 use super::tally::{CRAWL, Symptom};
 use super::{grouping, probes};
+use crate::likelihood::Suspect;
 use crate::parts::{Pair, Place};
 use fastrand::Rng;
 use itertools::Itertools;
@@ -24,10 +26,10 @@ const FIRST_ROUNDS: usize = 2;
 const FEWEST_ROUNDS: usize = 16;
 /// While pairs are in each other's way, hosts meet near peers again after this time, or this share of all.
 const HOST_CHECKS: [f64; 2] = [1.0, 0.05];
-/// Of a part between hosts, and of a host, which may need time to be slow again.
+/// Of any part, and of a slow host, which may need time to be slow again.
 const MOST_PROBES: [usize; 2] = [12, 64];
-/// Rounds in one direction: for each scheduled round in both, and for any scan.
-const RETESTS: [usize; 2] = [14, 100];
+/// Rounds in one direction: for each scheduled round in both, and what a small scan may take besides.
+const RETESTS: [usize; 2] = [14, 2500];
 const PROBES: [usize; 2] = [2, 150];
 /// Of the pairs that are left when the time is up, so many are still measured alone.
 const SPOT_CHECKS: usize = 4;
@@ -134,8 +136,8 @@ impl<'a, 'b> Planner<'a, 'b> {
                 .then(|| grouping::by_first_readings(planner.meter.scan, &planner.survey));
             planner = planner.refitted(groups.flatten())?;
         }
-        let mut budget = RETESTS[1]
-            + RETESTS[0] * options.schedule.round_count(planner.survey.scope.size(), false);
+        let rounds = options.schedule.round_count(planner.survey.scope.size(), false);
+        let mut budget = (RETESTS[0] * rounds).max(RETESTS[1].min(100 + rounds * rounds));
         while let Some(groups) = planner.retest(&mut budget)? {
             planner = planner.refitted(Some(groups))?;
         }
@@ -227,14 +229,20 @@ impl<'a, 'b> Planner<'a, 'b> {
             conclusion::publish(self.meter, self.earlier.iter().chain([&blame]));
             let Self { survey, meter, probes, rng, .. } = self;
             let mut wanted = HashMap::new();
-            for (symptom, suspect) in &survey.suspects {
+            // Beside other jobs, no reading can convict what lies between the hosts.
+            let has_others = doubts::unrest(survey) == Some(Unrest::OtherJobs);
+            let is_futile = |own: &Suspect| has_others && own.is_blamed() && own.place.is_shared();
+            for (symptom, suspect) in survey.suspects.iter().filter(|own| !is_futile(&own.1)) {
                 // Rivals take turns as the suspect, and share one count.
                 let key = (
                     *symptom,
                     suspect.rivals.iter().map(|own| own.place).fold(suspect.place, Place::max),
                 );
                 if probes.get(&key).is_none_or(|&count| {
-                    count < MOST_PROBES[usize::from(suspect.place.host().is_some())]
+                    count
+                        < MOST_PROBES[usize::from(
+                            *symptom == Symptom::Slow && suspect.place.host().is_some(),
+                        )]
                 }) {
                     let is_alive = |pair| !meter.is_dead(pair) && !survey.is_set_aside(pair);
                     wanted.extend(
@@ -296,7 +304,11 @@ impl<'a, 'b> Planner<'a, 'b> {
                     let owed =
                         pairs.iter().copied().filter(|&pair| self.is_owed(pair)).collect_vec();
                     (tried, settled) = (tried + pairs.len(), settled + pairs.len() - owed.len());
-                    waiting.extend(owed);
+                    // Among other pairs, since those that met would meet again.
+                    for pair in owed {
+                        waiting.push_back(pair);
+                        waiting.swap(waiting.len() - 1, self.rng.usize(..waiting.len()));
+                    }
                 }
                 if (settled as f64) < LEAST_YIELD * tried as f64 {
                     share /= 2.0;

@@ -81,8 +81,12 @@ impl Scope {
     /// Numbers for what a pair may have to share: a host with several ranks, each direction of a
     /// leaf's uplinks, a switch itself, and where nothing is known, the whole fabric.
     fn for_each_bottleneck(&self, (a, b): Pair, mut take: impl FnMut(usize)) {
-        let machines = [self.machine[a], self.machine[b]].into_iter().dedup();
-        machines.filter(|&own| self.users[own] > 1).for_each(&mut take);
+        let machines = [self.machine[a], self.machine[b]];
+        for &own in
+            machines[usize::from(self.is_inside)..].iter().filter(|&&own| self.users[own] > 1)
+        {
+            take(own);
+        }
         let of_switch = |switch: usize, part: usize| self.size() + 3 * switch + part;
         match self.topology.above(a, 0) {
             None if self.is_inside && !self.is_small() => {}

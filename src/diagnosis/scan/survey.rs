@@ -76,7 +76,8 @@ impl Survey {
             // Sound paths differ in rate and latency by more than a host may, and full uplinks drop packets.
             let counts = |own: &Suspect| match symptom {
                 Slow => true,
-                Late => !own.place.is_shared(),
+                _ if !own.is_blamed() && own.low_readings < 2 => false,
+                Late => true,
                 Lossy => own.place.host().is_some(),
                 _ => own.place.host().is_some() && own.grain == Grain::Whole,
             };

@@ -4,7 +4,7 @@ use super::meter::Kept;
 use super::scope::{Company, Scope};
 use super::standard::Standard;
 use crate::evidence::{Low, Sound};
-use crate::parts::Pair;
+use crate::parts::{Pair, place_in_table};
 use itertools::Itertools;
 use record::Baseline;
 use record::pass_marks::PassMarks;
@@ -109,15 +109,15 @@ impl Tally {
         }
     }
 
-    fn cell(&self, (from, to): Pair) -> &Cell {
-        &self.cells[from * self.hosts + to]
+    fn cell(&self, pair: Pair) -> &Cell {
+        &self.cells[place_in_table(pair, self.hosts)]
     }
 
-    fn cell_mut(&mut self, (from, to): Pair) -> &mut Cell {
-        &mut self.cells[from * self.hosts + to]
+    fn cell_mut(&mut self, pair: Pair) -> &mut Cell {
+        &mut self.cells[place_in_table(pair, self.hosts)]
     }
 
-    /// Gives the slow readings that are evidence of a fault, each with its share.
+    /// Gives the slow or late readings that are evidence of a fault, each with its share.
     pub fn add(
         &mut self,
         round: &[Kept],
@@ -179,7 +179,7 @@ impl Tally {
                         >= as_low * standard.expected_mb_s(own.pair())
                 {
                     self.keep(symptom, share, own);
-                    news.extend((symptom == Slow).then_some((own.pair(), share)));
+                    news.extend(matches!(symptom, Slow | Late).then_some((own.pair(), share)));
                 } else {
                     self.had_contention |= symptom == Slow;
                 }

@@ -115,7 +115,9 @@ impl Episode {
             (_, &[Place::Host(host, _)]) if !self.has_company => {
                 (Cause::Host, Vec::new(), vec![host])
             }
-            (_, &[Place::Pair(a, b)]) if !self.has_company => (Cause::Pair, Vec::new(), vec![a, b]),
+            (_, &[Place::Pair(a, b)]) if !self.has_company || self.had_silence => {
+                (Cause::Pair, Vec::new(), vec![a, b])
+            }
             _ if !switches.is_empty() => (Cause::Switch, switches.clone(), below(&switches)),
             _ => (Cause::Shared, switches, self.ends.iter().copied().collect()),
         }

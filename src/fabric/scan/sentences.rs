@@ -173,7 +173,6 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
         (scan.cleared > 0).then(|| {
             format!("{} read low beside other pairs, or only once, and well when measured again.", counted(scan.cleared, "link"))
         }),
-        scan.unsettled.map(|count| format!("{} ran only beside other pairs, so a fault of one of them alone could hide; --serial measures each.", counted(count, "link"))),
         bisection(scan, record.verdict == Some(Verdict::Pass)),
         used_ports(scan),
         text::rises(scan.used_ports.iter().map(|own| (&*own.host, &own.port))).map(|ports| format!("Counters that rose: {ports}.")),

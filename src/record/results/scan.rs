@@ -39,8 +39,6 @@ pub struct Scan {
     pub exclude: Option<String>,
     /// Links that read low at first, and well when they were measured again.
     pub cleared: usize,
-    /// Links that read low beside other pairs, and that there was no time to measure again.
-    pub unsettled: Option<usize>,
     /// Nothing gave a rate to judge by, so hosts that are all slow pass too.
     #[serde(skip_serializing_if = "is_false")]
     pub unjudged: bool,

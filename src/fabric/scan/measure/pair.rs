@@ -23,7 +23,7 @@ use record::{USUAL_SCAN_SIZE, catalog};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-const PINGS_IN_BATCH: u64 = 10;
+const PINGS_IN_BATCH: u64 = 3;
 const FEWEST_PINGS: u64 = 9 * PINGS_IN_BATCH;
 const FEWEST_WINDOWS: u64 = 3;
 const MOST_ABANDONED_BYTES: u64 = 2 << 30;
