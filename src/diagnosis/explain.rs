@@ -33,6 +33,7 @@ pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation
         named: known.map(Place::either_way).collect(),
     };
     let mut account = Account { suspects: Vec::new(), rest }.completed(model, FORKS);
+    account.prune(model);
     let open = model.lows.iter().zip(&account.rest.is_open).filter(|own| *own.1);
     let unexplained = open.map(|own| *own.0).collect();
     let doubtful = account.candidates(model, |own| own.evidence > 0.0);
@@ -131,6 +132,23 @@ impl Account {
         self.rest.named.insert(suspect.place.either_way());
         self.suspects.push(suspect.clone());
         self.suspects.last_mut().expect("it was just added").rivals = rivals;
+    }
+
+    /// Drops the parts between the hosts that later ones have made needless.
+    fn prune(&mut self, model: &Model) {
+        for index in (0..self.suspects.len()).rev() {
+            let (own, later) = (&self.suspects[index], &self.suspects[index + 1..]);
+            let covers = |other: &Suspect, pair| {
+                other.grain == Grain::Whole
+                    && other.share * model.rules.same_depth <= own.share
+                    && other.place.holds(model.topology, pair)
+            };
+            if own.place.is_shared()
+                && own.pairs.iter().all(|&pair| later.iter().any(|other| covers(other, pair)))
+            {
+                self.suspects.remove(index);
+            }
+        }
     }
 
     fn cost(&self, model: &Model) -> f64 {

@@ -14,7 +14,7 @@ pub fn of(record: &Record) -> Verdict {
     let bad_path = record.failure.as_ref().is_some_and(|failure| {
         failure.is(FailureCode::WrongData) || failure.is(FailureCode::NoProgress)
     });
-    if missed_mark || bad_part || bad_path {
+    if missed_mark || bad_part || bad_path || !record.wrong_data().is_empty() {
         Verdict::Fail
     } else if record.findings.iter().any(Finding::is_warning) || record.failure.is_some() {
         Verdict::Doubtful

@@ -85,6 +85,8 @@ fn documents(flags: &ConvertFlags, write: fn(&[Document]) -> String) -> Result<(
         }
         all.extend(own);
     }
+    // Scripts read the last line.
+    all.sort_by_key(|own| own.verdict.as_ref().is_some_and(|verdict| verdict.fails));
     files::print(&write(&all))
 }
 

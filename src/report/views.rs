@@ -44,7 +44,8 @@ pub(crate) fn of_tables(record: &Record) -> Document<'_> {
     };
     let document = Document::of_job("Tables", record).with_all(record.runs.iter().flat_map(of_run));
     let unfinished = record.incomplete.then_some("the job did not come to its end");
-    match record.failure.as_ref().map(|own| &*own.message).or(unfinished) {
+    let wrong = (!record.wrong_data().is_empty()).then_some("data arrived wrong");
+    match record.failure.as_ref().map(|own| &*own.message).or(wrong).or(unfinished) {
         Some(cause) => document
             .concluded(document::Text::new(document::Tone::Bad, format!("FAIL: {cause}")), true),
         None => document,

@@ -69,6 +69,16 @@ pub(crate) fn load_for_grouping(
         // Several trees are told apart by their own names.
         let top = paths.iter().exactly_one().cloned().unwrap_or_default();
         label.inspect(|label| experiments::add_built_in_label(&mut saved, &top, label));
+        let is_hidden = |label: &&str| {
+            experiments::jobs(&saved.record)
+                .any(|job| job.labels.get(*label).is_some_and(|own| own == record::secrets::HIDDEN))
+        };
+        if let Some(label) = label.filter(is_hidden) {
+            fail!(
+                "the label {label} of {} looks like a secret and is hidden, so it cannot tell groups apart; give the label another name",
+                saved.path.display()
+            );
+        }
         results.push(saved);
         Ok(())
     })?;

@@ -119,29 +119,6 @@ fn stdout_is_osus_byte_for_byte() {
 }
 
 #[test]
-fn reframe_eessi_and_cscs_find_their_rows() {
-    let dir = install("--host-only");
-    for (program, size) in [("osu_latency", 8), ("osu_bw", 4_194_304)] {
-        for flags in
-            ["-x 10 -i 100 D D", "-x 5 -i 10 -c", "-x 10 -i 20 -c D D", "--validation -i 5 H H"]
-        {
-            let output = launch(&dir, &format!("{program} -m {size} {flags}"));
-            assert!(figure(&output, &format!(r"^{size}\s+(\S+)")) > 0.0);
-            assert_eq!(
-                pattern(&format!("^{size}.*Pass")).is_match(&output),
-                flags.contains("-c") || flags.contains("--val")
-            );
-            assert_eq!(output.contains("warning[device-ignored]"), flags.ends_with("D D"));
-            assert!(
-                !output.contains("CUDA") && !output.to_lowercase().contains("error"),
-                "{output}"
-            );
-        }
-    }
-    dir.pair(&format!("{TREE}/mpi/pt2pt/osu_bw -d cuda D D")).refused(&["--host-only"]);
-}
-
-#[test]
 fn gpu_launch_lines_use_the_gpu_or_fail() {
     let dir = install("").fake_gpu();
     let program = format!("{TREE}/get_local_rank {TREE}/mpi/pt2pt/osu_latency -m 8 -x 5 -i 10 -c");
@@ -150,21 +127,6 @@ fn gpu_launch_lines_use_the_gpu_or_fail() {
     assert!(
         pattern("^8.*Pass").is_match(&table.prints(&["# OSU MPI-CUDA Latency Test v7.4"]).stdout)
     );
-}
-
-#[test]
-fn azure_cscs_and_parallelcluster_read_default_runs() {
-    let dir = install("--flat");
-    for name in ["latency", "bw", "bibw", "mbw_mr -i 5"] {
-        let output = dir.run(&format!("mpirun -np 2 osu/osu_{name} 2>&1")).ok().stdout;
-        let anywhere = pattern(r"(\d+)\s+(\d+)\.");
-        let sizes =
-            output.lines().filter_map(|line| anywhere.captures(line)?[1].parse::<u64>().ok());
-        assert_eq!(Vec::from_iter(sizes), Vec::from_iter((0..23).map(|power| 1 << power)));
-        assert!(figure(&output, r"4194304\s+(\S+)") > 0.0 && figure(&output, r"^8 +(\S+)") > 0.0);
-        assert_eq!(figure(&output, r"256\s+(\S+)"), figure(&output, r"^256\s+(\S+)"));
-        assert!(!output.to_lowercase().contains("error"));
-    }
 }
 
 #[test]
@@ -237,4 +199,48 @@ fn a_sites_collectives_are_linked_in() {
     assert_eq!(dir.read(&format!("{TREE}/mpi/collective/osu_allreduce")), "theirs");
     dir.run("linkgauge install-osu osu --collectives-from site/mpi/pt2pt")
         .refused(&["none of OSU's collectives"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn azure_cscs_and_parallelcluster_read_default_runs() {
+        let dir = install("--flat");
+        for name in ["latency", "bw", "bibw", "mbw_mr -i 5"] {
+            let output = dir.run(&format!("mpirun -np 2 osu/osu_{name} 2>&1")).ok().stdout;
+            let anywhere = pattern(r"(\d+)\s+(\d+)\.");
+            let sizes =
+                output.lines().filter_map(|line| anywhere.captures(line)?[1].parse::<u64>().ok());
+            assert_eq!(Vec::from_iter(sizes), Vec::from_iter((0..23).map(|power| 1 << power)));
+            assert!(
+                figure(&output, r"4194304\s+(\S+)") > 0.0 && figure(&output, r"^8 +(\S+)") > 0.0
+            );
+            assert_eq!(figure(&output, r"256\s+(\S+)"), figure(&output, r"^256\s+(\S+)"));
+            assert!(!output.to_lowercase().contains("error"));
+        }
+    }
+
+    #[test]
+    fn reframe_eessi_and_cscs_find_their_rows() {
+        let dir = install("--host-only");
+        for (program, size) in [("osu_latency", 8), ("osu_bw", 4_194_304)] {
+            for flags in
+                ["-x 10 -i 100 D D", "-x 5 -i 10 -c", "-x 10 -i 20 -c D D", "--validation -i 5 H H"]
+            {
+                let output = launch(&dir, &format!("{program} -m {size} {flags}"));
+                assert!(figure(&output, &format!(r"^{size}\s+(\S+)")) > 0.0);
+                assert_eq!(
+                    pattern(&format!("^{size}.*Pass")).is_match(&output),
+                    flags.contains("-c") || flags.contains("--val")
+                );
+                assert_eq!(output.contains("warning[device-ignored]"), flags.ends_with("D D"));
+                assert!(
+                    !output.contains("CUDA") && !output.to_lowercase().contains("error"),
+                    "{output}"
+                );
+            }
+        }
+        dir.pair(&format!("{TREE}/mpi/pt2pt/osu_bw -d cuda D D")).refused(&["--host-only"]);
+    }
 }

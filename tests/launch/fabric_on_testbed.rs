@@ -19,47 +19,6 @@ fn named(record: &Value) -> Value {
 
 #[test]
 #[ignore = "needs root and namespaces"]
-fn a_slow_uplink_to_one_spine_is_named_by_its_paths() {
-    let dir = Workdir::new();
-    let cluster = "8 --leaves 2 --spines 2 --rate 200mbit --uplink 400mbit --slow l2s1=100mbit";
-    judged!(3, dir.on_hosts(cluster, &scan(8, "--min-bandwidth 160mbit")))
-        .prints(&["Slow spine: ", "to h[1,3,5,7]"]);
-    let record = dir.json("r.json");
-    assert_eq!(named(&record), json!([[], [], [["h1", "h3", "h5", "h7"]]]));
-    let csv = dir.run("linkgauge convert --format csv r.json").stdout;
-    assert_eq!(csv.lines().filter(|line| line.contains(",slow path,")).count(), 16, "{csv}");
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn two_hosts_are_not_judged_without_a_rate() {
-    let dir = Workdir::new();
-    let outcome = dir.on_hosts("2 --slow h2=100mbit", &scan(2, "--link-rate 400mbit")).exits(2);
-    outcome.finds("below-link-rate", &["reaches only 2"]);
-    let outcome = judged!(0, dir.on_hosts("2 --slow h2=100mbit", &scan(2, "")));
-    let last = outcome.stdout.lines().last().unwrap();
-    assert!(last.contains("the speed was not judged; give --min-bandwidth"), "{outcome}");
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn a_little_over_half_of_the_link_is_doubtful_and_the_scan_tries_several_pairs() {
-    let dir = Workdir::new();
-    dir.on_hosts("2 --rate 550mbit", "mpirun -np 2 linkgauge check --link-rate 1gbit")
-        .exits(2)
-        .finds("below-link-rate", &["several pairs together"]);
-    dir.on_hosts("4 --rate 110mbit", &scan(4, "--link-rate 200mbit"))
-        .exits(2)
-        .finds("below-link-rate", &["3 pairs together do not fill"]);
-    let each_pair = "for a in 1 2 3 4; do for b in 1 2 3 4; do ((a == b)) || set-link h$a:h$b 110mbit; done; done";
-    let outcome = dir
-        .on_hosts("4 --rate 200mbit", &format!("{each_pair}; {}", scan(4, "--link-rate 200mbit")))
-        .exits(2);
-    assert_unless_disturbed!(outcome, outcome.stdout.contains("though 3 pairs together fill"));
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
 fn the_link_rate_is_that_of_each_nic_that_is_used() {
     let script = scan(3, "--link-rate 100mbit");
     judged!(0, Workdir::new().on_hosts("3 --nics 2 --rate 100mbit", &script))
@@ -85,20 +44,6 @@ fn a_killed_rank_leaves_the_pairs_in_flight() {
 
 #[test]
 #[ignore = "needs root and namespaces"]
-fn a_rail_is_kept_to_and_named_with_its_host() {
-    let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 200mbit --slow h3.1=25mbit");
-    dir.on_hosts(cluster, &scan(4, "--rail ib0")).fails(&["has no NIC ib0", "one of eth0, eth1"]);
-    judged!(3, dir.on_hosts(cluster, &scan(4, "--rail eth1"))).prints(&[
-        "over eth1",
-        "check h3's eth1",
-        "--exclude=h3\n",
-    ]);
-    judged!(0, dir.on_hosts(cluster, &scan(4, "--rail eth0"))).passes_as("healthy");
-    assert!(number(&dir.json("r.json")["scan"]["baseline"]["good_mb_s"]) < 26.0);
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
 fn a_topology_must_be_readable_and_have_every_host() {
     let dir = Workdir::new();
     dir.write("part.conf", "SwitchName=a Nodes=H1.site.org,other[1-4]\n");
@@ -109,6 +54,96 @@ fn a_topology_must_be_readable_and_have_every_host() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_host_that_is_slow_at_times_is_named() {
+        let script = format!("flap h3 200mbit 40mbit 1.3 4 2>/dev/null & {}", scan(8, ""));
+        judged!(3, Workdir::new().on_hosts("8 --rate 200mbit", &script))
+            .prints(&["at times", "--exclude=h3\n"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_host_is_judged_in_the_class_that_the_user_gives() {
+        let cluster = "4 --rate 200mbit --slow h3=100mbit --slow h4=100mbit";
+        let (dir, rates) = (Workdir::new(), "--link-rate 200mbit --host-rate 'h[3-4]=100mbit'");
+        dir.on_hosts(cluster, &scan(4, "--host-rate h9=1gbit")).refused(&["no rank runs there"]);
+        judged!(0, dir.on_hosts(cluster, &scan(4, rates)))
+            .prints(&["in their class: h[3-4] by 12."]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_host_that_nobody_reaches_is_excluded_and_the_rest_is_scanned() {
+        if !is_open_mpi() {
+            skip!("UCX ends the job when a host's only NIC is dead");
+        }
+        let script = format!("set-link h3.1 cut; {}", scan(4, "--rail eth1"));
+        Workdir::new()
+            .on_hosts("4 --nics 2", &script)
+            .exits(4)
+            .prints(&["6 directed links", "--exclude=h3\n"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn two_hosts_are_not_judged_without_a_rate() {
+        let dir = Workdir::new();
+        let outcome = dir.on_hosts("2 --slow h2=100mbit", &scan(2, "--link-rate 400mbit")).exits(2);
+        outcome.finds("below-link-rate", &["reaches only 2"]);
+        let outcome = judged!(0, dir.on_hosts("2 --slow h2=100mbit", &scan(2, "")));
+        let last = outcome.stdout.lines().last().unwrap();
+        assert!(last.contains("the speed was not judged; give --min-bandwidth"), "{outcome}");
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_little_over_half_of_the_link_is_doubtful_and_the_scan_tries_several_pairs() {
+        let dir = Workdir::new();
+        dir.on_hosts("2 --rate 550mbit", "mpirun -np 2 linkgauge check --link-rate 1gbit")
+            .exits(2)
+            .finds("below-link-rate", &["several pairs together"]);
+        dir.on_hosts("4 --rate 110mbit", &scan(4, "--link-rate 200mbit"))
+            .exits(2)
+            .finds("below-link-rate", &["3 pairs together do not fill"]);
+        let each_pair = "for a in 1 2 3 4; do for b in 1 2 3 4; do ((a == b)) || set-link h$a:h$b 110mbit; done; done";
+        let outcome = dir
+            .on_hosts(
+                "4 --rate 200mbit",
+                &format!("{each_pair}; {}", scan(4, "--link-rate 200mbit")),
+            )
+            .exits(2);
+        assert_unless_disturbed!(outcome, outcome.stdout.contains("though 3 pairs together fill"));
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_slow_uplink_to_one_spine_is_named_by_its_paths() {
+        let dir = Workdir::new();
+        let cluster = "8 --leaves 2 --spines 2 --rate 200mbit --uplink 400mbit --slow l2s1=100mbit";
+        judged!(3, dir.on_hosts(cluster, &scan(8, "--min-bandwidth 160mbit")))
+            .prints(&["Slow spine: ", "to h[1,3,5,7]"]);
+        let record = dir.json("r.json");
+        assert_eq!(named(&record), json!([[], [], [["h1", "h3", "h5", "h7"]]]));
+        let csv = dir.run("linkgauge convert --format csv r.json").stdout;
+        assert_eq!(csv.lines().filter(|line| line.contains(",slow path,")).count(), 16, "{csv}");
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_rail_is_kept_to_and_named_with_its_host() {
+        let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 200mbit --slow h3.1=25mbit");
+        dir.on_hosts(cluster, &scan(4, "--rail ib0"))
+            .fails(&["has no NIC ib0", "one of eth0, eth1"]);
+        judged!(3, dir.on_hosts(cluster, &scan(4, "--rail eth1"))).prints(&[
+            "over eth1",
+            "check h3's eth1",
+            "--exclude=h3\n",
+        ]);
+        judged!(0, dir.on_hosts(cluster, &scan(4, "--rail eth0"))).passes_as("healthy");
+        assert!(number(&dir.json("r.json")["scan"]["baseline"]["good_mb_s"]) < 26.0);
+    }
 
     #[test]
     #[ignore = "needs root and namespaces"]

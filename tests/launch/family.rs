@@ -25,39 +25,6 @@ fn every_two_sided_benchmark_passes_its_check_in_every_type() {
 }
 
 #[test]
-fn every_one_sided_benchmark_passes_with_every_window_and_synchronisation() {
-    let names = [
-        "put_latency",
-        "get_latency",
-        "put_bw",
-        "get_bw",
-        "acc_latency",
-        "get_acc_latency",
-        "fop_latency",
-        "cas_latency",
-    ];
-    let ways = ["lock", "flush", "flush_local", "lock_all", "pscw", "fence"];
-    let jobs = names
-        .iter()
-        .flat_map(|name| ways.map(|way| (*name, way)))
-        .chain([("put_bibw", "pscw"), ("put_bibw", "fence")]);
-    // Each benchmark meets each window twice, and over the benchmarks so does each way.
-    for (number, (name, way)) in jobs.enumerate() {
-        let window = ["create", "allocate", "dynamic"][(number + number / ways.len()) % 3];
-        // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/libraries.md has the case.
-        let types = match name {
-            "get_acc_latency" => "-T all -m 4,100,4K",
-            "acc_latency" | "fop_latency" | "cas_latency" => "-T all",
-            _ => "",
-        };
-        let table =
-            pair(&format!("linkgauge {name} -s {way} -w {window} {BRIEF} -c {types}")).healthy();
-        assert_eq!(table.stdout.matches(" Pass").count(), table.rows().len(), "{table}");
-        assert!(table.rows().len() >= 3, "{table}");
-    }
-}
-
-#[test]
 fn one_sided_calls_follow_the_contract() {
     let calls = |job: &str| trace(2, &format!("linkgauge {job} -m 8:8 -i 2 -x 0"));
     let flush = calls("put_bw -W 3");
@@ -167,4 +134,41 @@ fn the_log_of_a_check_goes_into_a_new_directory() {
     dir.pair("bw -m 2 -clog:checked -u 3").healthy();
     assert_eq!(dir.read("checked/validation.log"), "bw at size 1: Pass\nbw at size 2: Pass\n");
     dir.pair("bw -m 2 --validation=log:checked").refused(&["file exists"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn every_one_sided_benchmark_passes_with_every_window_and_synchronisation() {
+        let names = [
+            "put_latency",
+            "get_latency",
+            "put_bw",
+            "get_bw",
+            "acc_latency",
+            "get_acc_latency",
+            "fop_latency",
+            "cas_latency",
+        ];
+        let ways = ["lock", "flush", "flush_local", "lock_all", "pscw", "fence"];
+        let jobs = names
+            .iter()
+            .flat_map(|name| ways.map(|way| (*name, way)))
+            .chain([("put_bibw", "pscw"), ("put_bibw", "fence")]);
+        // Each benchmark meets each window twice, and over the benchmarks so does each way.
+        for (number, (name, way)) in jobs.enumerate() {
+            let window = ["create", "allocate", "dynamic"][(number + number / ways.len()) % 3];
+            // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/libraries.md has the case.
+            let types = match name {
+                "get_acc_latency" => "-T all -m 4,100,4K",
+                "acc_latency" | "fop_latency" | "cas_latency" => "-T all",
+                _ => "",
+            };
+            let table = pair(&format!("linkgauge {name} -s {way} -w {window} {BRIEF} -c {types}"))
+                .healthy();
+            assert_eq!(table.stdout.matches(" Pass").count(), table.rows().len(), "{table}");
+            assert!(table.rows().len() >= 3, "{table}");
+        }
+    }
 }

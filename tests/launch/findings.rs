@@ -11,17 +11,6 @@ fn ranks_on_one_core_are_warned_of_unless_that_is_meant() {
     shell("bw --ignore shared-cor").refused(&["shared-core"]);
 }
 
-/// Other tests let a job warn of lost time, so this one sees to it that sound jobs seldom do.
-#[test]
-fn most_sound_launches_leave_stderr_empty() {
-    let launches = (0..9).map(|_| pair("bw -m 64K:1M").healthy());
-    let warned = Vec::from_iter(launches.filter(|launch| !launch.stderr.is_empty()));
-    if warned.len() > 4 {
-        assert!(warned.iter().filter(|own| !own.had_steal).count() <= 4, "{}", warned[0]);
-        skip!("the hypervisor took time from most launches");
-    }
-}
-
 #[test]
 fn an_accelerator_without_operands_is_warned_of() {
     pair("bw -m 1 -d cuda").ok().warns("host-buffers");
@@ -89,4 +78,19 @@ fn every_code_is_documented() {
 #[test]
 fn choosing_a_gpu_without_operands_is_warned_of() {
     pair("bw -m 8:8 --gpu 1").ok().warns("host-buffers");
+}
+
+mod slow {
+    use super::*;
+
+    /// Other tests let a job warn of lost time, so this one sees to it that sound jobs seldom do.
+    #[test]
+    fn most_sound_launches_leave_stderr_empty() {
+        let launches = (0..9).map(|_| pair("bw -m 64K:1M").healthy());
+        let warned = Vec::from_iter(launches.filter(|launch| !launch.stderr.is_empty()));
+        if warned.len() > 4 {
+            assert!(warned.iter().filter(|own| !own.had_steal).count() <= 4, "{}", warned[0]);
+            skip!("the hypervisor took time from most launches");
+        }
+    }
 }

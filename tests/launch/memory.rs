@@ -36,25 +36,6 @@ fn a_cold_run_walks_through_twice_the_cache() {
 }
 
 #[test]
-fn every_family_takes_every_cache_state() {
-    for name in [
-        "latency",
-        "bibw",
-        "bw_persistent",
-        "latency_mt -t 2:2 --ignore shared-core",
-        "put_bw",
-        "get_latency -s fence",
-        "acc_latency",
-    ] {
-        for flags in
-            ["--cache cold --offset 8", "--cache touched --pages huge --ignore huge-pages-denied"]
-        {
-            pair(&format!("linkgauge {name} {flags} -m 8,70000 -i 5 -x 1 -c")).healthy();
-        }
-    }
-}
-
-#[test]
 fn the_memory_limit_refuses_or_shortens_the_check() {
     pair("bibw -m 8M:8M --memory-limit 10M").refused(&["16.0 MiB asked, 0 B held, 10.0 MiB free"]);
     assert_eq!(send_addresses("bw -m 1M:1M -i 1 -c --memory-limit 12M").len(), 4);
@@ -104,22 +85,6 @@ fn a_sweep_measures_what_it_can_and_its_commands_run() {
 }
 
 #[test]
-fn the_seed_decides_the_order_of_a_sweep() {
-    let order = |seed| {
-        let calls = crate::traffic::trace(2, &format!("{SWEEP} --seed {seed}")).remove(0);
-        let mut sends: Vec<_> = calls
-            .into_iter()
-            .filter(|call| call.contains("tag=1") && !call.starts_with("Recv"))
-            .collect();
-        sends.dedup();
-        sends.truncate(5);
-        sends
-    };
-    assert_eq!(order(1), order(1));
-    assert_ne!(order(1), order(2));
-}
-
-#[test]
 fn a_sweep_records_a_thread_level_that_it_had_to_raise() {
     let sweep = "env OMPI_MCA_btl_vader_single_copy_mechanism=none linkgauge sweep -m 8:8 \
         --pages default --time-per-size 1ms --format json --benchmarks";
@@ -142,5 +107,45 @@ fn a_window_over_buffers_that_start_off_a_page_holds_its_data() {
         ["get_bw -w create", "put_bw -w create", "get_bw -w dynamic", "acc_latency -w create"]
     {
         pair(&format!("linkgauge {job} -m 8:8 --offset 8 -i 5 -c")).healthy();
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn the_seed_decides_the_order_of_a_sweep() {
+        let order = |seed| {
+            let calls = crate::traffic::trace(2, &format!("{SWEEP} --seed {seed}")).remove(0);
+            let mut sends: Vec<_> = calls
+                .into_iter()
+                .filter(|call| call.contains("tag=1") && !call.starts_with("Recv"))
+                .collect();
+            sends.dedup();
+            sends.truncate(5);
+            sends
+        };
+        assert_eq!(order(1), order(1));
+        assert_ne!(order(1), order(2));
+    }
+
+    #[test]
+    fn every_family_takes_every_cache_state() {
+        for name in [
+            "latency",
+            "bibw",
+            "bw_persistent",
+            "latency_mt -t 2:2 --ignore shared-core",
+            "put_bw",
+            "get_latency -s fence",
+            "acc_latency",
+        ] {
+            for flags in [
+                "--cache cold --offset 8",
+                "--cache touched --pages huge --ignore huge-pages-denied",
+            ] {
+                pair(&format!("linkgauge {name} {flags} -m 8,70000 -i 5 -x 1 -c")).healthy();
+            }
+        }
     }
 }

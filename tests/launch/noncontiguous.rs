@@ -72,57 +72,61 @@ fn layouts_names_the_fastest_way_for_each() {
 }
 
 #[test]
-fn verify_passes_on_two_ranks_and_on_three() {
-    pair("linkgauge verify --seed 1 --ignore known-fault").healthy().prints(&[
-        "all 2000 cases passed",
-        "transpose",
-        "mean_us",
-    ]);
-    shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40 --ignore known-fault,shared-core")
-        .healthy()
-        .prints(&["all 40 cases passed"]);
-    shell("linkgauge verify").refused(&["two ranks or more"]);
-}
-
-#[test]
-fn a_known_fault_is_left_out_aloud_and_can_be_shown() {
-    let known = shell("linkgauge -v").stdout.contains("MPICH Version: 4.0.2, device ch4:ucx");
-    assert_eq!(
-        pair("linkgauge verify --cases 5")
-            .exits(if known { 2 } else { 0 })
-            .stdout
-            .contains("warning[known-fault]"),
-        known
-    );
-    for transfer in ["rput", "rget"] {
-        pair(&format!("linkgauge verify --seed 1 --cases 300 --transfers {transfer}"))
-            .exits(known.into());
-    }
-}
-
-#[test]
-fn verify_catches_each_fault_and_its_command_replays_the_case() {
-    let dir = Workdir::new().interpose("datatype_fault");
-    for (fault, place) in [
-        ("flip", "the payload"),
-        ("drop", "the payload"),
-        ("early", "the payload"),
-        ("gap", "a gap"),
-        ("guard", "a guard area"),
-        ("source", "the source"),
-    ] {
-        let broken = format!("env FAULT={fault} datatype_fault");
-        let job =
-            format!("{broken} linkgauge verify --seed 3 --transfers send --directions one-way");
-        let first = dir.pair(&job).fails(&["of seed 3", place, "at offset", "Target: "]);
-        let message = first.stderr.lines().find(|line| line.starts_with("error: ")).unwrap();
-        let replay = message.split('`').nth(1).unwrap();
-        dir.run(&replay.replace("linkgauge", &format!("{broken} linkgauge"))).fails(&[message]);
-        dir.run(replay).healthy().prints(&["all 1 cases passed"]);
-    }
-}
-
-#[test]
 fn verify_honours_a_required_placement() {
     pair("linkgauge verify --require inter-node").refused(&["some ranks share a host"]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn verify_catches_each_fault_and_its_command_replays_the_case() {
+        let dir = Workdir::new().interpose("datatype_fault");
+        for (fault, place) in [
+            ("flip", "the payload"),
+            ("drop", "the payload"),
+            ("early", "the payload"),
+            ("gap", "a gap"),
+            ("guard", "a guard area"),
+            ("source", "the source"),
+        ] {
+            let broken = format!("env FAULT={fault} datatype_fault");
+            let job =
+                format!("{broken} linkgauge verify --seed 3 --transfers send --directions one-way");
+            let first = dir.pair(&job).fails(&["of seed 3", place, "at offset", "Target: "]);
+            let message = first.stderr.lines().find(|line| line.starts_with("error: ")).unwrap();
+            let replay = message.split('`').nth(1).unwrap();
+            dir.run(&replay.replace("linkgauge", &format!("{broken} linkgauge"))).fails(&[message]);
+            dir.run(replay).healthy().prints(&["all 1 cases passed"]);
+        }
+    }
+
+    #[test]
+    fn a_known_fault_is_left_out_aloud_and_can_be_shown() {
+        let known = shell("linkgauge -v").stdout.contains("MPICH Version: 4.0.2, device ch4:ucx");
+        assert_eq!(
+            pair("linkgauge verify --cases 5")
+                .exits(if known { 2 } else { 0 })
+                .stdout
+                .contains("warning[known-fault]"),
+            known
+        );
+        for transfer in ["rput", "rget"] {
+            pair(&format!("linkgauge verify --seed 1 --cases 300 --transfers {transfer}"))
+                .exits(known.into());
+        }
+    }
+
+    #[test]
+    fn verify_passes_on_two_ranks_and_on_three() {
+        pair("linkgauge verify --seed 1 --ignore known-fault").healthy().prints(&[
+            "all 2000 cases passed",
+            "transpose",
+            "mean_us",
+        ]);
+        shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40 --ignore known-fault,shared-core")
+            .healthy()
+            .prints(&["all 40 cases passed"]);
+        shell("linkgauge verify").refused(&["two ranks or more"]);
+    }
 }

@@ -56,38 +56,6 @@ fn wrong_data_is_a_regression_and_opens_the_report() {
 }
 
 #[test]
-fn every_command_that_judges_has_a_verdict_and_can_be_strict() {
-    for command in [
-        "check",
-        "scan --every-rank --serial --time-per-link 5ms",
-        "verify --cases 3 --transfers send",
-    ] {
-        let dir = Workdir::new().interpose("fault");
-        let doubtful = format!("env FAULT=no-huge-pages fault linkgauge {command} --pages huge");
-        for (flags, strict) in [("", false), ("--strict", true)] {
-            let outcome = dir.pair(&format!("{doubtful} {flags} --output r.json"));
-            let record = dir.json("r.json");
-            if record["scan"]["evidence"].as_array().is_some_and(|found| !found.is_empty()) {
-                skip!("one direction between this machine's two cores is really slower");
-            }
-            assert_eq!(record["verdict"], "doubtful");
-            outcome.exits(if strict { 3 } else { 2 }).prints(&["Verdict: doubtful: "]);
-        }
-    }
-    for command in ["check", "verify --cases 3 --transfers send"] {
-        let record =
-            pair(&format!("linkgauge {command} --strict --format json --ignore busy-cpu,stalls"))
-                .healthy()
-                .json();
-        assert_eq!(record["verdict"], "pass");
-    }
-    for command in ["check", "scan --every-rank --time-per-link 5ms"] {
-        let missed = pair(&format!("linkgauge {command} --max-latency 1ns --format json"));
-        assert_eq!(judged!(3, missed).json()["verdict"], "fail");
-    }
-}
-
-#[test]
 fn a_check_that_meets_wrong_data_fails() {
     let job = "env FAULT=lose FAULT_SIZE=1048576 fault linkgauge check --format json";
     let record = Workdir::new().interpose("fault").pair(job).fails(&["data arrived wrong"]).json();
@@ -95,4 +63,42 @@ fn a_check_that_meets_wrong_data_fails() {
         (&record["verdict"], &record["failure"]["code"]),
         (&"fail".into(), &"wrong-data".into())
     );
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn every_command_that_judges_has_a_verdict_and_can_be_strict() {
+        for command in [
+            "check",
+            "scan --every-rank --serial --time-per-link 5ms",
+            "verify --cases 3 --transfers send",
+        ] {
+            let dir = Workdir::new().interpose("fault");
+            let doubtful =
+                format!("env FAULT=no-huge-pages fault linkgauge {command} --pages huge");
+            for (flags, strict) in [("", false), ("--strict", true)] {
+                let outcome = dir.pair(&format!("{doubtful} {flags} --output r.json"));
+                let record = dir.json("r.json");
+                if record["scan"]["evidence"].as_array().is_some_and(|found| !found.is_empty()) {
+                    skip!("one direction between this machine's two cores is really slower");
+                }
+                assert_eq!(record["verdict"], "doubtful");
+                outcome.exits(if strict { 3 } else { 2 }).prints(&["Verdict: doubtful: "]);
+            }
+        }
+        for command in ["check", "verify --cases 3 --transfers send"] {
+            let record = pair(&format!(
+                "linkgauge {command} --strict --format json --ignore busy-cpu,stalls"
+            ))
+            .healthy()
+            .json();
+            assert_eq!(record["verdict"], "pass");
+        }
+        for command in ["check", "scan --every-rank --time-per-link 5ms"] {
+            let missed = pair(&format!("linkgauge {command} --max-latency 1ns --format json"));
+            assert_eq!(judged!(3, missed).json()["verdict"], "fail");
+        }
+    }
 }

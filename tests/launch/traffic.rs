@@ -85,16 +85,21 @@ fn buffers_are_page_aligned_and_shared_unless_asked() {
 }
 
 #[test]
-fn messages_beyond_32_bits_travel_whole() {
-    let calls = trace(2, "bw -W 1 -i 1 -x 0 -m 2G,4G+1");
-    let data: Vec<_> = calls[1].iter().filter(|call| call.starts_with("Irecv")).collect();
-    let expected = [2u64 << 30, (4 << 30) + 1].map(|n| format!("Irecv {n} derived peer=0 tag=100"));
-    assert_eq!(data, [&expected[0], &expected[1]]);
-}
-
-#[test]
 fn mpi_is_started_without_its_locks() {
     let dir = Workdir::new().interpose("trace");
     dir.pair("trace bw -m 1").ok();
     assert!(dir.read("buffers.0").starts_with("single-threaded\n"));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn messages_beyond_32_bits_travel_whole() {
+        let calls = trace(2, "bw -W 1 -i 1 -x 0 -m 2G,4G+1");
+        let data: Vec<_> = calls[1].iter().filter(|call| call.starts_with("Irecv")).collect();
+        let expected =
+            [2u64 << 30, (4 << 30) + 1].map(|n| format!("Irecv {n} derived peer=0 tag=100"));
+        assert_eq!(data, [&expected[0], &expected[1]]);
+    }
 }

@@ -5,30 +5,6 @@ use crate::support::*;
 use serde_json::json;
 
 #[test]
-fn a_cure_is_confirmed_and_settings_that_break_the_job_are_recorded_losers() {
-    let dir = Workdir::new().interpose("fault");
-    dir.write("mine.yaml", "- variable: FAULT\n  values: [it's gone, crash, hang, flip]\n");
-    let unknown = if is_open_mpi() { "OMPI_MCA_no_such" } else { "MPIR_CVAR_NO_SUCH" };
-    let flags = "--sizes 1K:4K --time 35s --only-mine --candidates mine.yaml --output r.json";
-    dir.run(&format!(
-        "linkgauge tune {flags} --try {unknown}=1 -- mpirun -np 2 env FAULT=fixed-cost fault"
-    ))
-    .ok()
-    .prints(&["\nexport FAULT='it'\\''s gone'\n", "take FAULT out of the launcher's line"]);
-    let tune = &dir.json("r.json")["tune"];
-    assert_eq!(tune["settings"], json!({"FAULT": "it's gone"}));
-    let loss = |settings| {
-        let trial = list(&tune["trials"]).iter().find(|own| own["settings"] == settings);
-        trial.unwrap()["loss"]["kind"].clone()
-    };
-    let losses = ["crash", "hang", "flip"].map(|fault| loss(json!({"FAULT": fault})));
-    assert_eq!(losses, ["crashed", "hung", "wrong-data"], "{tune}");
-    assert_eq!(loss(json!({unknown: "1"})), "not-applied");
-    dir.run("linkgauge report r.json; pgrep -f 'linkgauge tune-tria[l]'").exits(1);
-    assert!(dir.read("report.html").contains("export FAULT="));
-}
-
-#[test]
 fn what_cannot_be_tuned_is_refused_with_the_way_out() {
     let dir = Workdir::new();
     dir.write("wrong.yaml", "- {variable: A, value: 1}");
@@ -116,5 +92,33 @@ mod slurm {
             .json();
         let trial = &record["tune"]["trials"][0];
         assert!(number(&trial["launches"]) >= 1.0 && trial["loss"].is_null(), "{trial}");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_cure_is_confirmed_and_settings_that_break_the_job_are_recorded_losers() {
+        let dir = Workdir::new().interpose("fault");
+        dir.write("mine.yaml", "- variable: FAULT\n  values: [it's gone, crash, hang, flip]\n");
+        let unknown = if is_open_mpi() { "OMPI_MCA_no_such" } else { "MPIR_CVAR_NO_SUCH" };
+        let flags = "--sizes 1K:4K --time 35s --only-mine --candidates mine.yaml --output r.json";
+        dir.run(&format!(
+            "linkgauge tune {flags} --try {unknown}=1 -- mpirun -np 2 env FAULT=fixed-cost fault"
+        ))
+        .ok()
+        .prints(&["\nexport FAULT='it'\\''s gone'\n", "take FAULT out of the launcher's line"]);
+        let tune = &dir.json("r.json")["tune"];
+        assert_eq!(tune["settings"], json!({"FAULT": "it's gone"}));
+        let loss = |settings| {
+            let trial = list(&tune["trials"]).iter().find(|own| own["settings"] == settings);
+            trial.unwrap()["loss"]["kind"].clone()
+        };
+        let losses = ["crash", "hang", "flip"].map(|fault| loss(json!({"FAULT": fault})));
+        assert_eq!(losses, ["crashed", "hung", "wrong-data"], "{tune}");
+        assert_eq!(loss(json!({unknown: "1"})), "not-applied");
+        dir.run("linkgauge report r.json; pgrep -f 'linkgauge tune-tria[l]'").exits(1);
+        assert!(dir.read("report.html").contains("export FAULT="));
     }
 }

@@ -239,3 +239,15 @@ fn a_saved_check_that_passed_passes_in_text_and_junit() {
     saved_as("check-gpu", "text").prints(&["\nVerdict: pass, but the speed was not judged"]);
     saved_as("check-gpu", "junit").prints(&[r#"tests="1" failures="0" errors="0" skipped="0""#]);
 }
+
+#[test]
+fn wrong_data_fails_in_junit_and_ends_the_text() {
+    let dir = Workdir::new();
+    dir.write("wrong.log", "# OSU MPI Bandwidth Test v7.4\n# Size  Bandwidth (MB/s)  Validation\n1  2.00  Pass\n2  4.00  Fail\n");
+    let saved = format!("'{ROOT}/tests/fixtures/schema-1'");
+    for file in ["wrong.log".into(), format!("{saved}/verify-failed.json")] {
+        dir.run(&format!("linkgauge convert {file} --format junit")).prints(&["failures=\"1\""]);
+        dir.run(&format!("linkgauge convert {file} {saved}/verify.json --format text | tail -1"))
+            .prints(&["FAIL"]);
+    }
+}

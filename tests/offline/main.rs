@@ -10,6 +10,7 @@ mod convert;
 mod history;
 mod install;
 mod node;
+mod odd_launches;
 mod prometheus;
 mod released;
 mod report;

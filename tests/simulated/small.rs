@@ -132,7 +132,7 @@ fn one_good_link_does_not_excuse_a_host() {
 #[test]
 fn a_leaf_that_is_slow_to_all_others_is_named_without_a_topology() {
     let rate =
-        |from: usize, to: usize, _| if (from / 8 == 1) != (to / 8 == 1) { 10.0 } else { 100.0 };
+        |from: usize, to: usize, _| if (from / 8 == 1) != (to / 8 == 1) { 20.0 } else { 100.0 };
     let (scan, codes) = outcome(numbered(32), &Options::default(), rate);
     assert!(
         scan.groups().iter().any(|group| group.hosts == numbered(16)[8..]) && !codes.is_empty()
@@ -471,4 +471,60 @@ fn fast_scans_of_one_fabric_give_one_bisection() {
     let shares = blurred_bisections(16, fast);
     let (least, most) = shares.iter().minmax().into_option().unwrap();
     assert!(most / least < 1.05, "{shares:.2?}");
+}
+
+#[test]
+fn several_hosts_that_are_a_little_slow_are_no_pass() {
+    for (hosts, slow, rate) in
+        [(8, 2, 77.0), (16, 2, 80.0), (32, 3, 80.0), (3, 1, 80.0), (8, 2, 86.0)]
+    {
+        let rate = |from: usize, to: usize, _| if from.min(to) < slow { rate } else { 100.0 };
+        let (scan, codes) = outcome(numbered(hosts), &Options::default(), rate);
+        assert!(
+            scan.suspect_hosts == numbered(slow) || codes == ["slow-tier"],
+            "{hosts}: {:?} {codes:?}",
+            scan.suspect_hosts
+        );
+    }
+}
+
+#[test]
+fn hosts_that_crawl_are_no_class() {
+    let rate = |from: usize, to: usize, _| {
+        if [from, to].iter().any(|own| own % 8 == 0) { 1.0 } else { 100.0 }
+    };
+    assert_eq!(
+        outcome(numbered(24), &Options::default(), rate).0.suspect_hosts,
+        ["h0", "h8", "h16"]
+    );
+}
+
+/// Host 1 has three times the latency, and the best rate.
+struct LateHost;
+
+impl Network for LateHost {
+    fn seconds(&self) -> f64 {
+        0.0
+    }
+
+    fn measure(
+        &mut self,
+        _: &Scan,
+        pairs: &[Pair],
+        _: Traffic,
+    ) -> Result<Vec<Option<[Reading; 2]>>> {
+        let read = |&(a, b): &Pair| {
+            if a == 1 || b == 1 { Reading::undisturbed(102.0, 3.0) } else { SOUND }
+        };
+        Ok(pairs.iter().map(|pair| Some([read(pair); 2])).collect())
+    }
+}
+
+#[test]
+fn a_late_host_is_named_though_it_is_in_the_best_pairs() {
+    for hosts in [4, 13, 20] {
+        let mut scan = Scan::new(numbered(hosts), 1);
+        run(&mut LateHost, &mut scan, &Options::default()).unwrap();
+        assert_eq!(scan.suspect_hosts, ["h1"], "{hosts}");
+    }
 }

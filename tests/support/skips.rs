@@ -39,7 +39,8 @@ macro_rules! judged {
 #[macro_export]
 macro_rules! assert_unless_disturbed {
     ($outcome:expr, $condition:expr) => {
-        if !$condition {
+        let holds: bool = $condition;
+        if !holds {
             assert!($outcome.was_disturbed(), "not {}: {}", stringify!($condition), $outcome);
             $crate::skip!("the machine disturbed the job");
         }

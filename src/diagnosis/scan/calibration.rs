@@ -5,6 +5,7 @@ use super::network::Traffic;
 use super::options::Options;
 use super::scope::Scope;
 use super::standard::{self, Calibration, Class, PATH_SHARES};
+use super::tally::CRAWL;
 use crate::parts::{Pair, unordered};
 use itertools::Itertools;
 use record::failure::Result;
@@ -47,7 +48,7 @@ pub fn calibrate(
         let found = found.get_or_insert_with(|| Calibration {
             classes: Vec::new(),
             noise: noise(&readings),
-            latency_us: median(&figures(|own| own.latency_us)),
+            latency_us: quantile(&figures(|own| own.latency_us), 0.25),
             good_pair: first.pair(),
             tried: tried.clone(),
         });
@@ -73,7 +74,7 @@ pub fn apparent_classes(
             quantile(&hosts.iter().map(|&own| levels[own]).collect_vec(), share)
         };
         let (top, mut lower) = (level(&stated, 0.98), alike(stated.clone(), &levels));
-        lower.retain(|own| level(&own.0, 0.5) < PATH_SHARES[1] * top);
+        lower.retain(|own| (CRAWL * top..PATH_SHARES[1] * top).contains(&level(&own.0, 0.5)));
         all.push((stated, false));
         all.extend(lower);
     }
@@ -138,7 +139,11 @@ fn measure_alone(
     is_first_class: bool,
     log: &mut Vec<Round>,
 ) -> Result<Vec<Kept>> {
-    let mut waiting = ranked.filter(|&pair| !meter.is_dead(pair)).take(AT_ONCE[0]).collect();
+    // No host is in two of them, so that its faults spoil no more than one.
+    let mut taken = HashSet::new();
+    let is_new = |&(a, b): &Pair| !taken.contains(&a) && taken.insert(b) && taken.insert(a);
+    let mut waiting =
+        ranked.filter(|&pair| !meter.is_dead(pair)).filter(is_new).take(AT_ONCE[0]).collect();
     let mut rounds = vec![scope.next_round(&mut waiting, 0.0)];
     let mut repeats = AT_ONCE[1];
     if is_first_class && rounds[0].len() < IN_TURN[0] {

@@ -4,7 +4,7 @@ use super::doubts;
 use super::meter::Meter;
 use super::options::Options;
 use super::survey::Survey;
-use super::tally::Symptom;
+use super::tally::{CRAWL, Symptom};
 use crate::likelihood::Suspect;
 use crate::parts::{Grain, Place, Way};
 use host::host_names::has_namesake;
@@ -17,6 +17,8 @@ use record::{
 
 /// Caches, NUMA nodes and the ways between GPUs differ this much in a sound host.
 const LEAST_SHARE_INSIDE_A_HOST: f64 = 0.4;
+const LEAST_SHARE_OF_A_TIER: f64 = 0.82;
+const HOSTS_FOR_ONE_OF_A_TIER: usize = 10;
 /// Of the shares of a cable's two directions.
 const ALIKE: f64 = 1.25;
 
@@ -39,6 +41,12 @@ pub fn of(
     let mut writer = Writer { survey, meter, blame: Blame::default() };
     let unrest = doubts::unrest(survey);
     let (mut shared, mut by_design) = (Vec::new(), Vec::new());
+    let has_bad_switch = survey.blamed().any(|own| own.1.place.is_shared());
+    // Many hosts that are a little slower may have other GPUs, or another way to their NICs.
+    let is_of_a_tier = |own: &Suspect| own.share >= LEAST_SHARE_OF_A_TIER;
+    let of_a_tier =
+        survey.blamed().filter(|own| is_of_a_tier(own.1)).filter_map(|own| own.1.place.host());
+    let are_a_tier = of_a_tier.unique().count() > 1 + survey.scope.size() / HOSTS_FOR_ONE_OF_A_TIER;
     // The plainest account of each place, in rate, in latency and in loss.
     let figure = |symptom| symptom as usize / 2;
     let all = survey
@@ -56,9 +64,16 @@ pub fn of(
         );
         let is_mild = figure(symptom) == 0 && suspect.share >= LEAST_SHARE_INSIDE_A_HOST;
         match suspect.place {
+            // A host that was put into the wrong group has slow paths that no switch accounts for.
+            Place::Host(..)
+                if suspect.grain == Grain::Pair && survey.scope.is_inferred && has_bad_switch => {}
+            Place::Host(..) if is_of_a_tier(suspect) && figure(symptom) == 0 && are_a_tier => {
+                by_design.push(suspect)
+            }
             _ if unrest.is_some() && doubts::may_be_others(survey, suspect) => shared.push(suspect),
             Place::Spines { level, .. } if is_tier => {
-                let is_blamed = options.has_rate() && !survey.scope.is_inside;
+                let is_blamed =
+                    (options.has_rate() || suspect.share < CRAWL) && !survey.scope.is_inside;
                 writer.add_tier(level, suspect, is_blamed);
                 by_design.extend((!is_blamed).then_some(suspect));
             }
@@ -117,6 +132,12 @@ impl Writer<'_, '_> {
             Place::Pair(from, to) => {
                 self.blame.links.push(self.meter.scan.ends(from, to));
                 self.add_evidence(symptom, suspect, false);
+            }
+            // Between only two switches, an uplink of either looks like the spine that it leads to.
+            Place::Uplinks(..)
+                if suspect.grain.is_partial() && self.survey.scope.topology.switches.len() == 2 =>
+            {
+                self.add_spine(0, suspect)
             }
             Place::Uplinks(..) => self.add_uplinks(suspect),
             Place::Spines { level, .. } => self.add_spine(level, suspect),
@@ -203,7 +224,10 @@ impl Writer<'_, '_> {
         };
         match self.blame.groups.iter_mut().find(is_twin) {
             Some(twin) if twin.direction != new.direction => twin.direction = SlowDirection::Both,
-            Some(_) => {}
+            Some(twin) => {
+                let is_in = |own: &&String| twin.hosts.contains(own) || new.hosts.contains(own);
+                twin.hosts = self.meter.scan.hosts.iter().filter(is_in).cloned().collect();
+            }
             None => self.blame.groups.push(new),
         }
     }

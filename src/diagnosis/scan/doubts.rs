@@ -45,7 +45,8 @@ pub fn unrest(survey: &Survey) -> Option<Unrest> {
     let is_late = survey.blamed().any(|own| own.0 == Symptom::Late && own.1.place.is_shared());
     let mut shared = slow(survey).filter(|own| own.place.is_shared());
     let places =
-        slow(survey).filter(|own| may_be_others(survey, own)).map(|own| own.place.either_way());
+        survey.blamed().filter(|own| own.0 == Symptom::Slow && may_be_others(survey, own.1));
+    let places = places.map(|own| own.1.place.either_way());
     if is_late
         || shared.any(|own| own.grain == Grain::Reading || has_queue(own))
         || scattered(survey) > MOST_SCATTERED
@@ -76,10 +77,15 @@ fn scattered(survey: &Survey) -> f64 {
 /// Whatever lies between the hosts could make these readings.
 pub fn may_be_others(survey: &Survey, suspect: &Suspect) -> bool {
     let topology = &survey.scope.topology;
-    let is_near = |&(a, b): &Pair| topology.depth() > 0 && topology.distance(a, b) == 0;
+    let is_near = |&(a, b): &Pair| !survey.scope.is_blind && topology.distance(a, b) == 0;
     match suspect.place {
-        _ if suspect.share == 0.0 => false,
-        Place::Host(..) if suspect.grain == Grain::Whole => false,
+        Place::Pair(..) if suspect.share == 0.0 => false,
+        Place::Host(..)
+            if suspect.grain == Grain::Whole
+                && 4 * suspect.sound_readings <= suspect.low_readings =>
+        {
+            false
+        }
         _ => !suspect.pairs.iter().any(is_near),
     }
 }
@@ -149,7 +155,7 @@ pub fn findings(
                  nodes or the ways between GPUs can make it; give --min-bandwidth to judge them"
             ),
             false => format!(
-                "a lone pair gets only {share} of its rate on {names}, which could be the design; give \
+                "{names} get as little as {share} of the rate even alone, which could be the design; give \
                  --link-rate or --min-bandwidth to judge it"
             ),
         }));

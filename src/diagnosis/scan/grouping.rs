@@ -32,11 +32,13 @@ pub fn by_first_readings(scan: &Scan, survey: &Survey) -> Option<Groups> {
     });
     let lowest =
         Some(lowest.collect_vec()).filter(|times| !times.is_empty()).map(|times| median(&times))?;
+    // Those that were set aside have met only each other and a few more.
+    let is_measured = |host: usize| 2 * scan.links[host].len() >= scope.size();
     let groups_where = |is_near: &dyn Fn(usize, &Link) -> bool| {
         let mut near = vec![FixedBitSet::with_capacity(scope.size()); scope.size()];
-        let links = scan
-            .all()
-            .filter(|&(from, link)| scope.holds((from, link.to())) && is_near(from, link));
+        let links = scan.all().filter(|&(from, link)| {
+            scope.holds((from, link.to())) && is_measured(from) && is_near(from, link)
+        });
         links.for_each(|(from, link)| near[from].insert(link.to()));
         for (a, b) in (0..scope.size()).cartesian_product(0..scope.size()) {
             if a == b || (!scope.is_inside && scope.machine[a] == scope.machine[b]) {
@@ -125,7 +127,11 @@ fn cliques(scope: &Scope, near: &[FixedBitSet]) -> Option<(f64, Vec<Vec<usize>>)
 pub fn by_slow_pairs(survey: &Survey, meter: &Meter) -> Option<Groups> {
     let scope = &survey.scope;
     let bad = survey.blamed().filter(|own| own.0 == Symptom::Slow && own.1.grain == Grain::Whole);
-    let bad: FixedBitSet = bad.filter_map(|own| own.1.place.host()).collect();
+    let mut bad: FixedBitSet = bad.filter_map(|own| own.1.place.host()).collect();
+    let has_sound_pair = |&host: &usize| {
+        (0..scope.size()).any(|to| survey.tally.was_sound(Symptom::Slow, (host, to)))
+    };
+    bad.extend((0..scope.size()).filter(|host| !has_sound_pair(host)));
     let is_slow = |&pair: &Pair| {
         scope.holds(pair)
             && !bad.contains(pair.0)

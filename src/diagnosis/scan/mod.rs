@@ -76,9 +76,7 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
             }
             findings.extend(marks::of_link_rate(planner.meter, &planner.survey, options)?);
         }
-        if options.schedule == Schedule::Full {
-            planner.look_again()?;
-        }
+        planner.look_again()?;
         let survey = planner.survey;
         figures::write(&survey, meter.scan);
         misses.add(&survey, meter.scan);

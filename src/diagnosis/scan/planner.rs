@@ -27,7 +27,7 @@ const FEWEST_ROUNDS: usize = 16;
 /// While pairs are in each other's way, hosts meet near peers again after this time, or this share of all.
 const HOST_CHECKS: [f64; 2] = [1.0, 0.05];
 /// Of any part, and of a slow host, which may need time to be slow again.
-const MOST_PROBES: [usize; 2] = [12, 64];
+const MOST_PROBES: [usize; 2] = [8, 64];
 /// Rounds in one direction: for each scheduled round in both, and what a small scan may take besides.
 const RETESTS: [usize; 2] = [14, 2500];
 const PROBES: [usize; 2] = [2, 150];
@@ -39,7 +39,7 @@ const LEAST_YIELD: f64 = 0.3;
 const NO_YIELD: f64 = 0.05;
 /// Of its rate. Few fabrics let their own pairs push one lower.
 const BEYOND_CONTENTION: f64 = 0.03;
-const LAST_LOOKS: usize = 3;
+const LAST_LOOKS: usize = 2;
 
 pub struct Planner<'a, 'b> {
     pub meter: &'a mut Meter<'b>,
@@ -231,7 +231,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             let mut wanted = HashMap::new();
             // Beside other jobs, no reading can convict what lies between the hosts.
             let has_others = doubts::unrest(survey) == Some(Unrest::OtherJobs);
-            let is_futile = |own: &Suspect| has_others && own.is_blamed() && own.place.is_shared();
+            let is_futile = |own: &Suspect| has_others && doubts::may_be_others(survey, own);
             for (symptom, suspect) in survey.suspects.iter().filter(|own| !is_futile(&own.1)) {
                 // Rivals take turns as the suspect, and share one count.
                 let key = (
@@ -328,7 +328,10 @@ impl<'a, 'b> Planner<'a, 'b> {
                     self.investigate()?;
                 }
             }
-            self.survey.unsettled += waiting.into_iter().filter(|&pair| self.is_owed(pair)).count();
+            waiting.retain(|&pair| {
+                self.is_owed(pair) && !self.survey.tally.was_sound(Symptom::Slow, pair)
+            });
+            self.survey.unsettled += waiting.len();
         }
         Ok((self.survey.unsettled == 0).then(|| self.groups_by_slow_pairs()).flatten())
     }
@@ -346,6 +349,9 @@ impl<'a, 'b> Planner<'a, 'b> {
     /// Another job's traffic ends, and a bad cable stays bad.
     pub fn look_again(&mut self) -> Result<()> {
         for _ in 0..LAST_LOOKS {
+            if doubts::unrest(&self.survey).is_some() {
+                break;
+            }
             let between = self
                 .survey
                 .blamed()

@@ -10,6 +10,7 @@ use std::collections::HashSet;
 
 /// Of those that take every part.
 const OPENING_ROUNDS: [usize; 2] = [6, 32];
+const DRAWN_ROUNDS: usize = 3;
 /// Without a topology, so many neighbours in the order of ranks are likely to share a leaf.
 const NEIGHBOURS: usize = 4;
 
@@ -30,7 +31,11 @@ impl Schedule {
         match self {
             Self::Drawn { rounds, seed } => drawn(scope.size(), rounds, seed),
             _ if scope.topology.depth() > 0 => across_and_inside_leaves(&scope.topology),
-            _ => (0..OPENING_ROUNDS[0]).map(|number| near(scope, number)).collect(),
+            _ => {
+                // Neighbours alone would never show that the paths between switches are slow.
+                let far = drawn(scope.size(), if self == Self::Fast { DRAWN_ROUNDS } else { 0 }, 0);
+                (0..OPENING_ROUNDS[0]).map(|number| near(scope, number)).chain(far).collect()
+            }
         }
     }
 
@@ -75,7 +80,7 @@ pub fn inside_leaves(topology: &Topology, number: usize) -> Vec<Pair> {
 
 /// A round in which no pair is likely to cross an uplink, so that it shows the hosts themselves.
 pub fn near(scope: &Scope, number: usize) -> Vec<Pair> {
-    if scope.topology.depth() > 0 {
+    if scope.topology.depth() > 0 && scope.size() > NEIGHBOURS {
         return inside_leaves(&scope.topology, number);
     }
     let (mut teams, mut counts) = (vec![Vec::new(); scope.size()], vec![0; scope.size()]);

@@ -7,6 +7,8 @@ use crate::parts::{Pair, Way};
 use itertools::Itertools;
 use record::statistics::{median, quantile, robust_deviation};
 use record::{Baseline, LATENCY_SHARE};
+use std::collections::HashMap;
+use std::hash::Hash;
 
 /// A path is slow below the second of these shares of its rate, or down to the first where sound
 /// paths lie in tiers.
@@ -16,10 +18,14 @@ const HOST_SHARES: [f64; 2] = [0.93, 1.0 / 1.75];
 /// In standard deviations: how far one reading, and a host, must lie from the rest.
 const READING_DEVIATIONS: f64 = 3.0;
 const HOST_DEVIATIONS: f64 = 6.0;
-/// What the lowest tenth of the sound paths or hosts get is no fault, and nor is nearly as much.
+/// What the lowest tenth of the sound paths get is no fault, and nor is nearly as much.
 const LOWEST: f64 = 0.1;
-const GAPS: [f64; 2] = [0.88, 0.95];
+const GAP: f64 = 0.88;
+/// A pair on an idle fabric may be this much later than among others, as its CPUs sleep.
+const IDLE_SLOWDOWN: f64 = 1.3;
 const JUST_BELOW: f64 = 0.85;
+/// More are the work of a bad host in a small job.
+const MOST_NEAR_MISSES: f64 = 0.25;
 /// Of a large scan, the first rounds and some later ones show all this well enough.
 const SAMPLE_ROUNDS: usize = 48;
 
@@ -83,10 +89,12 @@ fn host_limit(shares: &[f64], highest: f64) -> f64 {
         return highest;
     }
     let spread = robust_deviation(&shares.iter().map(|own| own.ln()).collect_vec());
-    // Each host has two, and the lowest host may be the bad one.
-    let lowest = quantile(shares, LOWEST.max(2.0 / (shares.len() - 1).max(2) as f64));
-    let usual = median(shares).min(1.0);
-    (usual * highest.min((-HOST_DEVIATIONS * spread).exp())).min(GAPS[1] * lowest)
+    median(shares).min(1.0) * highest.min((-HOST_DEVIATIONS * spread).exp())
+}
+
+/// For each key, the median of its figures.
+fn medians<K: Eq + Hash>(figures: impl Iterator<Item = (K, f64)>) -> HashMap<K, f64> {
+    figures.into_group_map().into_iter().map(|(key, all)| (key, median(&all))).collect()
 }
 
 impl Standard {
@@ -104,8 +112,7 @@ impl Standard {
         let beyond_noise = (-READING_DEVIATIONS * noise).exp();
         let sound = sample(log).filter(|own| share(own) >= PATH_SHARES[0].min(beyond_noise));
         let shares = sound.clone().map(share).chain([1.0]).collect_vec();
-        let path_share =
-            (GAPS[0] * quantile(&shares, LOWEST)).clamp(PATH_SHARES[0], PATH_SHARES[1]);
+        let path_share = (GAP * quantile(&shares, LOWEST)).clamp(PATH_SHARES[0], PATH_SHARES[1]);
         let path_share = path_share.min(beyond_noise);
         let of_hosts = levels(scope.size(), sound.clone().map(|own| (own.pair(), share(own))));
         let of_hosts = of_hosts.into_iter().flatten().flatten().collect_vec();
@@ -113,19 +120,24 @@ impl Standard {
 
         let distance = |own: &Kept| scope.topology.distance(own.pair().0, own.pair().1);
         let pings = sound.filter(|own| !own.pings_disturbed);
-        let by_distance = pings.clone().map(|own| (distance(own), f64::from(own.latency_us)));
-        let by_distance = by_distance.into_group_map();
-        let usual = |own| by_distance.get(&own).map_or(f64::INFINITY, |all| median(all));
-        let usual_us = (0..=scope.topology.depth()).map(|own| usual(own).max(latency_us));
-        let usual_us = usual_us.collect_vec();
-        let shares =
-            pings.map(|own| (own.pair(), usual_us[distance(own)] / f64::from(own.latency_us)));
+        // Each pair counts once and then each host, so that one late host among few sets nothing.
+        let of_pairs = medians(pings.clone().map(|own| (own.pair(), f64::from(own.latency_us))));
+        let apart = |&(a, b): &Pair| scope.topology.distance(a, b);
+        let of_hosts = medians(of_pairs.iter().map(|(pair, &us)| ((pair.0, apart(pair)), us)));
+        let usual = medians(of_hosts.into_iter().map(|((_, distance), us)| (distance, us)));
+        let usual = |distance| {
+            usual
+                .get(&distance)
+                .map_or(f64::INFINITY, |us| latency_us.clamp(*us, IDLE_SLOWDOWN * us))
+        };
+        let usual_us = (0..=scope.topology.depth()).map(usual).collect_vec();
+        // By the readings that are sooner than usual, which no fault makes.
+        let sooner = pings.map(|own| (usual_us[distance(own)] / f64::from(own.latency_us)).ln());
+        let sooner = sooner.filter(|&own| own > 0.0).flat_map(|own| [own, -own]).chain([0.0]);
+        let beyond_noise = (-READING_DEVIATIONS * robust_deviation(&sooner.collect_vec())).exp();
         let of_hosts =
-            shares.flat_map(|(pair, own)| Way::BOTH.map(|way| ((way.end(pair), way), own)));
-        let of_hosts = of_hosts.into_group_map();
-        let logarithms = of_hosts.values().flatten().map(|own| own.ln()).chain([0.0]).collect_vec();
-        let beyond_noise = (-READING_DEVIATIONS * robust_deviation(&logarithms)).exp();
-        let of_hosts = of_hosts.values().map(|all| median(all)).collect_vec();
+            medians(of_pairs.iter().map(|(pair, us)| (pair.0, usual_us[apart(pair)] / us)));
+        let of_hosts = of_hosts.into_values().collect_vec();
         let late = host_limit(&of_hosts, HOST_SHARES[1]).min(beyond_noise);
         let near =
             sample(log).filter(|own| scope.are_near(own.pair()) && own.outside_share() == 0.0);
@@ -138,7 +150,7 @@ impl Standard {
                 .iter()
                 .filter(|own| (JUST_BELOW * limit..limit).contains(&own[figure]))
                 .count();
-            count as f64 / near.len().max(1) as f64
+            (count as f64 / near.len().max(1) as f64).min(MOST_NEAR_MISSES)
         });
         Self {
             near_misses,

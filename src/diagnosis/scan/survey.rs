@@ -76,7 +76,7 @@ impl Survey {
             // Sound paths differ in rate and latency by more than a host may, and full uplinks drop packets.
             let counts = |own: &Suspect| match symptom {
                 Slow => true,
-                _ if !own.is_blamed() && own.low_readings < 2 => false,
+                _ if !own.is_blamed() && own.low_readings < 2 && own.sound_readings > 0 => false,
                 Late => true,
                 Lossy => own.place.host().is_some(),
                 _ => own.place.host().is_some() && own.grain == Grain::Whole,
@@ -119,7 +119,10 @@ impl Survey {
     /// It would only wait for a part that is known to be dead or to crawl.
     pub fn is_set_aside(&self, (a, b): Pair) -> bool {
         self.blamed().any(|(symptom, own)| {
-            let is_sure = || own.rivals.iter().all(|rival| rival.place == own.place);
+            let is_sure = || {
+                own.rivals.iter().all(|rival| rival.place == own.place)
+                    && (own.pairs.len() > 2 || !own.place.is_shared())
+            };
             let hits = |pair| match own.place {
                 Place::Host(..) => own.place.holds(&self.scope.topology, pair),
                 _ => own.chance(&self.scope.topology, pair) == 1.0,

@@ -166,7 +166,21 @@ impl Tally {
                         rates.filter(|own| own.1 > 0.0 && own.1 < host_share * good_mb_s),
                     )
                 }
-                _ => Company::new(scope, low.iter().map(|own| (own.1.pair(), 0.0))),
+                // A ping or its answer waits in the queue of any cable that is full.
+                _ => {
+                    let is_slow = |own: &&Kept| {
+                        f64::from(own.mb_s) < path_share * standard.expected_mb_s(own.pair())
+                    };
+                    let slow = round
+                        .iter()
+                        .filter(is_slow)
+                        .map(Kept::pair)
+                        .flat_map(|(a, b)| [(a, b), (b, a)]);
+                    Company::new(
+                        scope,
+                        low.iter().map(|own| own.1.pair()).chain(slow).map(|own| (own, 0.0)),
+                    )
+                }
             };
             for (share, own) in low {
                 let as_low = if symptom == Slow {
@@ -183,7 +197,14 @@ impl Tally {
                 } else {
                     self.had_contention |= symptom == Slow;
                 }
-                if is_retested(symptom) && own.mb_s > 0.0 && self.is_open(symptom, own.pair()) {
+                // Two hosts that are a little slow would excuse each other in every round.
+                let is_unseen = symptom == SlowHost
+                    && share < 1.0 - 5.0 * noise
+                    && scope.are_near(own.pair())
+                    && self.counts(symptom, own.pair()) == [0, 0];
+                if own.mb_s > 0.0
+                    && (is_unseen || (is_retested(symptom) && self.is_open(symptom, own.pair())))
+                {
                     self.cell_mut(own.pair()).wants_another = true;
                 }
             }

@@ -8,7 +8,7 @@ use regex_lite::{Captures, Regex};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-const HIDDEN: &str = "(hidden)";
+pub const HIDDEN: &str = "(hidden)";
 
 macro_rules! patterns {
     ($($(#[$doc:meta])* $name:ident = $text:expr;)*) => {$(
@@ -18,16 +18,16 @@ macro_rules! patterns {
 }
 
 patterns! {
-    SECRET_NAME = "(?i)key|token|secret|pass|pwd|cred|auth|cookie|session|private|env_list";
+    SECRET_NAME = "(?i)key|token|secret|pass|pwd|cred|auth|cookie|session|private|env_list|_api($|[^a-z_])|(^|[^a-z])pw($|[^a-z])";
     /// Words that only look like those, such as the keys of partitions and of registered memory.
     HARMLESS_WORD = "(?i)(^|[^a-z])[prm]key|prov_key_cache|bypass|passive|pass.?thr|tokenizer\
         |credit|authors?($|[^a-z])";
     /// As in `pass=2`.
     SMALL_NUMBER = "^[0-9]{0,3}$";
-    /// `NAME=`, `NAME:` or `--NAME ` inside a value.
-    INNER_NAME = r#"([\w-]+)["']?\s*[=:]|--([\w-]+)\s"#;
+    /// `NAME=`, `NAME:`, `--NAME ` or `A_VARIABLE ` inside a value.
+    INNER_NAME = r#"([\w-]+)["']?\s*[=:]|--([\w-]+)\s|\b[A-Z0-9]+_[A-Z0-9_]+\s"#;
     /// The login and the query of a URL, and a login without a scheme.
-    LOGIN = r"(://).*(@)|^()[^\s:/@]+:[^\s/@]+(@)";
+    LOGIN = r"(://).*(@)|(^|\s)[^\s:/@]+:[^\s/@]+(@)";
     QUERY = r"(://[^\s?#]*[?#])\S+";
     ISSUED_TOKEN = r"(?i)\b(bearer\s|(gh[pousr]_|github_pat_|glpat-|hf_|sk-|xox[a-z]-)[\w-]{16})";
     LONG_WORD = "[A-Za-z0-9+]{20,}";
@@ -54,7 +54,7 @@ fn is_random(word: &str) -> bool {
 
 /// The value of a label or of a setting to try. The user chose it to be shown, so most of it stays.
 pub fn shown(name: &str, value: &str) -> String {
-    let kept = LOGIN.replace(value, format!("${{1}}${{3}}{HIDDEN}@"));
+    let kept = LOGIN.replace_all(value, format!("${{1}}${{3}}{HIDDEN}@"));
     let kept = QUERY.replace_all(&kept, format!("${{1}}{HIDDEN}"));
     let mut inner_names = INNER_NAME.find_iter(&kept);
     let is_secret = is_secret_name(name) && !SMALL_NUMBER.is_match(value)
@@ -157,6 +157,9 @@ mod tests {
             ("url=https://me:a@b/c@example.org", "url=https://(hidden)@example.org"),
             ("url=https://example.org/a?sig=abc", "url=https://example.org/a?(hidden)"),
             ("db=me:abc@example.org", "db=(hidden)@example.org"),
+            ("pw=abc", "pw=(hidden)"),
+            ("launch=mpirun -genv API_KEY abc", "launch=(hidden)"),
+            ("launch=mpirun -x HF_API=abc", "launch=(hidden)"),
             ("WandbApiKey=abc", "WandbApiKey=(hidden)"),
             ("authorization=abc", "authorization=(hidden)"),
             ("pin_pass=123456", "pin_pass=(hidden)"),

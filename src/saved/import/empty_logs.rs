@@ -1,4 +1,4 @@
-//! Which empty files of a directory are launches that left nothing.
+//! Which files of a directory that are empty, or only complain, are launches that left nothing.
 
 use regex::Regex;
 use std::collections::HashSet;
@@ -11,7 +11,7 @@ const USUAL_ENDINGS: [&str; 3] = ["log", "out", "json"];
 /// so or beside its result.
 pub fn pick(empty: Vec<PathBuf>, results: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
     static OF_STDERR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)(^|[^a-z]|std)err").expect("a constant"));
+        LazyLock::new(|| Regex::new(r"(?i)(^|[^a-z]|std)err(ors?|$|[^a-z])").expect("a constant"));
     // PBS ends a name with the job's number, as in `bw.o123`.
     let ending =
         |path: &Path| Some(path.extension()?.to_string_lossy().replace(char::is_numeric, ""));

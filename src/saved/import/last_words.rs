@@ -40,3 +40,13 @@ pub fn failure(line: &str, benchmark: Option<&str>) -> Option<JobFailure> {
     };
     Some(JobFailure::from(&failure))
 }
+
+/// The words by which a small file without a table shows that its job died before it began.
+pub fn complaint(path: &std::path::Path) -> Option<String> {
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\berror(:| occurred| while)|\b(cancelled|killed|aborted)\b|command not found|no such file")
+            .expect("a constant")
+    });
+    let text = record::files::text_of(path.is_file().then_some(path)?, record::units::MIB).ok()?;
+    Some(COMPLAINT.find(&text)?.as_str().trim_end_matches(':').into())
+}

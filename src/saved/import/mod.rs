@@ -98,6 +98,7 @@ fn each_in(
                 results.push(file);
             }
             Ok(Contents::Empty) => empty.push(file),
+            Ok(Contents::Other(_)) if last_words::complaint(&file).is_some() => empty.push(file),
             Ok(Contents::Other(reason)) => passed_over.push((file, reason)),
             Ok(Contents::Packed(form)) => {
                 advice = format!("unpack {}, which is packed with {form}", file.display());
@@ -116,12 +117,20 @@ fn each_in(
         hand_over(&file, vec![unread_job(&failure)], take)?;
     }
     for file in logs {
-        let failure =
-            failure!(Unfinished, "{} is empty; see why its job wrote nothing", file.display());
+        let name = file.display();
+        let failure = match last_words::complaint(&file) {
+            Some(words) => failure!(
+                Crashed,
+                "{name} has no table, and says \"{words}\"; see there why the job died"
+            ),
+            None => failure!(Unfinished, "{name} is empty; see why its job wrote nothing"),
+        };
         let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
         hand_over(&file, vec![record], take)?;
     }
-    passed_over.extend(others.into_iter().map(|file| (file, "is empty".into())));
+    let reason =
+        |file: &Path| if last_words::complaint(file).is_some() { NO_TABLE } else { "is empty" };
+    passed_over.extend(others.into_iter().map(|file| (file.clone(), reason(&file).into())));
     Ok(passed_over)
 }
 

@@ -2,7 +2,7 @@
 
 use super::launches::Launches;
 use itertools::Itertools;
-use record::statistics::{mean, median, scatter, student};
+use record::statistics::{mean, scatter, student};
 use std::ops::Range;
 
 /// Tables are rounded, so launches that agree exactly still do not agree to less than this.
@@ -48,10 +48,13 @@ impl Band {
         mean(new) - mean(base)
     }
 
-    /// The loss of the best new launch against the typical old one, which no bad old launch can hide.
-    pub fn least_loss(&self) -> f64 {
+    /// From the typical old launch to the typical new one, which no bad old launch can hide.
+    pub fn typical_loss(&self) -> f64 {
+        let typical = |side: &[f64]| {
+            side.iter().copied().sorted_by(f64::total_cmp).collect_vec()[(side.len() - 1) / 2]
+        };
         let (base, new) = self.sides();
-        new.iter().copied().fold(f64::MAX, f64::min) - median(base)
+        typical(new) - typical(base)
     }
 
     /// The loss and its error, if these were the new launches. It runs millions of times, so it only sums.

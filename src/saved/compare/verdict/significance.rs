@@ -116,7 +116,7 @@ impl<'a> Tests<'a> {
             Method::Threshold => DIP * threshold / (band.sizes.len() as f64).sqrt(),
             _ => ERRORS_TO_BE_SEEN * self.error(band),
         };
-        let loss = band.loss().max(band.least_loss());
+        let loss = band.loss().max(band.typical_loss());
         loss >= threshold && loss - band.rounding > noise.min(FAR)
     }
 
