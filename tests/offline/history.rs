@@ -172,7 +172,7 @@ fn figures_that_vanish_or_flap_are_no_pass() {
     let cases: [(Late, &str); 4] = [
         (|day| table(day, 4, 1.0), "16 B to 128 B since 2025-03-21"),
         (|day| table(day, 8, 0.0), "all sizes since 2025-03-21"),
-        (|_| "srun: error: no allocation\n".into(), "the files of 2025-03-30 hold no result"),
+        (|_| "nothing to run tonight\n".into(), "the files of 2025-03-30 hold no result"),
         (|day| table(day, 8, if day % 2 == 1 { 0.5 } else { 1.0 }), "dates were bad"),
     ];
     for (late, doubt) in cases {

@@ -26,7 +26,7 @@ fn a_log_that_only_says_why_its_job_died_is_a_failed_launch() {
     ] {
         let dir = sides(&[1000; 5], &[1000]);
         dir.write(&format!("new/{name}"), words);
-        dir.run("linkgauge compare old new").exits(3);
+        dir.run("linkgauge compare old new").exits(2).prints(&["a job in NEW failed", name]);
     }
 }
 
