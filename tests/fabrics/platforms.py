@@ -103,7 +103,9 @@ def forwarding_tables(algorithm, leaves, per_leaf, spines):
         own = {"IBSIM_SOCKNAME": Path(directory).name, "OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."}
         place = {"cwd": directory, "env": os.environ | own, "text": True}
         server = ["stdbuf", "-oL", "ibsim", "-s", "-n", "net"]
-        with subprocess.Popen(server, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **place) as ibsim:
+        with subprocess.Popen(
+            server, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **place
+        ) as ibsim:
             try:
                 next(line for line in ibsim.stdout if "ready" in line)
                 # Its further output is too little to fill the pipe.

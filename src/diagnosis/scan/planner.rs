@@ -29,7 +29,7 @@ const HOST_CHECKS: [f64; 2] = [1.0, 0.05];
 /// Of any part, and of a slow host, which may need time to be slow again.
 const MOST_PROBES: [usize; 2] = [8, 64];
 /// Rounds in one direction: for each scheduled round in both, and what a small scan may take besides.
-const RETESTS: [usize; 2] = [14, 2500];
+const RETESTS: [usize; 2] = [16, 2500];
 const PROBES: [usize; 2] = [2, 150];
 /// Of the pairs that are left when the time is up, so many are still measured alone.
 const SPOT_CHECKS: usize = 4;

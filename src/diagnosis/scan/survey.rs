@@ -109,7 +109,7 @@ impl Survey {
                 }
                 _ => {
                     (own.surely_hits(topology, pair)
-                        || (chance == 1.0 && self.tally.counts(symptom, pair)[0] > 0))
+                        || (self.tally.counts(symptom, pair)[0] > 0 && ratio() >= limit))
                         && ratio() <= 1.0 / limit
                 }
             }
