@@ -312,6 +312,10 @@ impl<'a, 'b> Planner<'a, 'b> {
                 }
                 if (settled as f64) < LEAST_YIELD * tried as f64 {
                     share /= 2.0;
+                    // After many tries, a pair that never beat a bad uplink's rate needs no round to itself.
+                    if has_yielded && 2.0 * share < first_share && !self.survey.scope.is_inferred {
+                        waiting.retain(|&pair| !self.survey.has_rate_of_a_bad_uplink(pair));
+                    }
                 } else if !std::mem::replace(&mut has_yielded, true) {
                     // The next turn starts where this one began to pay.
                     first_share =

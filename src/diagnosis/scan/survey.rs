@@ -109,10 +109,20 @@ impl Survey {
                 }
                 _ => {
                     (own.surely_hits(topology, pair)
-                        || (self.tally.counts(symptom, pair)[0] > 0 && ratio() >= limit))
+                        || (chance == 1.0 && self.tally.counts(symptom, pair)[0] > 0))
                         && ratio() <= 1.0 / limit
                 }
             }
+        })
+    }
+
+    pub fn has_rate_of_a_bad_uplink(&self, pair: Pair) -> bool {
+        let mut uplinks = self.blamed().filter(|own| {
+            matches!(own, (Symptom::Slow, Suspect { place: Place::Uplinks(..), .. }))
+        });
+        uplinks.any(|(_, own)| {
+            own.place.holds(&self.scope.topology, pair)
+                && self.standard.baseline.path_share * self.tally.best_share(pair) <= own.share
         })
     }
 
