@@ -7,8 +7,6 @@ use itertools::Itertools;
 
 /// A part within this weight of a suspect is its rival: odds of 400 to 1.
 const RIVALRY: f64 = 6.0;
-/// The choices at which the search follows the widest part, and the best that is no spine, to their ends.
-const FORKS: usize = 6;
 
 pub struct Explanation {
     /// The blamed ones first, and then those that more readings could convict.
@@ -27,13 +25,21 @@ struct Account {
 
 /// The `known` places have been found bad before.
 pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation {
+    let known = known.flat_map(|place| [place, place.opposite()]);
     let rest = Rest {
         is_open: vec![true; model.lows.len()],
         low_readings: model.lows.iter().map(|low| low.readings).sum(),
-        named: known.map(Place::either_way).collect(),
+        expected: known.cartesian_product([false, true]).collect(),
     };
-    let mut account = Account { suspects: Vec::new(), rest }.completed(model, FORKS);
-    account.prune(model);
+    let empty = Account { suspects: Vec::new(), rest };
+    let mut account = empty.clone().completed(model, |own| own.cost / f64::from(own.low_readings));
+    // The parts that are cheapest for each reading may be the pieces of one that explains them all.
+    if !account.suspects.iter().all(is_plain) {
+        let widest_first = empty.completed(model, |own| -own.weight);
+        if widest_first.cost(model) < account.cost(model) {
+            account = widest_first;
+        }
+    }
     let open = model.lows.iter().zip(&account.rest.is_open).filter(|own| *own.1);
     let unexplained = open.map(|own| *own.0).collect();
     let doubtful = account.candidates(model, |own| own.evidence > 0.0);
@@ -47,7 +53,7 @@ pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation
 
 /// No smaller or larger part can be mistaken for it.
 fn is_plain(suspect: &Suspect) -> bool {
-    suspect.grain == Grain::Whole && !matches!(suspect.place, Place::Pair(..))
+    suspect.grain == Grain::Whole && suspect.place.host().is_some()
 }
 
 impl Account {
@@ -56,31 +62,16 @@ impl Account {
         all.filter(|own| is_wanted(&own.0)).collect()
     }
 
-    fn completed(mut self, model: &Model, mut forks: usize) -> Self {
+    /// Takes the part with the lowest price, again and again.
+    fn completed(mut self, model: &Model, price: fn(&Suspect) -> f64) -> Self {
         loop {
             let all = self.candidates(model, |own| own.weight > -RIVALRY);
-            let price = |own: &&Candidate| own.0.cost / f64::from(own.0.low_readings);
             let blamed = all.iter().filter(|own| own.0.is_blamed());
-            let blamed = blamed.sorted_by(|a, b| price(a).total_cmp(&price(b))).collect_vec();
-            let Some(mut best) = blamed.first().copied() else { return self };
-            let widest = blamed.iter().max_by(|a, b| a.0.weight.total_cmp(&b.0.weight));
-            let of_one_switch =
-                blamed.iter().find(|own| !matches!(own.0.place, Place::Spines { .. }));
-            let choices = [Some(&best), widest, of_one_switch].into_iter().flatten().copied();
-            let choices = choices.unique_by(|own| (own.0.place, own.0.grain)).collect_vec();
-            if forks > 0 && choices.len() > 1 && !is_plain(&best.0) {
-                forks -= 1;
-                let cost_after = |first| {
-                    let mut own = self.clone();
-                    own.take(model, first, &[]);
-                    (own.completed(model, 0).cost(model), first)
-                };
-                best = choices
-                    .into_iter()
-                    .map(cost_after)
-                    .min_by(|a, b| a.0.total_cmp(&b.0))
-                    .map_or(best, |own| own.1);
-            }
+            let blamed = blamed.sorted_by(|a, b| price(&a.0).total_cmp(&price(&b.0))).collect_vec();
+            let Some(&best) = blamed.first() else {
+                self.prune(model);
+                return self;
+            };
             self.take(model, best, &all);
             self.take_the_like(model, &best.0, &blamed, &all);
         }
@@ -129,7 +120,8 @@ impl Account {
         let rivals = others.iter().filter(is_rival).map(|own| own.0.clone()).collect();
         lows.iter().for_each(|&index| self.rest.is_open[index] = false);
         self.rest.low_readings -= suspect.low_readings;
-        self.rest.named.insert(suspect.place.either_way());
+        let other_way = Some(suspect.place.opposite()).filter(|&own| own != suspect.place);
+        self.rest.expected.extend(other_way.map(|own| (own, suspect.grain.is_partial())));
         self.suspects.push(suspect.clone());
         self.suspects.last_mut().expect("it was just added").rivals = rivals;
     }

@@ -94,8 +94,8 @@ pub struct Model<'a> {
 pub struct Rest {
     pub is_open: Vec<bool>,
     pub low_readings: u32,
-    /// Once a cable is bad one way, the other way is no surprise.
-    pub named: HashSet<Place>,
+    /// Once a cable is bad one way, the other way is no surprise. With whether it is one of several.
+    pub expected: HashSet<(Place, bool)>,
 }
 
 /// What it takes to say which of so many are hit.
@@ -235,7 +235,7 @@ impl<'a> Model<'a> {
         }
         lots.retain(|_, _| grain != Grain::Reading);
         let pattern = self.pattern(place, grain, [hit, spared], share, &explained);
-        let prior = match rest.named.contains(&place.either_way()) {
+        let prior = match rest.expected.contains(&(place, grain.is_partial())) {
             true => self.rules.presumption / 2.0,
             false => {
                 self.rules.presumption

@@ -107,7 +107,7 @@ impl Place {
                 let far = (0..topology.depth()).map(FarSwitch);
                 [Whole, Receiver, Route, Pair, Reading].into_iter().chain(far).collect()
             }
-            Self::Spines { .. } => vec![Whole, Receiver, Route, Pair, Reading],
+            Self::Spines { .. } => vec![Whole, Receiver, Pair, Reading],
             Self::Pair(..) => vec![Whole],
         }
     }

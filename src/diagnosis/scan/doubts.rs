@@ -56,12 +56,8 @@ pub fn unrest(survey: &Survey) -> Option<Unrest> {
         let places = places.unique().collect_vec();
         let leaves = scope.topology.on_level(0).len();
         let is_leaf = |own: &&Place| matches!(own, Place::Uplinks(switch, _) if *switch < leaves);
-        // One spine would carry all leaves' routes to a receiver, or a share of each.
-        let is_here_and_there =
-            |own: &Suspect| matches!(own.place, Place::Spines { .. }) && own.grain == Grain::Route;
         let are_many = places.len() > FEW_PARTS + scope.size() / HOSTS_FOR_A_PART
-            || places.iter().filter(is_leaf).count() > (leaves / 2).max(2)
-            || slow(survey).any(is_here_and_there);
+            || places.iter().filter(is_leaf).count() > (leaves / 2).max(2);
         (are_many || (survey.unsettled > 0 && scope.topology.depth() == 0))
             .then_some(Unrest::ManyParts)
     }

@@ -15,9 +15,10 @@ use std::hash::Hash;
 pub const PATH_SHARES: [f64; 2] = [0.75, 0.85];
 /// A host that is low with every peer needs to lose less, in rate and in latency.
 const HOST_SHARES: [f64; 2] = [0.93, 1.0 / 1.75];
-/// In standard deviations: how far one reading, and a host, must lie from the rest.
+/// In standard deviations: how far one reading, and a host, must lie from the rest. Sound hosts
+/// trail off downwards, further than a normal curve does.
 const READING_DEVIATIONS: f64 = 3.0;
-const HOST_DEVIATIONS: f64 = 6.0;
+const HOST_DEVIATIONS: f64 = 7.5;
 /// What the lowest tenth of the sound paths get is no fault, and nor is nearly as much.
 const LOWEST: f64 = 0.1;
 const GAP: f64 = 0.88;
