@@ -3,6 +3,7 @@
 use crate::drawing::{self, Drawing};
 use itertools::Itertools;
 use maud::{Markup, PreEscaped, html};
+use record::scale::Scale;
 use record::units::printable;
 
 pub const COLOURS: usize = 8;
@@ -28,6 +29,14 @@ pub struct Axis {
     pub title: String,
     /// A narrow chart has every second one across.
     pub ticks: Vec<(f64, String)>,
+}
+
+impl Axis {
+    /// `ticks` are values on the scale, with their labels.
+    pub fn new(title: &str, scale: Scale, ticks: impl IntoIterator<Item = (f64, String)>) -> Self {
+        let ticks = ticks.into_iter().map(|(value, label)| (scale.place(value), label));
+        Self { title: title.into(), ticks: ticks.collect() }
+    }
 }
 
 pub struct Chart {

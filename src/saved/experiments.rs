@@ -143,8 +143,13 @@ pub(crate) fn check_label<'a>(
     }
 }
 
-pub(crate) fn label_of(job: &Environment, label: &str) -> String {
+fn label_of(job: &Environment, label: &str) -> String {
     job.labels.get(label).map_or(format!("no {label}"), |value| format!("{label}={value}"))
+}
+
+/// To follow the name of a scan, which has no experiment.
+pub(crate) fn label_in_brackets(job: &Environment, label: Option<&str>) -> String {
+    label.map_or(String::new(), |label| format!(" ({})", label_of(job, label)))
 }
 
 /// A launch, with what sets it apart so far.

@@ -76,16 +76,12 @@ impl Section<'_> {
             dash: series.dash,
             points: drawable(&series.run).map(point).collect(),
         };
-        let axis = |title: &str, scale: Scale, ticks: Vec<(f64, String)>| Axis {
-            title: title.into(),
-            ticks: ticks.into_iter().map(|(value, label)| (scale.place(value), label)).collect(),
-        };
         let directories = self.series.iter().filter_map(|own| own.directory).dedup();
         let groups = directories.filter(|_| series::is_by_directory(&self.series));
         Some(Chart {
             title: self.title(),
-            across: axis("message size in bytes", sizes, sizes.size_ticks(12)),
-            up: axis(&unit, values, values.decimal_ticks(9)),
+            across: Axis::new("message size in bytes", sizes, sizes.size_ticks(12)),
+            up: Axis::new(&unit, values, values.decimal_ticks(9)),
             curves: self.series.iter().map(curve).collect(),
             groups: groups.map(|own| (own, self.directories[own].clone())).collect(),
             marks: self.breaks().iter().map(|own| mark(own, sizes)).collect(),

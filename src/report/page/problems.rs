@@ -162,10 +162,8 @@ fn of_comparison(Compared { comparison, .. }: &Compared) -> Vec<(Kind, String)> 
     };
     let of_tables =
         comparison.tables.iter().filter_map(|table| Some((kind(table.verdict)?, of_table(table))));
-    let objections = comparison
-        .objections
-        .iter()
-        .filter_map(|(verdict, note)| Some((kind(*verdict)?, note.clone())));
+    let objections =
+        comparison.notes.iter().filter_map(|own| Some((kind(own.verdict?)?, own.words.clone())));
     of_tables.chain(objections).collect()
 }
 

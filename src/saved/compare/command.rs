@@ -1,9 +1,10 @@
 //! From two paths to an exit status.
 
 use super::flags::{CompareFlags, ComparisonFormat};
-use super::verdict::Comparison;
+use super::verdict::{Comparison, Note};
 use super::{gauges, text};
 use crate::import::Reading;
+use crate::losses::listing;
 use crate::reading::load_for_grouping;
 use crate::repeats::{self, Span};
 use document::{junit, markdown, terminal};
@@ -11,7 +12,6 @@ use itertools::Itertools;
 use record::failure::{Result, Status};
 use record::files;
 use record::formats::json;
-use record::units::some_of;
 
 pub fn run(flags: &CompareFlags) -> Result<Status> {
     if !flags.more.is_empty() {
@@ -25,7 +25,7 @@ pub fn run(flags: &CompareFlags) -> Result<Status> {
     };
     let mut sides = [side(&flags.base)?.0, side(&flags.new)?.0];
     let repeated = sides.iter_mut().flat_map(|side| repeats::remove(side, Span::OneOccasion));
-    let repeated = repeated.map(|path| path.display().to_string()).unique().collect_vec();
+    let repeated = repeated.map(|path| path.display().to_string()).collect_vec();
     let names = sides
         .each_ref()
         .map(|side| side.iter().map(|own| own.path.to_string_lossy()).collect_vec());
@@ -34,11 +34,8 @@ pub fn run(flags: &CompareFlags) -> Result<Status> {
     });
     let mut comparison =
         Comparison::new([&base, &new], flags.threshold, flags.group_by.as_deref())?;
-    if !repeated.is_empty() {
-        comparison
-            .notes
-            .push(format!("a launch that is saved again in {} counts once", some_of(&repeated)));
-    }
+    let again = listing("a launch that is saved again in", repeated);
+    comparison.notes.extend(again.map(|own| Note { words: own + " counts once", verdict: None }));
     let status = comparison.verdict.status(flags.strict);
     let document = text::document(&comparison, flags.strict);
     files::print(&match flags.format {

@@ -1,6 +1,6 @@
 //! A comparison's document.
 
-use super::verdict::{Change, Comparison, Method, Table, TableRow, Verdict};
+use super::verdict::{Change, Comparison, Method, Note, Table, TableRow, Verdict};
 use document::{Block, Document, Part, Row, Text, Tone};
 use itertools::Itertools;
 use record::columns::signed_percent;
@@ -21,8 +21,8 @@ pub fn document(comparison: &Comparison, strict: bool) -> Document<'static> {
         let name = table.name.clone();
         [Block::Part(Part { name, heading, blocks, fails: fails(table.verdict) }), Block::Gap]
     };
-    let of_note = |note: &String| match comparison.objections.iter().find(|own| own.1 == *note) {
-        Some(&(verdict, _)) => Block::Part(Part {
+    let of_note = |Note { words: note, verdict }: &Note| match *verdict {
+        Some(verdict) => Block::Part(Part {
             name: note.clone(),
             heading: Text::plain("Note: ").and(tone(verdict), note),
             blocks: Vec::new(),
@@ -51,10 +51,9 @@ fn tone(verdict: Verdict) -> Tone {
 /// The word, and what made it. Mail and `tail -1` show no more.
 fn conclusion(comparison: &Comparison) -> String {
     let verdict = comparison.verdict;
-    let objections =
-        comparison.objections.iter().filter(|own| own.0 == verdict).map(|own| own.1.clone());
+    let notes = comparison.notes.iter().filter(|own| own.verdict == Some(verdict));
     let tables = comparison.tables.iter().filter(|table| table.verdict == verdict).filter_map(loss);
-    let reasons = objections.chain(tables).collect_vec();
+    let reasons = notes.map(|own| own.words.clone()).chain(tables).collect_vec();
     let reason = match &reasons[..] {
         [] => String::new(),
         [only] => format!(": {only}"),
@@ -90,35 +89,31 @@ fn slower(table: &Table) -> Vec<String> {
 }
 
 fn interval(change: &Change) -> String {
-    let ends = change.change_low.zip(change.change_high);
-    ends.map(|(low, high)| format!("[{}, {}]", signed_percent(low), signed_percent(high)))
-        .unwrap_or_default()
+    let ends = |(low, high)| format!("[{}, {}]", signed_percent(low), signed_percent(high));
+    change.interval().map(ends).unwrap_or_default()
 }
 
 fn method(table: &Table, comparison: &Comparison) -> String {
     let (base, new, percent) =
         (table.base_launches, table.new_launches, figure(100.0 * comparison.threshold));
     let advice = advice(table, comparison.threshold);
-    match table.method {
-        Method::Permutation => format!(
-            "{base} against {new} launches, by a permutation test over the whole table; changes below {percent}% do not count.{advice}"
-        ),
-        Method::StudentT => format!(
-            "{base} against {new} launches, by a t test that assumes normal noise; changes below {percent}% do not count.{advice}"
-        ),
-        Method::Threshold => format!(
-            "With one launch a side, noise cannot be told from change: only a vast one is proved, and changes below {percent}% do not count. Give 5 launches a side for a test.{advice}"
-        ),
-    }
+    let test = match table.method {
+        Method::Permutation => "a permutation test over the whole table",
+        Method::StudentT => "a t test that assumes normal noise",
+        Method::Threshold => {
+            return format!(
+                "With one launch a side, noise cannot be told from change: only a vast one is proved, and changes below {percent}% do not count. Give 5 launches a side for a test.{advice}"
+            );
+        }
+    };
+    format!(
+        "{base} against {new} launches, by {test}; changes below {percent}% do not count.{advice}"
+    )
 }
 
 /// What made a regression, or what would settle an open case.
 fn advice(table: &Table, threshold: f64) -> String {
-    let width = table
-        .change
-        .change_low
-        .zip(table.change.change_high)
-        .map(|(low, high)| high.ln_1p() - low.ln_1p());
+    let width = table.change.interval().map(|(low, high)| high.ln_1p() - low.ln_1p());
     match (table.verdict, width) {
         _ if !table.far_launches.is_empty() => {
             format!(" Far slower than the other launches: {}.", units::some_of(&table.far_launches))

@@ -1,12 +1,13 @@
 //! Each level over time, with its changes marked.
 
 use crate::history::verdict::{Change, FEWEST_NIGHTS, History, Night, Series};
+use crate::losses::median_if_any;
 use document::chart::{Axis, Chart, Curve, Mark, Point};
 use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use record::scale::Scale;
-use record::statistics::{mean, median};
+use record::statistics::mean;
 use record::units::{figure as decimal, size};
 
 const MOST_CHARTS: usize = 64;
@@ -49,13 +50,8 @@ fn parts(series: &Series, changes: &[&Change]) -> Vec<Vec<usize>> {
 /// For each night that has any, the geometric mean of its figures, in percent of the early ones.
 fn shares<'a>(series: &'a Series, columns: &[usize]) -> Vec<(&'a Night<'a>, f64)> {
     let early = |column: usize| {
-        let figures = series
-            .nights
-            .iter()
-            .filter_map(|night| night.figures[column])
-            .take(FEWEST_NIGHTS)
-            .collect_vec();
-        (!figures.is_empty()).then(|| (column, median(&figures)))
+        let figures = series.nights.iter().filter_map(|night| night.figures[column]);
+        Some((column, median_if_any(&figures.take(FEWEST_NIGHTS).collect_vec())?))
     };
     let early = columns.iter().copied().filter_map(early).collect_vec();
     let share = |night: &'a Night<'a>| {
@@ -118,20 +114,14 @@ fn chart(series: &Series, changes: &[&Change], [first, last]: [Date; 2]) -> Char
     let dates =
         (0..=days).step_by((days / MOST_DATE_TICKS + 1) as usize).map(|day| first + day.days());
     let figure = if series.unit.more_is_better() { "bandwidth" } else { "time" };
+    let percents = scale.even_ticks(8).into_iter().map(|(value, label)| (value, label + "%"));
     Chart {
         title: series.title(),
         across: Axis {
             title: "date".into(),
             ticks: dates.map(|date| (across(date), date.to_string())).collect(),
         },
-        up: Axis {
-            title: format!("{figure}, against the first dates"),
-            ticks: scale
-                .even_ticks(8)
-                .into_iter()
-                .map(|(value, label)| (scale.place(value), label + "%"))
-                .collect(),
-        },
+        up: Axis::new(&format!("{figure}, against the first dates"), scale, percents),
         curves: parts.iter().enumerate().map(curve).collect(),
         groups: Vec::new(),
         marks: changes.iter().map(mark).collect(),

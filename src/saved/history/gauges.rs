@@ -27,7 +27,7 @@ pub fn of_history(history: &History, status: Status) -> String {
                 .map_or(0.0, |percent| (10.0 * percent.abs()).round() / 1e3);
             samples.add(LOSS, &of_series(&series.benchmark, &series.host), loss);
         }
-        for change in &history.changes {
+        for change in &history.found.changes {
             samples.add(
                 CHANGED,
                 &of_series(&change.benchmark, &change.host),

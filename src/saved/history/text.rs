@@ -12,7 +12,7 @@ use record::units::{counted, figure, some_of};
 
 pub fn document(history: &History, status: Status) -> Document<'static> {
     let head = cells!["date", "what", "change", "", "where"];
-    let changes = Table::new(head, history.changes.iter().map(row), 2..3);
+    let changes = Table::new(head, history.found.changes.iter().map(row), 2..3);
     let marked = |tone, word: &'static str| {
         move |own: &String| Text::new(tone, word).and(Tone::Plain, format!(": {own}."))
     };
@@ -28,8 +28,8 @@ pub fn document(history: &History, status: Status) -> Document<'static> {
         .with_all(Some(changes).filter(|own| !own.rows.is_empty()))
         .with(Block::Gap)
         .with_all(remarks(history))
-        .with_all(history.doubts.iter().map(marked(Tone::Doubt, "Doubtful")))
-        .with_all(history.faults.iter().map(marked(Tone::Bad, "Worse")))
+        .with_all(history.found.doubts.iter().map(marked(Tone::Doubt, "Doubtful")))
+        .with_all(history.found.faults.iter().map(marked(Tone::Bad, "Worse")))
         .with_all(acceptance(history))
         .with_all(charts.into_iter().map(Block::Chart).chain(left_out))
         .concluded(
@@ -40,7 +40,7 @@ pub fn document(history: &History, status: Status) -> Document<'static> {
 
 /// The word, and what made it. Mail and `tail -1` show no more.
 fn conclusion(history: &History) -> String {
-    match (history.faults.first(), history.doubts.first()) {
+    match (history.found.faults.first(), history.found.doubts.first()) {
         (Some(fault), _) => format!("FAIL: {fault}"),
         (_, Some(doubt)) if history.grave_doubts > 0 => {
             format!("doubtful, and not passed: {doubt}")

@@ -43,18 +43,20 @@ impl Band {
         (scatter(base) + scatter(new)) / (self.means.len() - 2).max(1) as f64
     }
 
+    /// The mean of each side.
+    pub fn levels(&self) -> [f64; 2] {
+        <[_; 2]>::from(self.sides()).map(mean)
+    }
+
     pub fn loss(&self) -> f64 {
-        let (base, new) = self.sides();
-        mean(new) - mean(base)
+        let [base, new] = self.levels();
+        new - base
     }
 
     /// From the typical old launch to the typical new one, which no bad old launch can hide.
     pub fn typical_loss(&self) -> f64 {
-        let typical = |side: &[f64]| {
-            side.iter().copied().sorted_by(f64::total_cmp).collect_vec()[(side.len() - 1) / 2]
-        };
         let (base, new) = self.sides();
-        typical(new) - typical(base)
+        low_median(new) - low_median(base)
     }
 
     /// The loss and its error, if these were the new launches. It runs millions of times, so it only sums.
@@ -96,4 +98,9 @@ impl Band {
         }
         Vec::new()
     }
+}
+
+/// Of two in the middle, the lower.
+pub fn low_median(all: &[f64]) -> f64 {
+    all.iter().copied().sorted_by(f64::total_cmp).collect_vec()[(all.len() - 1) / 2]
 }

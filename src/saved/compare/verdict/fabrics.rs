@@ -1,7 +1,7 @@
 //! What two sets of scans say of switches, of the bisection and of single hosts' peers, which no host's median shows.
 
-use super::change::Verdict;
 use super::survey::Survey;
+use super::table::Verdict;
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::percent;
@@ -36,14 +36,12 @@ pub fn compare(sides: [&[&Scan]; 2], survey: &mut Survey) {
             survey.object(Verdict::Regression, note);
         }
     }
-    for note in hosts_slow_with_some(sides, least) {
-        survey.object(Verdict::Regression, note);
-    }
+    hosts_slow_with_some(sides, least, survey);
     bisection(sides, least, survey);
 }
 
 /// Those that every new scan names, and that had no such slow link before.
-fn hosts_slow_with_some([base, new]: [&[&Scan]; 2], least: f64) -> Vec<String> {
+fn hosts_slow_with_some([base, new]: [&[&Scan]; 2], least: f64, survey: &mut Survey) {
     let in_all = |evidence: &&Evidence| {
         new.iter().all(|scan| scan.evidence.iter().any(|other| other.part == evidence.part))
     };
@@ -60,10 +58,9 @@ fn hosts_slow_with_some([base, new]: [&[&Scan]; 2], least: f64) -> Vec<String> {
         };
         base.iter().map(slowest).all(|rate| rate.is_some_and(|rate| evidence.value < least * rate))
     };
-    named
-        .filter(is_new)
-        .map(|evidence| format!("{} is slow with some of its peers in NEW", evidence.what))
-        .collect()
+    for Evidence { what, .. } in named.filter(is_new) {
+        survey.object(Verdict::Regression, format!("{what} is slow with some of its peers in NEW"));
+    }
 }
 
 /// Made-up names and the choice of a topology differ between scans, so a group is known by its hosts.
@@ -106,8 +103,7 @@ fn bisection(sides: [&[&Scan]; 2], mut least: f64, survey: &mut Survey) {
     let all = || measured.iter().flatten();
     if !all().map(|(scan, ..)| scan.hosts.iter().sorted().collect_vec()).all_equal() {
         return survey
-            .notes
-            .push("the scans have different hosts, so their bisections were not compared".into());
+            .note("the scans have different hosts, so their bisections were not compared".into());
     }
     let was_narrow = measured[0].iter().any(|found| found.2 < least);
     let halves = all().map(|found| Halves::of(found.1)).all_equal_value().ok();
@@ -115,7 +111,7 @@ fn bisection(sides: [&[&Scan]; 2], mut least: f64, survey: &mut Survey) {
         bisection.sorted || scan.topology_source == Some(TopologySource::Inferred)
     });
     if halves.is_none() && was_narrow && !all_follow_readings {
-        return survey.notes.push(
+        return survey.note(
             "the scans chose their halves in different ways, so their bisections were not compared"
                 .into(),
         );

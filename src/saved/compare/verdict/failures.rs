@@ -1,7 +1,7 @@
 //! Jobs that failed or ended early, whatever their figures say.
 
-use super::change::Verdict;
 use super::survey::{File, Survey, launch_name};
+use super::table::Verdict;
 use crate::experiments::Work;
 use itertools::Itertools;
 use record::units::{some_of, some_sizes};
@@ -11,12 +11,8 @@ pub fn compare(base: &[File], new: &[File], survey: &mut Survey) {
     let before = wrong_data(base);
     let (known, fresh): (Vec<_>, Vec<_>) =
         wrong_data(new).into_iter().partition(|place| before.contains(place));
-    for note in describe(&fresh, "NEW") {
-        survey.object(Verdict::Regression, note);
-    }
-    for note in describe(&known, "both BASE and NEW") {
-        survey.object(Verdict::Doubtful, note);
-    }
+    object_to(&fresh, Verdict::Regression, "NEW", survey);
+    object_to(&known, Verdict::Doubtful, "both BASE and NEW", survey);
     unfinished_jobs(base, new, survey);
     let verified = |side: &[File]| side.iter().any(|file| file.1.verify.is_some());
     if verified(base) && !verified(new) {
@@ -72,18 +68,13 @@ fn wrong_data<'a>(files: &[File<'a>]) -> Vec<WrongData<'a>> {
 }
 
 /// A sentence for each benchmark.
-fn describe(places: &[WrongData], side: &str) -> Vec<String> {
-    let sentence = |benchmark: Option<&str>| {
+fn object_to(places: &[WrongData], verdict: Verdict, side: &str, survey: &mut Survey) {
+    for benchmark in places.iter().map(|place| place.benchmark).unique() {
         let own = places.iter().filter(|place| place.benchmark == benchmark);
         let sizes = own.filter_map(|place| place.size).sorted().dedup().collect_vec();
-        let mut sentence = format!("data arrived wrong in {side}");
-        if let Some(benchmark) = benchmark {
-            sentence = format!("{benchmark}: {sentence}");
-        }
-        if !sizes.is_empty() {
-            sentence += &format!(" at {}", some_sizes(&sizes));
-        }
-        sentence
-    };
-    places.iter().map(|place| place.benchmark).unique().map(sentence).collect()
+        let name = benchmark.map_or(String::new(), |name| format!("{name}: "));
+        let at =
+            if sizes.is_empty() { String::new() } else { format!(" at {}", some_sizes(&sizes)) };
+        survey.object(verdict, format!("{name}data arrived wrong in {side}{at}"));
+    }
 }

@@ -14,11 +14,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use change::Verdict;
 pub use scan_figures::host_figures;
-pub(super) use significance::Method;
-pub use survey::File;
-pub use table::{Change, Table, TableRow};
+pub use survey::{File, Note};
+pub use table::{Change, Method, Table, TableRow, Verdict};
 
 use crate::experiments::{self, Experiment};
 use crate::setup::{self, Difference};
@@ -40,24 +38,14 @@ pub struct Comparison {
     /// What differs between the two set-ups.
     pub differences: Vec<Difference>,
     /// What was left out and why, and what is wrong beyond the tables.
-    pub notes: Vec<String>,
-    /// The notes that bear on the verdict.
-    #[serde(skip)]
-    pub objections: Vec<(Verdict, String)>,
+    pub notes: Vec<Note>,
 }
 
 impl Comparison {
     pub fn impossible(reason: String) -> Self {
-        let (tables, differences) = Default::default();
-        let (notes, objections) = (vec![reason.clone()], vec![(Verdict::Doubtful, reason)]);
-        Self {
-            verdict: Verdict::Doubtful,
-            threshold: USUAL_THRESHOLD,
-            tables,
-            differences,
-            notes,
-            objections,
-        }
+        let (verdict, tables, differences) = (Verdict::Doubtful, Vec::new(), Vec::new());
+        let notes = vec![Note { words: reason, verdict: Some(verdict) }];
+        Self { verdict, threshold: USUAL_THRESHOLD, tables, differences, notes }
     }
 
     /// Launches are pooled only if they have the same value of `label`.
@@ -72,36 +60,27 @@ impl Comparison {
         pairs.iter().for_each(|&pair| sizes::pair(pair, sides, &mut survey));
         scans::compare(sides, label, &mut survey);
         failures::compare(base, new, &mut survey);
-        if survey.pairings.is_empty() && survey.objections.is_empty() {
+        if survey.tables.is_empty() && survey.notes.iter().all(|own| own.verdict.is_none()) {
             return Err(refusal(&groups, survey.gaps.last()));
         }
 
-        let alone = |side: usize, word: &str| {
-            let is_alone =
-                |group: &&Experiment| !pairs.iter().any(|pair| pair[side].name == group.name);
-            groups[side]
-                .iter()
-                .filter(is_alone)
-                .map(|group| format!("{} is only in {word}", group.name))
-                .collect_vec()
+        let alone = |side: usize| {
+            let names = groups[side].iter().map(|group| &group.name);
+            let pairs = &pairs;
+            names.filter(move |&name| !pairs.iter().any(|pair| pair[side].name == *name))
         };
-        survey.notes.extend(alone(1, "NEW"));
-        for gap in std::mem::take(&mut survey.gaps).into_iter().chain(alone(0, "BASE")) {
+        alone(1).for_each(|name| survey.note(format!("{name} is only in NEW")));
+        survey.gaps.extend(alone(0).map(|name| format!("{name} is only in BASE")));
+        for gap in std::mem::take(&mut survey.gaps) {
             survey.object(Verdict::Doubtful, gap);
         }
-        let tables = table::judge(survey.pairings, threshold);
+        let (tables, notes) = (change::judge(&survey.tables), survey.notes);
         let verdicts = tables
             .iter()
             .map(|table| table.verdict)
-            .chain(survey.objections.iter().map(|own| own.0));
-        Ok(Self {
-            verdict: verdicts.fold(Verdict::Unchanged, Verdict::max),
-            threshold,
-            tables,
-            differences: differences(sides, &pairs),
-            notes: survey.notes,
-            objections: survey.objections,
-        })
+            .chain(notes.iter().flat_map(|own| own.verdict));
+        let verdict = verdicts.fold(Verdict::Unchanged, Verdict::max);
+        Ok(Self { verdict, threshold, tables, differences: differences(sides, &pairs), notes })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The figures of hosts and links, from the links that both sides measured.
 
+use crate::losses::median_if_any;
 use itertools::Itertools;
-use record::statistics::median;
 use record::{Scan, Unit};
 use std::collections::{HashMap, HashSet};
 
@@ -44,7 +44,12 @@ impl<'a> Shared<'a> {
                 (is_suspect[host] || !is_suspect[peer])
                     && self.has_measured(1 - side, &scan.hosts[host], &scan.hosts[peer])
             };
-            let mut figures = labelled(medians(scan, unit, counts));
+            let mut figures = Figures::new();
+            for (host, both) in medians(scan, unit, counts) {
+                figures.extend(
+                    labels(host).into_iter().zip(both).filter_map(|own| Some((own.0, own.1?))),
+                );
+            }
             figures.extend(links.iter().filter_map(|&(from, to)| {
                 let link = scan.judged_link(*places.get(from)?, *places.get(to)?)?;
                 Some((format!("{from} to {to}"), link.figure(unit)))
@@ -74,7 +79,7 @@ fn medians(
         let judged = |from, to| Some(scan.judged_link(from, to)?.figure(unit));
         let sent = peers.iter().filter_map(|&peer| judged(host, peer)).collect_vec();
         let received = peers.iter().filter_map(|&peer| judged(peer, host)).collect_vec();
-        [sent, received].map(|figures| (!figures.is_empty()).then(|| median(&figures)))
+        [sent, received].map(|figures| median_if_any(&figures))
     };
     let all = scan.hosts.iter().enumerate().map(|(host, name)| (name.as_str(), of_host(host)));
     all.filter(|(_, figures)| figures != &[None; 2]).collect()
@@ -82,9 +87,4 @@ fn medians(
 
 pub fn labels(host: &str) -> [String; 2] {
     ["sending", "receiving"].map(|direction| format!("{host} {direction}"))
-}
-
-fn labelled(hosts: Vec<(&str, [Option<f64>; 2])>) -> Figures {
-    let all = hosts.into_iter().flat_map(|(host, both)| labels(host).into_iter().zip(both));
-    all.filter_map(|(label, figure)| Some((label, figure?))).collect()
 }

@@ -1,11 +1,12 @@
 //! Two sets of scans, compared by each host's bandwidth and by every link that either suspects.
 
-use super::change::Verdict;
 use super::fabrics;
-use super::scan_figures::{Shared, host_figures, labels};
+use super::launches::{Column, Launches, Place};
+use super::scan_figures::{Figures, Shared, host_figures, labels};
 use super::survey::{File, Survey};
-use super::table::{Column, Pairing, Place};
-use crate::experiments::label_of;
+use super::table::Verdict;
+use crate::experiments::label_in_brackets;
+use crate::losses::listing;
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::{figure, some_of, some_sizes};
@@ -24,8 +25,7 @@ struct Rail<'a> {
 
 pub fn compare(sides: [&[File]; 2], label: Option<&str>, survey: &mut Survey) {
     let name_of = |record: &Record| {
-        let value = label.map(|label| format!(" ({})", label_of(&record.environment, label)));
-        Some(record.scan.as_ref()?.name() + &value.unwrap_or_default())
+        Some(record.scan.as_ref()?.name() + &label_in_brackets(&record.environment, label))
     };
     for name in sides.iter().copied().flatten().filter_map(|own| name_of(own.1)).unique() {
         let [(old_files, base), (new_files, new)]: [(Vec<_>, Vec<_>); 2] = sides.map(|side| {
@@ -34,7 +34,7 @@ pub fn compare(sides: [&[File]; 2], label: Option<&str>, survey: &mut Survey) {
         });
         let (sides, files) = ([&*base, &*new], [old_files, new_files]);
         match (base.is_empty(), new.is_empty()) {
-            (true, _) => survey.notes.push(format!("only NEW has a {name}")),
+            (true, _) => survey.note(format!("only NEW has a {name}")),
             (_, true) => survey.gaps.push(format!("only BASE has a {name}")),
             _ => Rail { name: &name, sides, files, shared: Shared::new(sides) }.compare(survey),
         }
@@ -47,26 +47,22 @@ fn pairs<'a>(side: &[&'a Scan], list: fn(&Scan) -> &[Ends]) -> BTreeSet<[&'a str
     all.map(|Ends { from, to }| [&**from.min(to), &**from.max(to)]).collect()
 }
 
-fn listing<'a>(pairs: impl IntoIterator<Item = &'a [&'a str; 2]>) -> Option<String> {
-    let names = pairs.into_iter().map(|[a, b]| format!("{a} and {b}")).collect_vec();
-    (!names.is_empty()).then(|| some_of(&names))
-}
-
 impl Rail<'_> {
     fn compare(&self, survey: &mut Survey) {
         let mut tables = self.bandwidths(survey);
         fabrics::compare(self.sides, survey);
-        for (verdict, note) in self.broken_pairs().into_iter().chain(self.late_hosts()) {
-            tables
-                .iter_mut()
-                .take(1)
-                .for_each(|own| own.least_verdict = own.least_verdict.max(verdict));
+        let faults =
+            self.broken_pairs().into_iter().chain([(Verdict::Regression, self.late_hosts())]);
+        for (verdict, note) in faults.filter_map(|(verdict, note)| Some((verdict, note?))) {
+            if let Some(first) = tables.first_mut() {
+                first.least_verdict = first.least_verdict.max(verdict);
+            }
             survey.object(verdict, note);
         }
-        survey.pairings.extend(tables);
+        survey.tables.extend(tables);
     }
 
-    fn broken_pairs(&self) -> Vec<(Verdict, String)> {
+    fn broken_pairs(&self) -> [(Verdict, Option<String>); 3] {
         let [dead_before, dead] = self.sides.map(|side| pairs(side, |scan| &scan.dead_links));
         let [wrong_before, wrong] = self.sides.map(|side| pairs(side, |scan| &scan.corrupt_links));
         let (before, after) = (&dead_before | &wrong_before, &dead | &wrong);
@@ -74,28 +70,20 @@ impl Rail<'_> {
             self.shared.has_measured(0, a, b) || self.shared.has_measured(0, b, a)
         });
         let broken = "pairs are dead or corrupt data in NEW";
-        let found = [
-            (Verdict::Regression, format!("{broken}, and worked in BASE"), listing(worked)),
-            (
-                Verdict::Doubtful,
-                format!("{broken}, and BASE did not measure them"),
-                listing(untried),
-            ),
-            (
-                Verdict::Doubtful,
-                "data arrived wrong in both BASE and NEW".into(),
-                listing(wrong.intersection(&before)),
-            ),
-        ];
-        found
-            .into_iter()
-            .filter_map(|(verdict, words, list)| Some((verdict, format!("{words}: {}", list?))))
-            .collect()
+        let still_wrong = wrong.intersection(&before).collect();
+        [
+            (Verdict::Regression, format!("{broken}, and worked in BASE:"), worked),
+            (Verdict::Doubtful, format!("{broken}, and BASE did not measure them:"), untried),
+            (Verdict::Doubtful, "data arrived wrong in both BASE and NEW:".into(), still_wrong),
+        ]
+        .map(|(verdict, words, pairs)| {
+            (verdict, listing(&words, pairs.iter().map(|own| own.join(" and "))))
+        })
     }
 
     /// Latency varies too much for the threshold, so it is held to the rule that makes a suspect
     /// within one scan.
-    fn late_hosts(&self) -> Option<(Verdict, String)> {
+    fn late_hosts(&self) -> Option<String> {
         let times = self.shared.figures(&[], Unit::Microseconds);
         let [before, after] = times.map(|side| side.into_iter().flatten().into_group_map());
         let later = after.iter().sorted_by_key(|(what, _)| *what).filter_map(|(what, times)| {
@@ -103,12 +91,10 @@ impl Rail<'_> {
             (then < LATENCY_SHARE * now)
                 .then(|| format!("{what} ({} to {} us)", figure(then), figure(now)))
         });
-        let later = Some(later.collect_vec()).filter(|later| !later.is_empty())?;
-        Some((Verdict::Regression, format!("latency is far higher in NEW: {}", some_of(&later))))
+        listing("latency is far higher in NEW:", later)
     }
 
-    /// Hosts that only some scans have get a table of their own, as sizes do.
-    fn bandwidths(&self, survey: &mut Survey) -> Vec<Pairing> {
+    fn bandwidths(&self, survey: &mut Survey) -> Vec<Launches> {
         let (name, scans) = (self.name, || self.sides.iter().copied().flatten());
         // A size that follows the link reaches its rate, as the usual one does.
         let asked = |scan: &&Scan| if scan.size_follows_link { USUAL_SCAN_SIZE } else { scan.size };
@@ -118,17 +104,14 @@ impl Rail<'_> {
             survey.gaps.push(of_sizes);
             return Vec::new();
         } else if sizes.len() > 1 {
-            survey.notes.push(of_sizes + "; give them one size with -m to rule that out");
+            survey.note(of_sizes + "; give them one size with -m to rule that out");
         }
         let suspects = scans().flat_map(|scan| &scan.suspect_links);
         let suspects = suspects.map(|ends| (&*ends.from, &*ends.to)).sorted().dedup().collect_vec();
         let figures = self.shared.figures(&suspects, RATE);
-        let having = |label: &String| {
-            figures
-                .each_ref()
-                .map(|side| side.iter().positions(|own| own.contains_key(label)).collect_vec())
+        let is_shared = |label: &String| {
+            figures.iter().all(|side| side.iter().any(|own| own.contains_key(label)))
         };
-        let is_shared = |label: &String| having(label).iter().all(|side| !side.is_empty());
         let hosts = scans()
             .flat_map(|scan| &scan.hosts)
             .sorted_by_key(|own| (own.len(), *own))
@@ -138,25 +121,16 @@ impl Rail<'_> {
         self.left_out(left.map(|host| &***host).collect(), survey);
 
         let of_links = suspects.iter().map(|(from, to)| format!("{from} to {to}"));
-        let all = hosts.iter().flat_map(|host| labels(host)).chain(of_links).filter(is_shared);
-        let parts =
-            all.into_group_map_by(having).into_iter().sorted_by_key(|([base, new], labels)| {
-                (std::cmp::Reverse(base.len() + new.len()), labels[0].clone())
-            });
-        let pairing = |(index, (scans, labels)): (usize, ([Vec<usize>; 2], Vec<String>))| {
-            let column = |side: usize, scan: usize| Column {
-                name: self.files[side][scan].into(),
-                figures: labels.iter().map(|label| figures[side][scan][label]).collect(),
-                rounding: 0.0,
-            };
-            let columns =
-                [0, 1].map(|side| scans[side].iter().map(|&scan| column(side, scan)).collect());
-            let ends =
-                labels.iter().filter_map(|label| label.split(' ').next()).unique().collect_vec();
-            let name = if index == 0 { name.into() } else { format!("{name}, {}", some_of(&ends)) };
-            Pairing::new(name, RATE, labels.into_iter().map(Place::Label).collect(), columns)
+        let all = hosts.iter().flat_map(|host| labels(host)).chain(of_links).collect_vec();
+        let column = |(file, own): (&&str, &Figures)| Column {
+            name: (*file).into(),
+            figures: all.iter().map(|label| own.get(label).copied()).collect(),
+            rounding: 0.0,
         };
-        parts.enumerate().map(pairing).collect()
+        let columns =
+            [0, 1].map(|side| self.files[side].iter().zip(&figures[side]).map(column).collect());
+        let places = all.into_iter().map(Place::Label).collect_vec();
+        Launches::tables(name, RATE, &places, &columns, survey.threshold)
     }
 
     /// What a host gets with other peers proves nothing about it, but a fall is not passed over.
@@ -186,7 +160,7 @@ impl Rail<'_> {
         {
             let note = format!("{name}: {words} {}", some_of(&hosts));
             match verdict {
-                Verdict::Unchanged => survey.notes.push(note),
+                Verdict::Unchanged => survey.note(note),
                 _ => survey.object(verdict, note),
             }
         }

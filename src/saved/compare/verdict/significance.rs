@@ -3,11 +3,11 @@
 //! Real launches fall into modes and have spikes at single sizes, so a band's own noise proves
 //! something only by relabelling. docs/performance.md has the rates that the constants give.
 
-use super::bands::Band;
-use super::launches::Launches;
+use super::bands::{Band, low_median};
+use super::launches::{Direction, Launches};
+use super::table::Method;
 use itertools::Itertools;
 use record::statistics::student;
-use serde::Serialize;
 use std::f64::consts::LN_2;
 
 /// The chances of a false alarm in each direction, by relabelling and by normal noise.
@@ -32,29 +32,10 @@ const ERRORS_TO_BE_SEEN: f64 = 3.0;
 /// A dip of this many thresholds over three sizes must be ruled out for a table to be unchanged.
 pub const DIP: f64 = 4.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Method {
-    Permutation,
-    /// Too few launches to relabel.
-    StudentT,
-    /// One launch a side.
-    Threshold,
-}
-
-#[derive(Clone, Copy)]
-pub struct Direction {
-    /// 1 for a loss, and -1 for a gain.
-    pub sign: f64,
-    pub least: f64,
-}
-
-impl Direction {
-    /// In standard errors, and 0 for a change that is too small to count.
-    fn evidence(self, band: &Band, (loss, error): (f64, f64)) -> f64 {
-        let change = self.sign * loss;
-        if change >= self.least { (change - band.rounding).max(0.0) / error } else { 0.0 }
-    }
+/// In standard errors, and 0 for a change that is too small to count.
+fn evidence(way: Direction, band: &Band, (loss, error): (f64, f64)) -> f64 {
+    let change = way.sign * loss;
+    if change >= way.least { (change - band.rounding).max(0.0) / error } else { 0.0 }
 }
 
 /// Of one table.
@@ -87,7 +68,7 @@ impl<'a> Tests<'a> {
 
     pub fn moved(&self, way: Direction) -> Vec<&'a Band> {
         let by_own =
-            |band: &Band| way.evidence(band, (band.loss(), band.error_at(band.variance())));
+            |band: &Band| evidence(way, band, (band.loss(), band.error_at(band.variance())));
         let mut bands = self.bands.iter().filter(|band| by_own(band) > 0.0).collect_vec();
         if bands.is_empty() {
             return bands;
@@ -98,21 +79,21 @@ impl<'a> Tests<'a> {
             self.whole().strays(way.sign, FAR, self.normal_risk()).len() == self.launches.new.len();
         bands.retain(|band| {
             let is_whole = self.is_whole(band);
-            let beyond_noise = way.evidence(band, (band.loss(), self.error(band))) > pooled
+            let beyond_noise = evidence(way, band, (band.loss(), self.error(band))) > pooled
                 || is_whole && all_stray;
             by_own(band) > relabelled
                 || beyond_noise && way.sign * band.loss() >= self.least_provable(band)
-                || (is_whole || self.launches.are_scans) && band.gap(way.sign) > sure
+                || (is_whole || self.launches.are_scans()) && band.gap(way.sign) > sure
         });
         bands
     }
 
     /// Whether the band shows a loss that more launches might prove.
     pub fn shows_loss(&self, band: &Band) -> bool {
-        let threshold = self.launches.threshold.loss;
+        let threshold = self.launches.loss.least;
         let noise = match self.method() {
             _ if self.is_whole(band) => 0.0,
-            Method::Threshold if self.launches.are_scans => 0.0,
+            Method::Threshold if self.launches.are_scans() => 0.0,
             Method::Threshold => DIP * threshold / (band.sizes.len() as f64).sqrt(),
             _ => ERRORS_TO_BE_SEEN * self.error(band),
         };
@@ -122,7 +103,7 @@ impl<'a> Tests<'a> {
 
     /// The new launches that are far worse than all others, and whether that proves a fault.
     pub fn strays(&self) -> (Vec<usize>, bool) {
-        let (launches, threshold) = (self.launches, self.launches.threshold.loss);
+        let (launches, threshold) = (self.launches, self.launches.loss.least);
         let far = self.whole().strays(1.0, FAR.max(threshold), self.normal_risk());
         if !far.is_empty() && launches.count() - far.len() >= WITNESSES {
             return (far, true);
@@ -136,7 +117,7 @@ impl<'a> Tests<'a> {
         (wide.flat_map(of_band).sorted().dedup().collect(), false)
     }
 
-    fn whole(&self) -> &Band {
+    pub fn whole(&self) -> &Band {
         &self.bands[self.bands.len() - 1]
     }
 
@@ -167,13 +148,10 @@ impl<'a> Tests<'a> {
 
     /// Between all old launches and all new ones.
     fn sure_gap(&self) -> f64 {
-        if !self.launches.are_scans {
+        if !self.launches.are_scans() {
             return SURE_IN_A_TABLE;
         }
-        // Of two figures, one may be the loss.
-        let low_median = |all: &[f64]| {
-            *all.iter().sorted_by(|a, b| a.total_cmp(b)).nth((all.len() - 1) / 2).expect("a row")
-        };
+        // The lower median, since one of two figures may be the loss.
         let losses = self.bands[..self.launches.sizes()].iter().map(Band::loss).collect_vec();
         let usual = low_median(&losses);
         let deviation = low_median(&losses.iter().map(|loss| (loss - usual).abs()).collect_vec());
@@ -200,7 +178,7 @@ impl<'a> Tests<'a> {
         }
         let launches = self.launches;
         let largest = |new: &[usize]| {
-            let all = self.bands.iter().map(|band| way.evidence(band, band.relabelled(new)));
+            let all = self.bands.iter().map(|band| evidence(way, band, band.relabelled(new)));
             all.fold(0.0, f64::max)
         };
         let mut statistics = if self.labellings() <= MOST_RELABELLINGS as f64 {

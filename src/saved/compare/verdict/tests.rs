@@ -1,11 +1,9 @@
 //! The comparison as a classifier, on seeded launches of 23 sizes.
 
-use super::change::{Verdict, judge};
-use super::launches::{Launches, Threshold};
-use super::significance::Method;
+use super::change::judge;
+use super::launches::{Direction, Launches, Place};
+use super::{Method, Verdict};
 use crate::experiments::{self, figure};
-use crate::import;
-use crate::repeats::{self, Span};
 use fastrand::Rng;
 use helpers::synthetic::normal;
 use itertools::{Itertools, iproduct};
@@ -37,13 +35,17 @@ fn noises(size: f64) -> [Noise; 3] {
 }
 
 fn of_sides(base: Vec<Vec<f64>>, new: Vec<Vec<f64>>) -> Launches {
-    let rounding = vec![0.0; base[0].len()];
     Launches {
+        name: String::new(),
+        unit: record::Unit::Microseconds,
+        places: vec![Place::Size(0); base[0].len()],
+        new_names: (0..new.len()).map(|own| own.to_string()).collect(),
+        rounding: vec![0.0; base[0].len()],
         base,
         new,
-        rounding,
-        threshold: Threshold { loss: 0.05, gain: 0.05 },
-        are_scans: false,
+        loss: Direction { sign: 1.0, least: 0.05 },
+        gain: Direction { sign: -1.0, least: 0.05 },
+        least_verdict: Verdict::Unchanged,
     }
 }
 
@@ -151,10 +153,11 @@ fn noise_is_no_change_and_calm_is_unchanged() {
 fn of_factors(base: &[f64], new: &[f64]) -> (Verdict, Vec<usize>) {
     let [base, new] = [base, new].map(|side| side.iter().map(|own| vec![own.ln(); 5]).collect());
     let found = judge(&[of_sides(base, new)]).remove(0);
-    for size in found.sizes.iter().filter(|size| CHANGED.contains(&size.verdict)) {
-        assert!(size.shift.loss.abs() > size.shift.margin.unwrap_or(0.0));
+    for row in found.rows.iter().filter(|row| CHANGED.contains(&row.verdict)) {
+        let (low, high) = row.change.interval().unwrap_or((row.change.change, row.change.change));
+        assert!(low > 0.0 || high < 0.0);
     }
-    (found.verdict, found.strays)
+    (found.verdict, found.far_launches.iter().map(|own| own.parse().unwrap()).collect())
 }
 
 #[test]
@@ -215,15 +218,7 @@ fn benchmark_every_count() {
 
 /// Of each experiment in a directory with launches enough: their logarithms, and their rounding.
 fn real_launches(directory: &std::path::Path) -> Vec<(Vec<Vec<f64>>, Vec<f64>)> {
-    let mut results = Vec::new();
-    let mut take = |saved| {
-        results.push(saved);
-        Ok(())
-    };
-    if import::each(directory, Default::default(), &mut take).is_err() {
-        return Vec::new();
-    }
-    repeats::remove(&mut results, Span::OneOccasion);
+    let results = crate::reading::load(&[directory.into()], Default::default()).unwrap_or_default();
     let launches = experiments::launches(results.iter().map(|own| &own.record));
     let of_experiment = |experiment: experiments::Experiment| {
         let first = experiment.launches[0].run;

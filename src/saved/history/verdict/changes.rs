@@ -60,12 +60,16 @@ pub struct Change {
     pub columns: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub struct Found {
+    /// By date.
     pub changes: Vec<Change>,
-    pub loss: Option<String>,
-    pub unproved_losses: Vec<String>,
-    pub unsteadiness: Option<String>,
+    /// What makes the verdict a failure, and what makes it doubtful.
+    pub faults: Vec<String>,
+    pub doubts: Vec<String>,
+    /// The series with too much noise to rule out a change.
+    #[serde(skip)]
+    pub unsteady: Vec<String>,
 }
 
 /// The columns that moved one way, and their mean logarithm of the factor.
@@ -81,15 +85,14 @@ struct Analysis<'a> {
 }
 
 /// `others` is the number of series that are judged.
-pub fn of(series: &mut Series, threshold: f64, others: usize) -> Found {
-    let analysis =
-        Analysis { series, signals: Signal::all(series, others), threshold: threshold.ln_1p() };
+pub fn judge(series: &mut Series, threshold: f64, others: usize, found: &mut Found) {
+    let threshold = series.threshold(threshold).ln_1p();
+    let analysis = Analysis { series, signals: Signal::all(series, others), threshold };
     let transitions = steps::transitions(&analysis.signals);
     let spans = spans(&transitions, series.nights.len());
     let levels = |index: usize, signal: &Signal| {
         signal.fit(spans[index].clone(), transitions[index]).map(|fit| (fit.before, fit.after))
     };
-    let mut found = Found::default();
     for (index, sign) in (0..transitions.len()).cartesian_product([1.0, -1.0]) {
         let shift = analysis.shift(sign, |signal| levels(index, signal));
         found.changes.extend(shift.map(|shift| analysis.change(transitions[index], shift)));
@@ -107,20 +110,19 @@ pub fn of(series: &mut Series, threshold: f64, others: usize) -> Found {
         Some((index, analysis.shift(1.0, now)?))
     };
     let worst = standards.filter_map(from_standard).max_by(|a, b| a.1.loss.total_cmp(&b.1.loss));
-    let percent = worst.as_ref().map(|(_, shift)| analysis.percent(shift));
-    found.loss = worst.map(|(index, shift)| {
-        let until = series.nights[transitions[index].first].date;
-        format!("{} than before {until}", analysis.in_words(&shift))
-    });
-    let present = transitions.last().map_or(0, |own| own.last)..series.nights.len();
-    found.unsteadiness = analysis.unsteadiness();
-    let in_noise =
-        found.unsteadiness.as_ref().and_then(|_| analysis.loss_in_noise(present.clone()));
-    let unproved =
-        [analysis.bad_last_night(transitions.last()).or(in_noise), analysis.bad_nights(present)];
-    found.unproved_losses = unproved.into_iter().flatten().collect();
-    series.percent_from_best = percent;
-    found
+    found.faults.extend(worst.as_ref().map(|(index, shift)| {
+        let until = series.nights[transitions[*index].first].date;
+        format!("{} than before {until}", analysis.in_words(shift))
+    }));
+    if !series.is_of_scan_latency() {
+        let present = transitions.last().map_or(0, |own| own.last)..series.nights.len();
+        let unsteady = analysis.unsteadiness();
+        let in_noise = unsteady.as_ref().and_then(|_| analysis.loss_in_noise(present.clone()));
+        found.unsteady.extend(unsteady);
+        found.doubts.extend(analysis.bad_last_night(transitions.last()).or(in_noise));
+        found.doubts.extend(analysis.bad_nights(present));
+    }
+    series.percent_from_best = worst.map(|(_, shift)| analysis.percent(&shift));
 }
 
 /// For each transition, the nights that have no other.
@@ -205,9 +207,9 @@ impl Analysis<'_> {
     }
 
     fn unsteadiness(&self) -> Option<String> {
-        let noise = self.whole()?.noise;
+        let (title, noise) = (self.series.title(), self.whole()?.noise);
         (noise > MOST_NOISE * self.threshold)
-            .then(|| format!("{} from date to date", percent(noise.exp_m1())))
+            .then(|| format!("{title} ({} from date to date)", percent(noise.exp_m1())))
     }
 
     fn loss_in_noise(&self, present: Range<usize>) -> Option<String> {

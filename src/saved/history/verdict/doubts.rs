@@ -2,10 +2,11 @@
 
 use super::levels::Signal;
 use super::series::{FEWEST_NIGHTS, Series, WITHOUT_SWITCHES};
+use crate::losses::listing;
 use itertools::Itertools;
 use jiff::civil::Date;
 use record::statistics::{mean, median};
-use record::units::{counted, some_of};
+use record::units::counted;
 
 /// Between the best and the worst launch of a date, on each of so many dates.
 const MOST_DISAGREEMENT: f64 = 1.4;
@@ -15,11 +16,6 @@ const SEEN_IN_A_PART: f64 = 4.0;
 const SET_APART: &str = "set them apart with --group-by hosts, path or a label";
 /// A series may pause for so many of its usual gaps, if it has done so before.
 const LONGEST_PAUSE: i32 = 4;
-
-pub fn listing(words: &str, names: &[String]) -> Option<String> {
-    (!names.is_empty())
-        .then(|| format!("{words} {}", some_of(&names.iter().unique().collect_vec())))
-}
 
 fn titles(series: &[Series], holds: impl Fn(&Series) -> bool) -> Vec<String> {
     series.iter().filter(|own| holds(own)).map(Series::title).collect()
@@ -41,19 +37,19 @@ pub fn grave(series: &[Series], latest: Date, threshold: f64) -> Vec<String> {
     let stopped = titles(series, |own| {
         own.is_judged() && has_stopped(own, latest) && !goes_on_with_switches(own)
     });
-    let lost = series.iter().filter(|own| own.is_judged()).filter_map(lost_columns).collect_vec();
+    let lost = series.iter().filter(|own| own.is_judged()).filter_map(lost_columns);
     let sentences = [
         listing(
             "the last date is worse than the earlier ones, which are too few to prove a loss, in",
-            &current(&|own| !own.is_judged() && ends_worse(own, threshold)),
+            current(&|own| !own.is_judged() && ends_worse(own, threshold)),
         ),
         listing(
             "the launches of the last date differ far more than they used to in",
-            &current(&has_come_apart),
+            current(&has_come_apart),
         )
         .map(|words| format!("{words}; {SET_APART}")),
-        listing("the results have stopped for", &stopped),
-        listing("figures are missing or zero in", &lost),
+        listing("the results have stopped for", stopped),
+        listing("figures are missing or zero in", lost),
     ];
     sentences.into_iter().flatten().collect()
 }
@@ -67,9 +63,9 @@ pub fn blind_spots(series: &[Series], latest: Date) -> Vec<String> {
     let sentences = [
         listing(
             &format!("a level needs {}, and there are fewer of", counted(FEWEST_NIGHTS, "date")),
-            &short,
+            short,
         ),
-        listing("the launches of each date differ widely in", &titles(series, has_unlike_launches))
+        listing("the launches of each date differ widely in", titles(series, has_unlike_launches))
             .map(|words| format!("{words}; {SET_APART}")),
     ];
     sentences.into_iter().flatten().collect()

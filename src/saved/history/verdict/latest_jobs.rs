@@ -1,7 +1,8 @@
 //! A job that hangs, corrupts data or finds a dead link leaves no low figure.
 
-use super::doubts::listing;
+use super::changes::Found;
 use crate::experiments::Work;
+use crate::losses::listing;
 use itertools::Itertools;
 use jiff::civil::Date;
 use record::units::some_of;
@@ -15,13 +16,7 @@ fn kind(record: &Record) -> Option<String> {
     record.scan.as_ref().map(|scan| scan.name()).or_else(command).or_else(tables)
 }
 
-pub fn judge(
-    results: &[Saved],
-    since: Option<Date>,
-    latest: Date,
-    faults: &mut Vec<String>,
-    doubts: &mut Vec<String>,
-) {
+pub fn judge(results: &[Saved], since: Option<Date>, latest: Date, found: &mut Found) {
     let dated = results
         .iter()
         .filter_map(|saved| Some((saved.dating_of(&saved.record.environment)?.day(), saved)));
@@ -54,11 +49,11 @@ pub fn judge(
         }
     }
     let all = dated.iter().map(|(_, (date, saved))| (*date, *saved, Work::of(&saved.record)));
-    faults.extend(lasting_failures(&all.collect_vec()));
-    faults.extend(listing("data arrived wrong in the latest results:", &wrong));
-    faults.extend(listing("the latest scan has failed:", &bad_parts));
-    doubts.extend(listing("the latest verdict is a failure in", &failed));
-    doubts.extend(listing("a job failed or ended early on the last date:", &ended));
+    found.faults.extend(lasting_failures(&all.collect_vec()));
+    found.faults.extend(listing("data arrived wrong in the latest results:", wrong));
+    found.faults.extend(listing("the latest scan has failed:", bad_parts));
+    found.doubts.extend(listing("the latest verdict is a failure in", failed));
+    found.doubts.extend(listing("a job failed or ended early on the last date:", ended));
 }
 
 /// What used to come to its end, and has only failed since. As with a level, two dates prove it.

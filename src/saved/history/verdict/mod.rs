@@ -10,10 +10,11 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
-pub use changes::Change;
+pub use changes::{Change, Found};
 pub use series::{FEWEST_NIGHTS, Night, Series};
 
 use crate::experiments;
+use crate::losses::listing;
 use itertools::Itertools;
 use jiff::civil::Date;
 use record::failure::{Result, Status};
@@ -37,11 +38,8 @@ pub struct History<'a> {
     pub threshold: f64,
     /// How many results were dated in each way.
     pub dated_by: BTreeMap<DatedBy, usize>,
-    /// By date.
-    pub changes: Vec<Change>,
-    /// What makes the verdict a failure, and what makes it doubtful.
-    pub faults: Vec<String>,
-    pub doubts: Vec<String>,
+    #[serde(flatten)]
+    pub found: Found,
     /// How many of the first doubts are a seen loss, or something untested or unfinished. The rest
     /// say only that a loss could go unseen.
     #[serde(skip)]
@@ -58,46 +56,28 @@ impl<'a> History<'a> {
         else {
             return Err(refusal(results, options.since));
         };
-        let (mut changes, mut faults, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+        let Options { threshold, since, .. } = options;
+        let mut found = Found::default();
         let count = series.iter().filter(|own| own.is_judged()).count();
-        let mut unsteady = Vec::new();
         for own in series.iter_mut().filter(|own| own.is_judged()) {
-            let found = changes::of(own, own.threshold(options.threshold), count);
-            changes.extend(found.changes);
-            faults.extend(found.loss);
-            if !own.is_of_scan_latency() {
-                doubts.extend(found.unproved_losses);
-                unsteady
-                    .extend(found.unsteadiness.map(|words| format!("{} ({words})", own.title())));
-            }
+            changes::judge(own, threshold, count, &mut found);
         }
-        changes.sort_by_key(|change| change.first);
-        doubts.extend(doubts::grave(&series, latest, options.threshold));
-        doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
+        found.changes.sort_by_key(|change| change.first);
+        found.doubts.extend(doubts::grave(&series, latest, threshold));
+        found.doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
             format!("the files of {date} hold no result, and the last that do are of {latest}")
         }));
-        latest_jobs::judge(results, options.since, latest, &mut faults, &mut doubts);
-        let grave_doubts = doubts.len();
-        doubts.extend(doubts::listing(
-            "the figures are too unsteady to rule out a change in",
-            &unsteady,
-        ));
-        doubts.extend(doubts::blind_spots(&series, latest));
-        let verdict = match (faults.is_empty(), doubts.is_empty()) {
+        latest_jobs::judge(results, since, latest, &mut found);
+        let grave_doubts = found.doubts.len();
+        let words = "the figures are too unsteady to rule out a change in";
+        found.doubts.extend(listing(words, found.unsteady.drain(..)));
+        found.doubts.extend(doubts::blind_spots(&series, latest));
+        let verdict = match (found.faults.is_empty(), found.doubts.is_empty()) {
             (false, _) => Verdict::Fail,
             (_, false) => Verdict::Doubtful,
             _ => Verdict::Pass,
         };
-        Ok(Self {
-            verdict,
-            threshold: options.threshold,
-            dated_by,
-            changes,
-            faults,
-            doubts,
-            grave_doubts,
-            series,
-        })
+        Ok(Self { verdict, threshold, dated_by, found, grave_doubts, series })
     }
 
     pub fn status(&self, strict: bool) -> Status {
@@ -114,9 +94,8 @@ impl<'a> History<'a> {
     }
 
     pub fn changes_of(&self, series: &Series) -> impl Iterator<Item = &Change> {
-        self.changes
-            .iter()
-            .filter(move |own| own.benchmark == series.benchmark && own.host == series.host)
+        let changes = self.found.changes.iter();
+        changes.filter(move |own| own.benchmark == series.benchmark && own.host == series.host)
     }
 }
 

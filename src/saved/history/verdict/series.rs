@@ -1,10 +1,10 @@
 //! The figures of one experiment or one host, date by date.
 
 use crate::compare::verdict::host_figures;
-use crate::experiments::{self, Launch, figure, label_of, rounding};
+use crate::experiments::{self, Launch, figure, label_in_brackets, rounding};
+use crate::losses::median_if_any;
 use itertools::Itertools;
 use jiff::civil::Date;
-use record::statistics::median;
 use record::{
     DatedBy, Dating, Environment, Saved, Scan, TopologySource, USUAL_SCAN_SIZE, Unit, units,
 };
@@ -125,20 +125,17 @@ pub fn of<'a>(
         else {
             continue;
         };
-        let name = scan_name(scan)
-            + &label.map_or(String::new(), |label| format!(" ({})", label_of(job, label)));
+        let name = scan_name(scan) + &label_in_brackets(job, label);
         let mut add = |name: String, host: Option<&'a str>, unit, figures| {
             of_scans.entry((name, host)).or_insert((unit, Vec::new())).1.push((date, job, figures))
         };
         let rates = host_figures(scan, Unit::MegabytesPerSecond);
         let sent = rates.iter().filter_map(|own| own.1[0]).collect_vec();
-        if let Some(share) = scan.bisection_share.filter(|&share| share > 0.0 && !sent.is_empty()) {
-            add(
-                format!("{name} {}", bisection_name(scan, any_follows_switches)),
-                None,
-                Unit::MegabytesPerSecond,
-                vec![Some(share * median(&sent))],
-            );
+        if let Some((share, usual)) =
+            scan.bisection_share.filter(|&own| own > 0.0).zip(median_if_any(&sent))
+        {
+            let name = format!("{name} {}", bisection_name(scan, any_follows_switches));
+            add(name, None, Unit::MegabytesPerSecond, vec![Some(share * usual)]);
         }
         for (host, figures) in rates {
             add(name.clone(), Some(host), Unit::MegabytesPerSecond, figures.into());
@@ -197,18 +194,12 @@ fn from_readings(benchmark: String, unit: Unit, readings: Vec<Reading<'_>>) -> S
     let by_date =
         readings.into_iter().into_group_map_by(|own| own.0).into_iter().sorted_by_key(|own| own.0);
     let nights = by_date.map(|(date, readings)| {
-        let of_column = |column: usize| {
-            let figures = readings.iter().filter_map(|own| own.2[column]).collect_vec();
-            (!figures.is_empty()).then(|| median(&figures))
-        };
-        let figures = (0..readings[0].2.len()).map(of_column).collect();
-        let ratio = |column: usize| {
-            let (low, high) =
-                readings.iter().filter_map(|own| own.2[column]).minmax().into_option()?;
-            Some(high / low)
-        };
-        let ratios = (0..readings[0].2.len()).filter_map(ratio).collect_vec();
-        let disagreement = if ratios.is_empty() { 1.0 } else { median(&ratios) };
+        let column = |column: usize| readings.iter().filter_map(|own| own.2[column]).collect_vec();
+        let columns = (0..readings[0].2.len()).map(column).collect_vec();
+        let figures = columns.iter().map(|own| median_if_any(own)).collect();
+        let ranges = columns.iter().filter_map(|own| own.iter().minmax().into_option());
+        let ratios = ranges.map(|(low, high)| high / low).collect_vec();
+        let disagreement = median_if_any(&ratios).unwrap_or(1.0);
         Night { date, figures, disagreement, jobs: readings.iter().map(|own| own.1).collect() }
     });
     Series {

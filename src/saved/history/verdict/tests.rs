@@ -57,46 +57,51 @@ fn nights(
 
 const SHAPES: [(usize, f64); 3] = [(1, 1.0), (23, 0.5), (23, 0.0)];
 
+/// Series that lose this much from a night on, each with that night.
+fn stepped(
+    trials: usize,
+    (sizes, common): (usize, f64),
+    loss: f64,
+) -> impl Iterator<Item = (usize, Vec<Saved>)> {
+    let mut rng = Rng::with_seed(if loss > 0.0 { 5 } else { 6 });
+    (0..trials).map(move |_| {
+        let first = if loss > 0.0 { rng.usize(10..50) } else { 0 };
+        let factor = |night, _| if night < first { 1.0 } else { 1.0 - loss };
+        (first, nights(&mut rng, sizes, common, factor))
+    })
+}
+
+fn share(
+    trials: impl Iterator<Item = (usize, Vec<Saved>)>,
+    holds: impl Fn(usize, History) -> bool,
+) -> f64 {
+    let outcomes = trials.map(|(first, own)| holds(first, History::new(&own, OPTIONS).unwrap()));
+    record::statistics::mean(&outcomes.map(f64::from).collect_vec())
+}
+
 /// The share of series in which a step is reported, as a step and within so many measured nights.
-fn found_steps(trials: usize, (sizes, common): (usize, f64), loss: f64, within: usize) -> f64 {
-    let mut rng = Rng::with_seed(5);
-    let trial = |_: &usize| {
-        let first = rng.usize(10..50);
-        let results = nights(
-            &mut rng,
-            sizes,
-            common,
-            |night, _| if night < first { 1.0 } else { 1.0 - loss },
-        );
-        let history = History::new(&results, OPTIONS).unwrap();
+fn found_steps(trials: usize, shape: (usize, f64), loss: f64, within: usize) -> f64 {
+    share(stepped(trials, shape, loss), |first, history| {
         let place = |date| history.series[0].nights.partition_point(|night| night.date < date);
         let is_near = |change: &Change| {
             change.kind == Kind::Step && place(change.first).abs_diff(place(date(first))) <= within
         };
-        history.changes.iter().any(is_near) && history.verdict == Verdict::Fail
-    };
-    (0..trials).filter(trial).count() as f64 / trials as f64
+        history.found.changes.iter().any(is_near) && history.verdict == Verdict::Fail
+    })
 }
 
-fn false_alarms(trials: usize, (sizes, common): (usize, f64)) -> f64 {
-    let mut rng = Rng::with_seed(6);
-    let trial = |_: &usize| {
-        let results = nights(&mut rng, sizes, common, |_, _| 1.0);
-        let history = History::new(&results, OPTIONS).unwrap();
-        !history.changes.is_empty() || history.verdict == Verdict::Fail
-    };
-    (0..trials).filter(trial).count() as f64 / trials as f64
+fn false_alarms(trials: usize, shape: (usize, f64)) -> f64 {
+    share(stepped(trials, shape, 0.0), |_, history| {
+        !history.found.changes.is_empty() || history.verdict == Verdict::Fail
+    })
 }
 
 fn found_drifts(trials: usize, (sizes, common): (usize, f64), loss: f64) -> f64 {
-    let mut rng = Rng::with_seed(7);
-    let trial = |_: &usize| {
-        let results = nights(&mut rng, sizes, common, |night, _| 1.0 - loss * night as f64 / 59.0);
-        let history = History::new(&results, OPTIONS).unwrap();
-        history.changes.iter().map(|change| change.kind).eq([Kind::Drift])
+    let (mut rng, factor) = (Rng::with_seed(7), |night, _| 1.0 - loss * night as f64 / 59.0);
+    share((0..trials).map(|_| (0, nights(&mut rng, sizes, common, factor))), |_, history| {
+        history.found.changes.iter().map(|change| change.kind).eq([Kind::Drift])
             && history.verdict == Verdict::Fail
-    };
-    (0..trials).filter(trial).count() as f64 / trials as f64
+    })
 }
 
 #[test]
@@ -127,6 +132,7 @@ fn a_loss_at_some_sizes_is_named_beside_a_gain_at_others() {
     let results = nights(&mut Rng::with_seed(1), 23, 0.5, factor);
     let history = History::new(&results, OPTIONS).unwrap();
     let found = history
+        .found
         .changes
         .iter()
         .map(|own| (own.worse, &*own.hit, (own.percent / 10.0).round()))
@@ -141,7 +147,7 @@ fn a_loss_fails_until_it_is_mended_or_accepted() {
         let results = nights(&mut Rng::with_seed(2), 3, 0.5, |night, _| levels[night / 20]);
         let history =
             History::new(&results, Options { since: since.map(date), ..OPTIONS }).unwrap();
-        (history.changes.len(), history.verdict == Verdict::Fail)
+        (history.found.changes.len(), history.verdict == Verdict::Fail)
     };
     assert_eq!(
         [judged([1.0, 0.8, 0.8], None), judged([1.0, 0.8, 0.8], Some(20))],
@@ -171,12 +177,8 @@ fn benchmark_steps_and_drifts() {
     }
     let Some(path) = std::env::var_os("SERIES") else { return };
     let mut lines = String::new();
-    for (seed, loss) in [(5, 0.05), (5, 0.12), (6, 0.0)] {
-        let mut rng = Rng::with_seed(seed);
-        for _ in 0..1000 {
-            let first = if loss > 0.0 { rng.usize(10..50) } else { 0 };
-            let results =
-                nights(&mut rng, 1, 1.0, |night, _| if night < first { 1.0 } else { 1.0 - loss });
+    for loss in [0.05, 0.12, 0.0] {
+        for (first, results) in stepped(1000, SHAPES[0], loss) {
             let before =
                 |own: &&Saved| own.record.environment.dating().unwrap().day() < date(first);
             let values = results.iter().map(|own| own.record.runs[0].rows[0].value).join(" ");
