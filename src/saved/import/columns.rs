@@ -158,19 +158,11 @@ fn fill(row: &mut Row, column: Column, cell: &str, figures: &mut Figures) -> Opt
     match column {
         Column::Value(_) => row.value = figures.read(cell)?,
         Column::Figure(set) => set(row, figures.read(cell)?),
-        Column::OsuTail(percent) => {
-            row.percentiles.push(Percentile {
-                percent,
-                osu: Some(figures.read(cell)?),
-                slow_end: None,
-            });
-        }
-        Column::SlowTail(percent) => {
-            row.percentiles.push(Percentile {
-                percent,
-                slow_end: Some(figures.read(cell)?),
-                osu: None,
-            });
+        Column::OsuTail(percent) | Column::SlowTail(percent) => {
+            let figure = Some(figures.read(cell)?);
+            let is_osus = matches!(column, Column::OsuTail(_));
+            let (osu, slow_end) = if is_osus { (figure, None) } else { (None, figure) };
+            row.percentiles.push(Percentile { percent, osu, slow_end });
         }
         Column::Count(set) => set(row, cell.parse().ok()?),
         Column::Validation => {

@@ -7,9 +7,12 @@ use std::sync::LazyLock;
 
 const USUAL_ENDINGS: [&str; 3] = ["log", "out", "json"];
 
+/// A file, with its complaint if it has one.
+type Empty = (PathBuf, Option<String>);
+
 /// Those, and the other empty files. A sound launch leaves an empty stderr, under a name that says
 /// so or beside its result.
-pub fn pick(empty: Vec<PathBuf>, results: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+pub fn pick(empty: Vec<Empty>, results: &[PathBuf]) -> (Vec<Empty>, Vec<Empty>) {
     static OF_STDERR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?i)(^|[^a-z]|std)err(ors?|$|[^a-z])").expect("a constant"));
     // PBS ends a name with the job's number, as in `bw.o123`.
@@ -18,7 +21,7 @@ pub fn pick(empty: Vec<PathBuf>, results: &[PathBuf]) -> (Vec<PathBuf>, Vec<Path
     let usual = USUAL_ENDINGS.map(|own| Some(own.to_owned()));
     let endings: HashSet<_> = results.iter().map(|path| ending(path)).chain(usual).collect();
     let stems: HashSet<_> = results.iter().map(|path| path.with_extension("")).collect();
-    empty.into_iter().partition(|path| {
+    empty.into_iter().partition(|(path, _)| {
         let is_beside_result =
             path.extension().is_some_and(|own| USUAL_ENDINGS.iter().any(|usual| own == *usual))
                 && stems.contains(&path.with_extension(""));

@@ -42,11 +42,11 @@ pub fn failure(line: &str, benchmark: Option<&str>) -> Option<JobFailure> {
 }
 
 /// The words by which a small file without a table shows that its job died before it began.
-pub fn complaint(path: &std::path::Path) -> Option<String> {
+pub fn complaint(text: &str) -> Option<String> {
     static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\berror(:| occurred| while)|\b(cancelled|killed|aborted)\b|command not found|no such file")
             .expect("a constant")
     });
-    let text = record::files::text_of(path.is_file().then_some(path)?, record::units::MIB).ok()?;
-    Some(COMPLAINT.find(&text)?.as_str().trim_end_matches(':').into())
+    let found = COMPLAINT.find(text).filter(|_| text.len() as u64 <= record::units::MIB)?;
+    Some(found.as_str().trim_end_matches(':').into())
 }

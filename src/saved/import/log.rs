@@ -1,9 +1,9 @@
 //! Finds the tables in a log. Whatever might be a lost figure is reported with its line.
 
 use super::columns::{self, Column, Figures};
-use super::complaints::{Complaints, DAMAGED_ROW};
 use super::heading::{self, Title};
 use super::other_tools::OtherTools;
+use super::progress::{DAMAGED_ROW, Progress};
 use super::{last_words, line};
 use itertools::Itertools;
 use record::failure::Result;
@@ -29,6 +29,7 @@ enum Heads {
 
 struct Table {
     heads: Heads,
+    is_fan: bool,
     /// What stood before `# Size`, and so stands before each row.
     prefix: String,
     line: usize,
@@ -41,8 +42,7 @@ struct Table {
 
 #[derive(Default)]
 struct Reader<'a> {
-    name: &'a str,
-    line: usize,
+    progress: Progress<'a>,
     record: Record,
     /// The title in force, and its line while no table has followed it.
     title: Option<Title>,
@@ -54,22 +54,17 @@ struct Reader<'a> {
     passing_over: bool,
     in_rate_grid: bool,
     other_tools: OtherTools,
-    complaints: Complaints,
-    rows: usize,
-    packed: bool,
 }
 
 pub fn read(name: &str, text: &str, packed: bool) -> Result<Option<Record>> {
-    let (record, other_tools) =
-        (Record::new(Environment::default()), OtherTools::new(name, packed));
-    let mut reader = Reader { name, record, other_tools, packed, ..Reader::default() };
-    for (line, ended) in text::lines(text) {
-        reader.line += 1;
+    let (progress, other_tools) = (Progress::new(name, packed), OtherTools::new(name));
+    let record = Record::new(Environment::default());
+    let mut reader = Reader { progress, record, other_tools, ..Reader::default() };
+    for (number, (line, ended)) in (1..).zip(text::lines(text)) {
+        (reader.progress.line, reader.progress.ended) = (number, ended);
         // A progress line ends in a carriage return, with the next row behind it.
-        line::undecorated(line)
-            .split('\r')
-            .for_each(|part| reader.take(text::trimmed(part), ended));
-        if reader.rows + reader.other_tools.rows > MOST_ROWS {
+        line::undecorated(line).split('\r').for_each(|part| reader.take(text::trimmed(part)));
+        if reader.progress.rows > MOST_ROWS {
             fail!("{name} has more than the limit of {MOST_ROWS} rows; split it");
         }
     }
@@ -77,11 +72,11 @@ pub fn read(name: &str, text: &str, packed: bool) -> Result<Option<Record>> {
 }
 
 impl Reader<'_> {
-    fn take(&mut self, line: &str, ended: bool) {
-        if line.is_empty() || self.take_row(line, ended) {
+    fn take(&mut self, line: &str) {
+        if line.is_empty() || self.take_row(line) {
             return;
         }
-        if self.other_tools.take(line, self.line, ended, &mut self.complaints) {
+        if self.other_tools.take(line, &mut self.progress) {
             self.end_table();
             self.passing_over = true;
             return;
@@ -101,10 +96,9 @@ impl Reader<'_> {
         }
         if !self.passing_over && LIKE_A_ROW.is_match(line) {
             if self.table.is_some() {
-                self.complaints.add(self.line, "a row mixed with other text was left out");
+                self.progress.complain("a row mixed with other text was left out");
             } else {
-                self.complaints
-                    .add(self.line, "rows without a `# OSU` and a `# Size` line were left out");
+                self.progress.complain("rows without a `# OSU` and a `# Size` line were left out");
                 self.passing_over = true;
             }
         }
@@ -121,7 +115,8 @@ impl Reader<'_> {
         } else if let Some(datatype) = heading::datatype(comment) {
             // Up to 7.3 this line follows the column line, which then serves every datatype.
             if self.table.as_ref().is_some_and(|table| !table.rows.is_empty()) {
-                self.table = self.end_table().map(|table| Table { line: self.line, ..table });
+                self.table =
+                    self.end_table().map(|table| Table { line: self.progress.line, ..table });
             }
             self.in_rate_grid = false;
             self.title.iter_mut().for_each(|title| title.settings.datatype = Some(datatype));
@@ -149,7 +144,8 @@ impl Reader<'_> {
 
     fn begin_title(&mut self, mut title: Title) {
         self.end_table();
-        self.other_tools.end_table(&mut self.complaints);
+        self.other_tools.end_table(&mut self.progress);
+        self.progress.had_title = true;
         let early = std::mem::take(&mut self.early);
         // Each sender thread of osu_latency_mt prints the heading.
         let repeat =
@@ -161,65 +157,50 @@ impl Reader<'_> {
         title.settings.threads = early.threads.or(title.settings.threads);
         title.settings.forks = early.forks.or(title.settings.forks);
         self.passing_over = title.benchmark.is_none();
-        self.complaints.skipped.extend(self.passing_over.then_some(self.line));
-        self.bare_title = (!self.passing_over).then_some(self.line);
+        self.progress.skipped.extend(self.passing_over.then_some(self.progress.line));
+        self.bare_title = (!self.passing_over).then_some(self.progress.line);
         (self.title, self.in_rate_grid) = (Some(title), false);
     }
 
     fn end_title(&mut self) {
         if let Some(line) = self.bare_title.take() {
-            self.complaints.add_table_without_rows(line);
+            self.progress.add_table_without_rows(line);
         }
     }
 
     fn begin_table(&mut self, prefix: &str, heads: Option<Heads>) {
         self.end_table();
-        let expected = match &self.title {
-            Some(Title { benchmark: Some(benchmark), .. }) => benchmark,
+        let (title, expected) = match &self.title {
+            Some(title @ Title { benchmark: Some(benchmark), .. }) => (title, benchmark),
             Some(_) => return,
             None => return self.pass_over("a table without a `# OSU` title was left out"),
         };
-        let fits = |heads: &Heads| match heads {
-            Heads::Columns(columns) => {
-                columns::unit(columns) == Some(expected.unit) || self.is_fan(heads)
-            }
-            Heads::Grid { .. } => true,
-        };
-        let Some(heads) = heads.filter(fits) else {
+        let unit = heads.as_ref().and_then(|heads| match heads {
+            Heads::Columns(columns) => columns::unit(columns),
+            Heads::Grid { .. } => Some(expected.unit),
+        });
+        // The title has had no table yet, or only fan tables.
+        let is_first = self.bare_title.is_some()
+            || self.record.runs.last().is_some_and(|run| run.benchmark == EITHER_FAN);
+        let is_bw = expected.name == "bw" && title.program.contains(" 7.");
+        let is_fan = is_bw && is_first && unit == Some(Unit::Microseconds);
+        let Some(heads) = heads.filter(|_| is_fan || unit == Some(expected.unit)) else {
             return self
                 .pass_over("a table whose columns are unknown or not its title's was left out");
         };
-        let (prefix, line, figures) =
-            (text::trimmed(prefix).to_owned(), self.line, Figures::default());
-        self.table =
-            Some(Table { heads, prefix, line, figures, rows: Vec::new(), sizes: Vec::new() });
+        let (prefix, line) = (text::trimmed(prefix).to_owned(), self.progress.line);
+        let (figures, rows, sizes) = Default::default();
+        self.table = Some(Table { heads, is_fan, prefix, line, figures, rows, sizes });
         self.passing_over = false;
     }
 
-    fn is_fan(&self, heads: &Heads) -> bool {
-        let is_bw = |title: &Title| {
-            title.benchmark.is_some_and(|b| b.name == "bw")
-                && title.program.contains(" 7.")
-                && self.is_first_table()
-        };
-        let says_latency =
-            matches!(heads, Heads::Columns(c) if columns::unit(c) == Some(Unit::Microseconds));
-        says_latency && self.title.as_ref().is_some_and(is_bw)
-    }
-
-    /// The title has had no table yet, or only fan tables.
-    fn is_first_table(&self) -> bool {
-        self.bare_title.is_some()
-            || self.record.runs.last().is_some_and(|run| run.benchmark == EITHER_FAN)
-    }
-
     fn pass_over(&mut self, what: &str) {
-        self.complaints.add(self.line, what);
+        self.progress.complain(what);
         (self.passing_over, self.bare_title) = (true, None);
     }
 
     /// Whether the line was a row, whole or damaged.
-    fn take_row(&mut self, line: &str, ended: bool) -> bool {
+    fn take_row(&mut self, line: &str) -> bool {
         let Some(table) = &mut self.table else { return false };
         let body = line::after_prefix(line, &table.prefix).map_or(line, text::trimmed);
         let mut cells = body.split_whitespace();
@@ -232,11 +213,11 @@ impl Reader<'_> {
         let Some(size) = size.filter(|_| numeric) else {
             let remnant = is_remnant(body, last);
             if remnant {
-                self.complaints.add(self.line, DAMAGED_ROW);
+                self.progress.complain(DAMAGED_ROW);
             }
             return remnant;
         };
-        if !ended {
+        if !self.progress.ended {
             table.figures.decimals.get_or_insert(2);
         }
         let rows = match &table.heads {
@@ -258,11 +239,11 @@ impl Reader<'_> {
                 self.pass_over("sizes start again without a heading, as when two jobs share a log, and the rest of the table was left out");
             }
             Some(rows) => {
-                self.rows += rows.len();
+                self.progress.rows += rows.len();
                 table.rows.extend(rows);
-                table.sizes.push((size, self.line));
+                table.sizes.push((size, self.progress.line));
             }
-            None => self.complaints.add(self.line, DAMAGED_ROW),
+            None => self.progress.complain(DAMAGED_ROW),
         }
         true
     }
@@ -270,12 +251,15 @@ impl Reader<'_> {
     /// Files the table's rows, and returns it empty.
     fn end_table(&mut self) -> Option<Table> {
         let mut table = self.table.take()?;
-        let (rows, sizes) = (std::mem::take(&mut table.rows), std::mem::take(&mut table.sizes));
+        let (mut rows, sizes) = (std::mem::take(&mut table.rows), std::mem::take(&mut table.sizes));
         let title = self.title.clone().filter(|_| !rows.is_empty())?;
         let benchmark = title.benchmark?;
-        let name = if self.is_fan(&table.heads) { EITHER_FAN } else { benchmark.name };
-        let source =
-            Some(format!("{}:{}", self.name, self.bare_title.take().unwrap_or(table.line)));
+        let name = if table.is_fan { EITHER_FAN } else { benchmark.name };
+        let source = Some(format!(
+            "{}:{}",
+            self.progress.name,
+            self.bare_title.take().unwrap_or(table.line)
+        ));
         let mut run = Run { source, ..Run::new(name, benchmark.unit, title.settings) };
         if *self.record.environment.program.get_or_insert_with(|| title.program.clone())
             != title.program
@@ -286,11 +270,12 @@ impl Reader<'_> {
         match &table.heads {
             Heads::Columns(_) => {
                 run.settings.sends_first |= rows[0].each_way.is_some();
-                run.rows = finished(rows, run.unit);
-                if self.packed {
-                    run.pack();
+                // For a time, OSU's upward count is the slow end too.
+                let tails = rows.iter_mut().flat_map(|row| &mut row.percentiles);
+                for tail in tails.filter(|_| !run.unit.more_is_better()) {
+                    tail.slow_end = tail.slow_end.or(tail.osu);
                 }
-                self.record.runs.push(run)
+                self.record.runs.push(self.progress.finish(Run { rows, ..run }))
             }
             Heads::Grid { windows, rates } => self.file_grid(&run, &rows, windows, *rates),
         }
@@ -326,28 +311,33 @@ impl Reader<'_> {
         if 4 * odd.len() < sizes.len() {
             for pair in odd {
                 let ((before, _), (size, line)) = (pair[0], pair[1]);
-                self.complaints
-                    .add(line, &format!("size {size} follows {before}, so a row is missing"));
+                self.progress.complain_at(
+                    line,
+                    &format!("size {size} follows {before}, so a row is missing"),
+                );
             }
         }
     }
 
     fn finish(mut self) -> Result<Option<Record>> {
         self.end_table();
-        let had_title = self.title.is_some() || self.other_tools.had_title;
         self.end_title();
-        self.other_tools.end_table(&mut self.complaints);
-        let Self { mut record, complaints, other_tools, name, .. } = self;
+        self.other_tools.end_table(&mut self.progress);
+        let Self { mut record, progress, other_tools, .. } = self;
         other_tools.add_to(&mut record);
-        record.findings = complaints.findings(name);
-        record.incomplete |= complaints.has_damage();
-        let early_end = complaints.bare_heading.map(|line| {
-            failure!(Unfinished, "{name}:{line}: the job ended before this table's first row; see its stderr for the cause")
+        record.findings = progress.findings();
+        record.incomplete |= progress.has_damage();
+        let early_end = progress.bare_heading.map(|line| {
+            failure!(Unfinished, "{}:{line}: the job ended before this table's first row; see its stderr for the cause", progress.name)
         });
         record.failure = record.failure.or(early_end.as_ref().map(JobFailure::from));
         record.runs.shrink_to_fit();
         if record.runs.is_empty() && record.failure.is_none() {
-            return match record.findings.first().filter(|_| had_title && complaints.has_damage()) {
+            return match record
+                .findings
+                .first()
+                .filter(|_| progress.had_title && progress.has_damage())
+            {
                 Some(first) => fail!("{}", first.message),
                 None => Ok(None),
             };
@@ -368,15 +358,4 @@ fn is_remnant(line: &str, last: Option<u64>) -> bool {
                 && word.parse::<f64>().is_ok()
         }),
     }
-}
-
-fn finished(mut rows: Vec<Row>, unit: Unit) -> Vec<Row> {
-    // For a time, OSU's upward count is the slow end too.
-    for tail in
-        rows.iter_mut().flat_map(|row| &mut row.percentiles).filter(|_| !unit.more_is_better())
-    {
-        tail.slow_end = tail.slow_end.or(tail.osu);
-    }
-    rows.shrink_to_fit();
-    rows
 }

@@ -1,7 +1,6 @@
 //! Reading results: our JSON, our tables, and the logs of OSU and other tools as people keep them.
 
 mod columns;
-mod complaints;
 mod empty_logs;
 pub(crate) mod file_dates;
 mod heading;
@@ -11,6 +10,7 @@ mod last_words;
 mod line;
 mod log;
 mod other_tools;
+mod progress;
 #[cfg(test)]
 mod tests;
 
@@ -51,7 +51,8 @@ type PassedOver = (PathBuf, String);
 
 enum Contents {
     Records(Vec<Record>),
-    Empty,
+    /// Nothing, or only this complaint.
+    Empty(Option<String>),
     /// What the file is instead.
     Other(String),
     Packed(&'static str),
@@ -73,8 +74,8 @@ pub(crate) fn each(
     let name = path.display();
     match contents(path, how.packed)? {
         Contents::Records(records) => hand_over(path, records, take).map(|()| Vec::new()),
-        Contents::Empty => fail!("{name} is empty; see why its job wrote nothing"),
-        Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
+        Contents::Empty(None) => fail!("{name} is empty; see why its job wrote nothing"),
+        Contents::Empty(_) | Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
         Contents::Packed(form) => fail!("{name} is packed with {form}; unpack it, or use gzip"),
     }
 }
@@ -97,8 +98,7 @@ fn each_in(
                 hand_over(&file, records, take)?;
                 results.push(file);
             }
-            Ok(Contents::Empty) => empty.push(file),
-            Ok(Contents::Other(_)) if last_words::complaint(&file).is_some() => empty.push(file),
+            Ok(Contents::Empty(complaint)) => empty.push((file, complaint)),
             Ok(Contents::Other(reason)) => passed_over.push((file, reason)),
             Ok(Contents::Packed(form)) => {
                 advice = format!("unpack {}, which is packed with {form}", file.display());
@@ -116,9 +116,9 @@ fn each_in(
     for (file, failure) in damaged {
         hand_over(&file, vec![unread_job(&failure)], take)?;
     }
-    for file in logs {
+    for (file, complaint) in logs {
         let name = file.display();
-        let failure = match last_words::complaint(&file) {
+        let failure = match complaint {
             Some(words) => failure!(
                 Crashed,
                 "{name} has no table, and says \"{words}\"; see there why the job died"
@@ -128,9 +128,9 @@ fn each_in(
         let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
         hand_over(&file, vec![record], take)?;
     }
-    let reason =
-        |file: &Path| if last_words::complaint(file).is_some() { NO_TABLE } else { "is empty" };
-    passed_over.extend(others.into_iter().map(|file| (file.clone(), reason(&file).into())));
+    passed_over.extend(
+        others.into_iter().map(|(file, own)| (file, own.map_or("is empty", |_| NO_TABLE).into())),
+    );
     Ok(passed_over)
 }
 
@@ -172,8 +172,11 @@ fn contents(path: &Path, packed: bool) -> Result<Contents> {
     }
     Ok(match parse(&name, &text, packed)? {
         records if !records.is_empty() => Contents::Records(records),
-        _ if text::trimmed(&text).is_empty() => Contents::Empty,
-        _ => Contents::Other("holds no result".into()),
+        _ if text::trimmed(&text).is_empty() => Contents::Empty(None),
+        _ => match last_words::complaint(&text) {
+            None => Contents::Other("holds no result".into()),
+            complaint => Contents::Empty(complaint),
+        },
     })
 }
 

@@ -250,7 +250,7 @@ proptest! {
 
     #[test]
     fn json_comes_back_unchanged(record in records()) {
-        prop_assert_eq!(parse("file", &record::formats::json::pretty(&record)).unwrap(), [record]);
+        prop_assert_eq!(parse("file", &record::formats::json::record_json(&record)).unwrap(), [record]);
     }
 
     #[test]

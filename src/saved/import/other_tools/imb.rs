@@ -1,6 +1,7 @@
 //! PingPong, Uniband and Biband of the Intel MPI Benchmarks.
 
-use super::table::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Table};
+use itertools::Itertools;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use record::units::MIB;
@@ -45,17 +46,14 @@ impl Headings {
         } else if comment.starts_with("Date ") && self.environment.program.is_some() {
             self.environment.started = started(comment.split_once(':')?.1);
         } else if comment.starts_with("bytes") && comment.contains("#repetitions") {
-            return Some(Heading::Columns(
-                at,
-                self.table(words(comment).split_off(1)).map(Box::new),
-            ));
+            return Some(Heading::Columns(at, self.table(comment)));
         } else {
             return None;
         }
         Some(Heading::Remark)
     }
 
-    fn table(&self, labels: Vec<String>) -> Option<Table> {
+    fn table(&self, columns: &str) -> Option<Box<Table>> {
         let test = self.test.as_deref()?.trim_start_matches("multi-");
         let unit = match test {
             "pingpong" => Unit::Microseconds,
@@ -74,47 +72,37 @@ impl Headings {
         let mut environment = self.environment.clone();
         environment.program.get_or_insert("Intel MPI Benchmarks".into());
         let run = Run::new(&format!("imb_{test}"), unit, settings);
-        Some(Table { run, environment, rows: Box::new(Columns { labels, unit }) })
+        let mut table = Table::new(run, environment, columns, row);
+        table.finish = in_megabytes;
+        Some(table)
     }
 }
 
 /// The log does not say in which zone its clock ran.
 fn started(text: &str) -> Option<String> {
-    let time = DateTime::strptime("%a %b %e %H:%M:%S %Y", words(text).join(" ")).ok()?;
+    let time =
+        DateTime::strptime("%a %b %e %H:%M:%S %Y", text.split_whitespace().join(" ")).ok()?;
     Some(Offset::UTC.to_timestamp(time).ok()?.to_string())
 }
 
-struct Columns {
-    labels: Vec<String>,
-    unit: Unit,
+fn row(table: &mut Table, size: u64, cells: &[&str]) -> Option<Row> {
+    let figure = |label| table.figure(cells, label);
+    let (value, message_rate) = match table.run.unit {
+        Unit::Microseconds | Unit::Percent => (figure("t[usec]").or(figure("t_avg[usec]"))?, None),
+        Unit::MegabytesPerSecond => (figure("Mbytes/sec")?, figure("Msg/sec")),
+    };
+    let (iterations, valid) =
+        (Some(figure("#repetitions")? as u64), figure("defects").map(|count| count == 0.0));
+    Some(Row { size, value, message_rate, iterations, valid, ..Row::default() })
 }
 
-impl Rows for Columns {
-    fn row(&mut self, size: u64, cells: &[&str]) -> Option<Row> {
-        let figure = |label| cell(&self.labels, cells, label);
-        cells.get(self.labels.len().checked_sub(1)?)?;
-        let (value, message_rate) = match self.unit {
-            Unit::Microseconds | Unit::Percent => {
-                (figure("t[usec]").or(figure("t_avg[usec]"))?, None)
-            }
-            Unit::MegabytesPerSecond => (figure("Mbytes/sec")?, figure("Msg/sec")),
-        };
-        let (iterations, valid) =
-            (Some(figure("#repetitions")? as u64), figure("defects").map(|count| count == 0.0));
-        Some(Row { size, value, message_rate, iterations, valid, ..Row::default() })
-    }
-
-    /// Older releases have 2^20 bytes in an Mbyte, which the rate of messages shows.
-    fn finish(&self, rows: &mut [Row]) -> bool {
-        let mebibyte = MIB as f64 / 1e6;
-        let exact = rows.iter().filter_map(|row| Some((row, row.message_rate?)));
-        let most_digits = |(row, rate): &(&Row, f64)| rate.min(100.0 * row.value) as u64;
-        let best = exact.max_by_key(most_digits).filter(|best| most_digits(best) >= 100);
-        if best
-            .is_some_and(|(row, rate)| rate * row.size as f64 / 1e6 > mebibyte.sqrt() * row.value)
-        {
-            rows.iter_mut().for_each(|row| row.value *= mebibyte);
-        }
-        true
+/// Older releases have 2^20 bytes in an Mbyte, which the rate of messages shows.
+fn in_megabytes(rows: &mut [Row]) {
+    let mebibyte = MIB as f64 / 1e6;
+    let exact = rows.iter().filter_map(|row| Some((row, row.message_rate?)));
+    let most_digits = |(row, rate): &(&Row, f64)| rate.min(100.0 * row.value) as u64;
+    let best = exact.max_by_key(most_digits).filter(|best| most_digits(best) >= 100);
+    if best.is_some_and(|(row, rate)| rate * row.size as f64 / 1e6 > mebibyte.sqrt() * row.value) {
+        rows.iter_mut().for_each(|row| row.value *= mebibyte);
     }
 }

@@ -1,6 +1,6 @@
 //! `sendrecv_perf` of nccl-tests and rccl-tests.
 
-use super::table::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Identity, Table};
 use record::{Environment, MemoryKind, Placement, Row, Run, Settings, Unit};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -36,8 +36,7 @@ impl Headings {
             return Some(Heading::Title);
         }
         if line.contains("algbw") && line[at + 1..].split_whitespace().next() == Some("size") {
-            let labels = words(&line[at + 1..]).split_off(1);
-            return Some(Heading::Columns(at, self.table(labels).map(Box::new)));
+            return Some(Heading::Columns(at, self.table(&line[at + 1..])));
         }
         let place = line.contains("Pid").then(|| RANK.captures(line)).flatten()?;
         self.ranks.push(Placement {
@@ -48,61 +47,43 @@ impl Headings {
         Some(Heading::Remark)
     }
 
-    fn table(&mut self, labels: Vec<String>) -> Option<Table> {
+    fn table(&mut self, columns: &str) -> Option<Box<Table>> {
         let is_named = self.is_named_sendrecv.take();
         let ranks = std::mem::take(&mut self.ranks);
         let variant = (ranks.len() > 2).then(|| format!("({} GPUs)", ranks.len()));
-        let rows =
-            Columns { labels, is_named: is_named.is_some(), fits: true, has_signature: false };
-        (is_named != Some(false)).then(|| Table {
-            run: Run::new(
-                "nccl_sendrecv",
-                Unit::MegabytesPerSecond,
-                Settings { variant, memory: Some([MemoryKind::Device; 2]), ..Settings::default() },
-            ),
-            environment: Environment {
-                program: Some("nccl-tests".into()),
-                ranks,
-                ..Environment::default()
-            },
-            rows: Box::new(rows),
-        })
+        let memory = Some([MemoryKind::Device; 2]);
+        let settings = Settings { variant, memory, ..Settings::default() };
+        let run = Run::new("nccl_sendrecv", Unit::MegabytesPerSecond, settings);
+        let job = Environment { program: Some("nccl-tests".into()), ranks, ..Default::default() };
+        let mut table = Table::new(run, job, columns, row);
+        table.identity = if is_named.is_some() { Identity::Proved } else { Identity::Unproved };
+        (is_named != Some(false)).then_some(table)
     }
 }
 
-struct Columns {
-    labels: Vec<String>,
-    is_named: bool,
-    /// No row has contradicted sendrecv, whose two bandwidths are one, and which has no root.
-    fits: bool,
-    /// Of the tests with an operator, sendrecv alone checks its data only out of place.
-    has_signature: bool,
-}
-
-impl Rows for Columns {
-    /// The first figure under each label is that out of place.
-    fn row(&mut self, size: u64, cells: &[&str]) -> Option<Row> {
-        // Older releases of alltoall leave the operator's column blank.
-        let operator = self.labels.iter().position(|label| label == "redop");
-        if operator.and_then(|at| cells.get(at)).is_some_and(|cell| cell.parse::<f64>().is_ok()) {
-            self.fits = false;
-            return Some(Row { size, ..Row::default() });
+/// The first figure under each label is that out of place.
+fn row(table: &mut Table, size: u64, cells: &[&str]) -> Option<Row> {
+    let (word, figure) = (|label| table.word(cells, label), |label| table.figure(cells, label));
+    // Older releases of alltoall leave the operator's column blank.
+    if word("redop").is_some_and(|cell| cell.parse::<f64>().is_ok()) {
+        table.identity = Identity::Refuted;
+        return Some(Row { size, ..Row::default() });
+    }
+    let (time, wrong) = (figure("time").filter(|&time| time > 0.0)?, figure("#wrong"));
+    // The two bandwidths of sendrecv are one, and it has no root.
+    let fits = figure("algbw")? == figure("busbw")? && word("root").is_none_or(|root| root == "-1");
+    // Of the tests with an operator, sendrecv alone checks its data only out of place.
+    let has_signature = match word("redop") {
+        Some(operator) => {
+            operator != "none" && wrong.is_some() && cells[table.labels.len() - 1] == "N/A"
         }
-        let figure = |label| cell(&self.labels, cells, label);
-        let word = |label: &str| Some(cells[self.labels.iter().position(|own| own == label)?]);
-        let last = *cells.get(self.labels.len().checked_sub(1)?)?;
-        let (time, wrong) = (figure("time").filter(|&time| time > 0.0)?, figure("#wrong"));
-        self.fits &=
-            figure("algbw")? == figure("busbw")? && word("root").is_none_or(|root| root == "-1");
-        self.has_signature |= match word("redop") {
-            Some(operator) => operator != "none" && wrong.is_some() && last == "N/A",
-            None => word("root").is_none() && figure("algbw")? > 0.0,
-        };
-        let valid = wrong.map(|count| count == 0.0);
-        Some(Row { size, value: size as f64 / time, valid, ..Row::default() })
+        None => word("root").is_none() && figure("algbw")? > 0.0,
+    };
+    if !fits {
+        table.identity = Identity::Refuted;
+    } else if has_signature {
+        table.identity = table.identity.max(Identity::Proved);
     }
-
-    fn finish(&self, _: &mut [Row]) -> bool {
-        self.fits && (self.is_named || self.has_signature)
-    }
+    let valid = wrong.map(|count| count == 0.0);
+    Some(Row { size, value: size as f64 / time, valid, ..Row::default() })
 }

@@ -1,6 +1,6 @@
 //! perftest's `ib_write_bw`, `ib_read_lat` and their like.
 
-use super::table::{Heading, Rows, Table, cell, words};
+use super::table::{Heading, Table};
 use itertools::Itertools;
 use record::units::MIB;
 use record::{Accelerator, Environment, MemoryKind, Row, Run, Settings, Unit};
@@ -56,7 +56,7 @@ impl Headings {
         }
         if let Some(at) = line.find("#bytes").filter(|_| line.contains("#iterations")) {
             self.gpu = self.coming_gpu.take().or(self.gpu);
-            return Some(Heading::Columns(at, self.table(&line[at..]).map(Box::new)));
+            return Some(Heading::Columns(at, self.table(&line[at..])));
         }
         if ON_GPU.is_match(line) {
             let is_rocm = line.to_lowercase().contains("rocm");
@@ -84,54 +84,36 @@ impl Headings {
         Some(Heading::Remark)
     }
 
-    fn table(&self, columns: &str) -> Option<Table> {
+    fn table(&self, columns: &str) -> Option<Box<Table>> {
         let test = self.test.as_ref()?;
         let joined = columns
             .replace("BW ", "")
             .replace(" percentile", "")
             .replace("tps average", "tps")
             .replace(" Port", "Port");
-        let labels = words(&joined).split_off(1);
         let unit = if test.ends_with("bw") { Unit::MegabytesPerSecond } else { Unit::Microseconds };
         let variant = Some(self.flags.iter().unique().join(" ")).filter(|flags| !flags.is_empty());
         let memory = self.gpu.map(|_| [MemoryKind::Device; 2]);
-        Some(Table {
-            run: Run::new(
-                test,
-                unit,
-                Settings { variant, memory, accelerator: self.gpu, ..Settings::default() },
-            ),
-            environment: Environment {
-                program: Some("perftest".into()),
-                labels: self.labels.clone(),
-                ..Environment::default()
-            },
-            rows: Box::new(Columns { labels, unit }),
-        })
+        let settings = Settings { variant, memory, accelerator: self.gpu, ..Settings::default() };
+        let (program, labels) = (Some("perftest".into()), self.labels.clone());
+        let job = Environment { program, labels, ..Environment::default() };
+        Some(Table::new(Run::new(test, unit, settings), job, &joined, row))
     }
 }
 
-struct Columns {
-    labels: Vec<String>,
-    unit: Unit,
-}
-
-impl Rows for Columns {
-    fn row(&mut self, size: u64, cells: &[&str]) -> Option<Row> {
-        let figure = |label| cell(&self.labels, cells, label);
-        cells.get(self.labels.len().checked_sub(1)?)?;
-        let row = Row { size, iterations: Some(figure("#iterations")? as u64), ..Row::default() };
-        if self.unit == Unit::Microseconds {
-            let [min, median, max] = ["t_min[usec]", "t_typical[usec]", "t_max[usec]"].map(figure);
-            return Some(Row { value: figure("t_avg[usec]").or(median)?, min, median, max, ..row });
-        }
-        let printed = RATES.iter().find_map(|(label, mb_s)| Some((figure(label)?, mb_s)))?;
-        let millions = figure("MsgRate[Mpps]");
-        // At small sizes the rate of messages has far more digits.
-        let value = match millions.filter(|millions| 1e6 * millions > 100.0 * printed.0) {
-            Some(millions) => millions * size as f64,
-            None => printed.0 * printed.1,
-        };
-        Some(Row { value, message_rate: millions.map(|millions| (1e6 * millions).round()), ..row })
+fn row(table: &mut Table, size: u64, cells: &[&str]) -> Option<Row> {
+    let figure = |label| table.figure(cells, label);
+    let row = Row { size, iterations: Some(figure("#iterations")? as u64), ..Row::default() };
+    if table.run.unit == Unit::Microseconds {
+        let [min, median, max] = ["t_min[usec]", "t_typical[usec]", "t_max[usec]"].map(figure);
+        return Some(Row { value: figure("t_avg[usec]").or(median)?, min, median, max, ..row });
     }
+    let printed = RATES.iter().find_map(|(label, mb_s)| Some((figure(label)?, mb_s)))?;
+    let millions = figure("MsgRate[Mpps]");
+    // At small sizes the rate of messages has far more digits.
+    let value = match millions.filter(|millions| 1e6 * millions > 100.0 * printed.0) {
+        Some(millions) => millions * size as f64,
+        None => printed.0 * printed.1,
+    };
+    Some(Row { value, message_rate: millions.map(|millions| (1e6 * millions).round()), ..row })
 }

@@ -1,12 +1,20 @@
-//! The places in a log at which a figure may have been lost, and the tables that were left out.
+//! How far a log has been read, the places at which a figure may have been lost, and the tables
+//! that were left out. The readers of all tools share it.
 
-use record::{Code, Finding};
+use record::{Code, Finding, Run};
 
 const MOST_NAMED: usize = 20;
 pub const DAMAGED_ROW: &str = "a row that is cut short or damaged was left out";
 
 #[derive(Default)]
-pub struct Complaints {
+pub struct Progress<'a> {
+    pub name: &'a str,
+    packed: bool,
+    /// The present line, and whether it has an ending.
+    pub line: usize,
+    pub ended: bool,
+    pub rows: usize,
+    pub had_title: bool,
     count: usize,
     first: Vec<(usize, String)>,
     /// The lines of tables that are not of a kind that we read.
@@ -15,8 +23,25 @@ pub struct Complaints {
     pub bare_heading: Option<usize>,
 }
 
-impl Complaints {
-    pub fn add(&mut self, line: usize, what: &str) {
+impl<'a> Progress<'a> {
+    pub fn new(name: &'a str, packed: bool) -> Self {
+        Self { name, packed, ..Self::default() }
+    }
+
+    /// Of a table that has all its rows. One log may hold millions.
+    pub fn finish(&self, mut run: Run) -> Run {
+        run.rows.shrink_to_fit();
+        if self.packed {
+            run.pack();
+        }
+        run
+    }
+
+    pub fn complain(&mut self, what: &str) {
+        self.complain_at(self.line, what);
+    }
+
+    pub fn complain_at(&mut self, line: usize, what: &str) {
         self.count += 1;
         self.first.extend((self.count <= MOST_NAMED).then(|| (line, what.to_owned())));
     }
@@ -24,7 +49,7 @@ impl Complaints {
     pub fn add_table_without_rows(&mut self, line: usize) {
         if self.first.last().is_none_or(|(latest, _)| *latest < line) {
             self.bare_heading.get_or_insert(line);
-            self.add(line, "this table has no rows, so its run ended early");
+            self.complain_at(line, "this table has no rows, so its run ended early");
         }
     }
 
@@ -32,7 +57,8 @@ impl Complaints {
         self.count > 0
     }
 
-    pub fn findings(&self, name: &str) -> Vec<Finding> {
+    pub fn findings(&self) -> Vec<Finding> {
+        let name = self.name;
         let named = self.first.iter().map(|(line, what)| {
             format!("{name}:{line}: {what}; mend the log there, or run it again")
         });
