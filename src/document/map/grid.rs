@@ -1,7 +1,7 @@
 //! Which link each cell of a map stands for, and how it is shown.
 
 use crate::map::link_states::{LinkState, LinkStates};
-use crate::map::overview::{self, Map, Paths};
+use crate::map::overview::{self, Groups, Paths, Switches};
 use record::{Link, Scan, Unit};
 
 /// More cells would be too small to see or point at.
@@ -15,7 +15,8 @@ const FIRST_WARM_SHADE: usize = 2;
 
 pub struct Grid<'a> {
     pub paths: Paths,
-    pub map: Map<'a>,
+    pub groups: Groups,
+    pub switches: Switches<'a>,
     pub layers: [Layer; 2],
 }
 
@@ -23,6 +24,7 @@ pub struct Layer {
     pub unit: Unit,
     /// A good link's rate, or the typical latency.
     pub reference: f64,
+    /// Senders down, receivers across. Each has its worst link, so that no fault is averaged away.
     pub cells: Vec<Vec<Option<Cell>>>,
 }
 
@@ -60,23 +62,30 @@ impl Cell {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(scan: &'a Scan, paths: Paths, states: &LinkStates) -> Self {
-        let map = overview::map(scan, paths, MOST_GROUPS);
+    /// One for each kind of path.
+    pub fn all(scan: &'a Scan, states: &LinkStates) -> Vec<Self> {
+        Paths::of(scan).into_iter().map(|paths| Self::new(scan, paths, states)).collect()
+    }
+
+    fn new(scan: &'a Scan, paths: Paths, states: &LinkStates) -> Self {
+        let (groups, switches) = overview::rows(scan, MOST_GROUPS);
+        let mut row_of = vec![0; scan.hosts.len()];
+        for (row, hosts) in groups.iter().enumerate() {
+            hosts.iter().for_each(|&host| row_of[host] = row);
+        }
         let typical =
             overview::spread(scan, paths, Unit::Microseconds).map_or(1.0, |spread| spread[1]);
-        let mut layers = [(Unit::MegabytesPerSecond, map.good), (Unit::Microseconds, typical)].map(
-            |(unit, reference)| Layer {
-                unit,
-                reference,
-                cells: vec![vec![None; map.groups.len()]; map.groups.len()],
-            },
-        );
-        let row_of = &map.row_of;
+        let cells = vec![vec![None; groups.len()]; groups.len()];
+        let mut layers = [
+            (Unit::MegabytesPerSecond, overview::good(scan, paths)),
+            (Unit::Microseconds, typical),
+        ]
+        .map(|(unit, reference)| Layer { unit, reference, cells: cells.clone() });
         for (from, link) in paths.links(scan) {
             let state = states.of(from, link);
             for layer in &mut layers {
                 let cell = layer.cell(from, link, state, states.misses_mark(link, layer.unit));
-                layer.keep_worst(row_of, cell);
+                layer.keep_worst(&row_of, cell);
             }
         }
         let mut named: Vec<_> =
@@ -86,15 +95,15 @@ impl<'a> Grid<'a> {
             let sign = if state == LinkState::Dead { Sign::Dead } else { Sign::WrongData };
             if states.is_inside(from, to) == (paths == Paths::InsideHosts) {
                 layers.iter_mut().for_each(|layer| {
-                    layer.keep_worst(row_of, Cell { from, to, sign, shade: 0, loss: 0.0 })
+                    layer.keep_worst(&row_of, Cell { from, to, sign, shade: 0, loss: 0.0 })
                 });
             }
         }
-        Self { paths, map, layers }
+        Self { paths, groups, switches, layers }
     }
 
     pub fn largest_group(&self) -> usize {
-        self.map.groups.iter().map(Vec::len).max().unwrap_or(0)
+        self.groups.iter().map(Vec::len).max().unwrap_or(0)
     }
 }
 

@@ -1,9 +1,8 @@
-//! A scan in a few numbers, and as a map of bounded size.
+//! A scan in a few numbers, and the rows of a map of bounded size.
 
 use itertools::Itertools;
 use record::statistics::{median, quantile};
 use record::{Link, Scan, Unit};
-use std::collections::HashMap;
 use std::ops::Range;
 
 /// With `--every-rank` a scan has both kinds, whose figures have nothing to do with each other.
@@ -29,7 +28,7 @@ impl Paths {
         }
     }
 
-    fn joins(self, scan: &Scan) -> impl Fn(usize, usize) -> bool {
+    pub(super) fn joins(self, scan: &Scan) -> impl Fn(usize, usize) -> bool {
         let machines = scan.machines();
         move |a, b| (machines[a] == machines[b]) == (self == Self::InsideHosts)
     }
@@ -52,71 +51,22 @@ pub fn spread(scan: &Scan, paths: Paths, unit: Unit) -> Option<[f64; 3]> {
     (!middles.is_empty()).then(|| [low, median(&middles), high])
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cell {
-    Unmeasured,
-    /// The slowest link in the cell, so that no fault is averaged away.
-    Slowest {
-        from: usize,
-        to: usize,
-        bandwidth: f64,
-    },
-    Dead,
-}
-
-pub struct Map<'a> {
-    /// The hosts of each row, and equally of each column. Those of a switch are together.
-    pub groups: Vec<Vec<usize>>,
-    /// For each host, its row.
-    pub row_of: Vec<usize>,
-    /// Each switch with its rows, unless there are too many to have a row each.
-    pub switches: Vec<(&'a str, Range<usize>)>,
-    /// Senders down, receivers across.
-    pub cells: Vec<Vec<Cell>>,
-    /// The bandwidth of a good link.
-    pub good: f64,
-}
-
-pub fn map(scan: &Scan, paths: Paths, most_groups: usize) -> Map<'_> {
-    let (groups, switches) = rows(scan, most_groups);
-    let mut row_of = vec![0; scan.hosts.len()];
-    groups
-        .iter()
-        .enumerate()
-        .for_each(|(row, hosts)| hosts.iter().for_each(|&host| row_of[host] = row));
-    let mut cells = vec![vec![Cell::Unmeasured; groups.len()]; groups.len()];
-    for (from, link) in paths.links(scan) {
-        let (cell, own) = (&mut cells[row_of[from]][row_of[link.to()]], f64::from(link.bandwidth));
-        if !matches!(*cell, Cell::Slowest { bandwidth, .. } if bandwidth <= own) {
-            *cell = Cell::Slowest { from, to: link.to(), bandwidth: own };
-        }
-    }
-    let shown = cells.iter().flatten().filter_map(|cell| match cell {
-        Cell::Slowest { bandwidth, .. } => Some(*bandwidth),
-        _ => None,
-    });
-    let shown = shown.collect_vec();
-    let (index, joins): (HashMap<_, _>, _) =
-        (scan.hosts.iter().zip(0..).collect(), paths.joins(scan));
-    let dead =
-        scan.dead_links.iter().filter_map(|ends| index.get(&ends.from).zip(index.get(&ends.to)));
-    for (a, b) in dead.filter(|&(&a, &b)| joins(a, b)).map(|(&a, &b)| (row_of[a], row_of[b])) {
-        (cells[a][b], cells[b][a]) = (Cell::Dead, Cell::Dead);
-    }
+/// The bandwidth of a good link.
+pub(super) fn good(scan: &Scan, paths: Paths) -> f64 {
     let baseline = if paths == Paths::InsideHosts { scan.baseline_inside } else { scan.baseline };
-    let of_shown = || if shown.is_empty() { 1.0 } else { quantile(&shown, 0.9) };
-    Map {
-        groups,
-        row_of,
-        switches,
-        cells,
-        good: baseline.map_or_else(of_shown, |baseline| baseline.good_mb_s),
-    }
+    let of_links = || {
+        let all = paths.links(scan).map(|(_, link)| f64::from(link.bandwidth)).collect_vec();
+        if all.is_empty() { 1.0 } else { quantile(&all, 0.9) }
+    };
+    baseline.map_or_else(of_links, |baseline| baseline.good_mb_s)
 }
 
-type Rows<'a> = (Vec<Vec<usize>>, Vec<(&'a str, Range<usize>)>);
+/// The hosts of each row, and equally of each column. Those of a switch are together.
+pub(super) type Groups = Vec<Vec<usize>>;
+/// Each switch with its rows, unless there are too many to have a row each.
+pub(super) type Switches<'a> = Vec<(&'a str, Range<usize>)>;
 
-fn rows(scan: &Scan, most: usize) -> Rows<'_> {
+pub(super) fn rows(scan: &Scan, most: usize) -> (Groups, Switches<'_>) {
     let mut below =
         scan.switches.iter().enumerate().map(|(host, name)| (name, host)).into_group_map();
     let leaves =

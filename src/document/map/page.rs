@@ -5,14 +5,12 @@ use super::grid::Grid;
 use super::{lookup, square, worst};
 use crate::drawing::Drawing;
 use crate::map::link_states::LinkStates;
-use crate::map::overview::Paths;
 use maud::{Markup, html};
 use record::Scan;
 
 pub fn html(name: &str, scan: &Scan) -> Markup {
     let states = LinkStates::new(scan);
-    let grids: Vec<_> =
-        Paths::of(scan).into_iter().map(|paths| Grid::new(scan, paths, &states)).collect();
+    let grids = Grid::all(scan, &states);
     html! {
         div.maps data-scan=(lookup::links(scan, &grids, &states)) {
             @for grid in &grids {
@@ -42,10 +40,7 @@ pub fn html(name: &str, scan: &Scan) -> Markup {
 }
 
 pub fn drawings(name: &str, scan: &Scan) -> Vec<Drawing> {
-    let states = LinkStates::new(scan);
-    let of_paths = |paths| {
-        let grid = Grid::new(scan, paths, &states);
-        grid.layers.each_ref().map(|layer| square::drawing(name, scan, &grid, layer))
-    };
-    Paths::of(scan).into_iter().flat_map(of_paths).collect()
+    let of_grid =
+        |grid: &Grid| grid.layers.each_ref().map(|layer| square::drawing(name, scan, grid, layer));
+    Grid::all(scan, &LinkStates::new(scan)).iter().flat_map(of_grid).collect()
 }

@@ -18,7 +18,7 @@ const KEY_HEIGHT: f64 = 4.0 * KEY_LINE;
 const SMALLEST_SIGNED_CELL: f64 = 6.0;
 
 pub fn drawing(name: &str, scan: &Scan, grid: &Grid, layer: &Layer) -> Drawing {
-    let (groups, switches) = (&grid.map.groups, &grid.map.switches);
+    let (groups, switches) = (&grid.groups, &grid.switches);
     let hosts = labels::short(scan.hosts.iter().map(String::as_str));
     let switch_names = labels::short(switches.iter().map(|own| own.0));
     let room = |names: &[String]| {
