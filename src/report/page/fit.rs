@@ -22,25 +22,13 @@ pub struct Fit {
     pub misfit: f64,
 }
 
-impl Fit {
-    /// The size that reaches half the peak.
-    pub fn half_bandwidth_bytes(&self) -> Option<f64> {
-        Some(self.startup_us? * self.peak_mb_s?)
-    }
-}
-
 struct Point {
     size: u64,
     bytes: f64,
     us: f64,
 }
 
-struct Line {
-    startup_us: f64,
-    us_per_byte: f64,
-}
-
-impl Line {
+impl Fit {
     /// Least squares on relative error, so that small and large sizes count alike.
     fn through(points: &[Point]) -> Self {
         let sum = |term: fn(f64, f64) -> f64| {
@@ -48,16 +36,23 @@ impl Line {
         };
         let (aa, ab, bb) = (sum(|a, _| a * a), sum(|a, b| a * b), sum(|_, b| b * b));
         let (a, b, determinant) = (sum(|a, _| a), sum(|_, b| b), aa * bb - ab * ab);
+        let startup_us = (a * bb - b * ab) / determinant;
+        let us_per_byte = (b * aa - a * ab) / determinant;
+        let off = |own: &Point| ((startup_us + us_per_byte * own.bytes) / own.us - 1.0).abs();
+        let (first, last) = (&points[0], &points[points.len() - 1]);
         Self {
-            startup_us: (a * bb - b * ab) / determinant,
-            us_per_byte: (b * aa - a * ab) / determinant,
+            sizes: [first.size, last.size],
+            startup_us: Some(startup_us).filter(|&us| us >= LEAST_SHARE * first.us),
+            peak_mb_s: Some(1.0 / us_per_byte)
+                .filter(|_| us_per_byte * last.bytes >= LEAST_SHARE * last.us),
+            highest_mb_s: points.iter().map(|own| own.bytes / own.us).fold(0.0, f64::max),
+            misfit: points.iter().map(off).fold(0.0, f64::max),
         }
     }
 
-    fn misfit(&self, points: &[Point]) -> f64 {
-        let off =
-            |own: &Point| ((self.startup_us + self.us_per_byte * own.bytes) / own.us - 1.0).abs();
-        points.iter().map(off).fold(0.0, f64::max)
+    /// The size that reaches half the peak.
+    pub fn half_bandwidth_bytes(&self) -> Option<f64> {
+        Some(self.startup_us? * self.peak_mb_s?)
     }
 }
 
@@ -74,7 +69,8 @@ pub fn of(run: &Run) -> Vec<Fit> {
     }));
     let breaks = breaks::in_table(run);
     let between = points.chunk_by(|_, next| !breaks.iter().any(|own| own.from == next.size));
-    between.filter(|own| own.len() >= FEWEST_SIZES).flat_map(split).filter_map(fit).collect()
+    let ranges = between.filter(|own| own.len() >= FEWEST_SIZES).flat_map(split);
+    ranges.filter(|own| own[0].bytes < own[own.len() - 1].bytes).map(Fit::through).collect()
 }
 
 /// Into the fewest ranges that fit well, or else those whose worst fits best.
@@ -92,7 +88,7 @@ fn split(points: &[Point]) -> Vec<&[Point]> {
         let all = cuts.clone().combinations(count).map(ranges);
         let all = all.filter(|ranges| ranges.iter().all(|own| own.len() >= FEWEST_SIZES));
         let worst = |ranges: &[&[Point]]| {
-            ranges.iter().map(|own| Line::through(own).misfit(own)).fold(0.0, f64::max)
+            ranges.iter().map(|own| Fit::through(own).misfit).fold(0.0, f64::max)
         };
         let found = all.map(|ranges| (worst(&ranges), ranges)).min_by(|a, b| a.0.total_cmp(&b.0));
         best = found.filter(|found| found.0 < best.0).unwrap_or(best);
@@ -101,19 +97,6 @@ fn split(points: &[Point]) -> Vec<&[Point]> {
         }
     }
     best.1
-}
-
-fn fit(points: &[Point]) -> Option<Fit> {
-    let (line, first, last) = (Line::through(points), points.first()?, points.last()?);
-    let fit = Fit {
-        sizes: [first.size, last.size],
-        startup_us: Some(line.startup_us).filter(|&us| us >= LEAST_SHARE * first.us),
-        peak_mb_s: Some(1.0 / line.us_per_byte)
-            .filter(|_| line.us_per_byte * last.bytes >= LEAST_SHARE * last.us),
-        highest_mb_s: points.iter().map(|own| own.bytes / own.us).fold(0.0, f64::max),
-        misfit: line.misfit(points),
-    };
-    (first.bytes < last.bytes).then_some(fit)
 }
 
 #[cfg(test)]
