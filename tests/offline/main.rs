@@ -10,7 +10,6 @@ mod convert;
 mod history;
 mod install;
 mod node;
-mod odd_launches;
 mod prometheus;
 mod released;
 mod report;
