@@ -25,18 +25,9 @@ pub enum Event<'a> {
     Step(Step),
     /// A table begins. The rows that follow are its own.
     RunStarted(Run),
-    /// This rank's own times from a round of iterations, if it is on the source side.
-    Samples(&'a [Sample]),
     Row(Row),
     /// The table that has just ended, with what the counters showed over it.
     RunFinished(&'a Run),
-    /// Tables whose rows will come in any order.
-    GridStarted(Vec<Run>),
-    GridRow {
-        run: usize,
-        row: Row,
-        link_rate_mb_s: Option<f64>,
-    },
     /// A scan as far as it has come, and the pairs of the round that begins.
     ScanRound {
         scan: &'a Scan,
@@ -56,16 +47,4 @@ pub enum Step {
     Size(u64),
     /// One of many that take about equally long, and a word for them.
     Alike(&'static str),
-}
-
-/// Consecutive timed iterations on one rank.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sample {
-    /// In the whole job.
-    pub rank: usize,
-    pub size: u64,
-    /// When they began, in nanoseconds on that rank's clock.
-    pub start: u64,
-    pub iterations: u64,
-    pub nanoseconds: u64,
 }

@@ -11,7 +11,7 @@ use memory::MemoryPlan;
 use record::catalog::Parameter;
 use record::failure::{Result, cause};
 use record::files::{self, OutputFile};
-use record::{Code, Derived};
+use record::{Code, Derived, Run};
 use std::path::Path;
 
 impl Task for Tables {
@@ -48,24 +48,21 @@ impl Task for Tables {
         }
         let runner = Runner::new(job, &plans, output)?;
         let directory = options.validation_log.as_deref().filter(|_| job.group.is_root());
-        let Some(log) = job.group.agree(directory.map(open_log).transpose())? else {
-            return runner.run_all(output).map(drop);
-        };
-        let (mut name, mut text) = (String::new(), String::new());
-        let outcome = runner.run_all(&mut |event: Event| {
-            match &event {
-                Event::RunStarted(run) => name = run.name(),
-                Event::Row(row) if row.valid == Some(true) => {
-                    text += &format!("{name} at size {}: Pass\n", row.size)
-                }
-                Event::Failure(failure) => text += &format!("{}\n", failure.message),
-                _ => {}
-            }
-            output.emit(event)
-        });
-        log.replace(text.as_bytes())?;
-        outcome.map(drop)
+        let log = job.group.agree(directory.map(open_log).transpose())?;
+        let outcome = runner.run_all(output).map(drop);
+        if let Some(log) = log {
+            let mut text = String::new();
+            output.update(|record| text = record.runs.iter().flat_map(passes).collect());
+            text.extend(outcome.as_ref().err().map(|failure| format!("{}\n", failure.message)));
+            log.replace(text.as_bytes())?;
+        }
+        outcome
     }
+}
+
+fn passes(run: &Run) -> impl Iterator<Item = String> {
+    let passed = run.rows.iter().filter(|row| row.valid == Some(true));
+    passed.map(|row| format!("{} at size {}: Pass\n", run.name(), row.size))
 }
 
 fn open_log(directory: &Path) -> Result<OutputFile> {

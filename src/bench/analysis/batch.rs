@@ -4,8 +4,6 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Batch {
     pub iterations: u64,
-    /// When it began, on this rank's clock.
-    pub start: u64,
     pub nanoseconds: u64,
     /// A part of the time on this rank, for patterns that measure one apart.
     pub partial_nanoseconds: u64,
@@ -20,7 +18,6 @@ impl Batch {
     pub fn join(self, later: &Self) -> Self {
         Self {
             iterations: self.iterations + later.iterations,
-            start: if self.iterations > 0 { self.start } else { later.start },
             nanoseconds: self.nanoseconds + later.nanoseconds,
             partial_nanoseconds: self.partial_nanoseconds + later.partial_nanoseconds,
         }

@@ -147,7 +147,7 @@ impl<'a> Engine<'a> {
         let mut unstable = Vec::new();
         for &size in sizes {
             sink.emit(Event::Step(Step::Size(size)))?;
-            let Measured { row, wrong_data, instability, .. } = self.measure(size, pool, sink)?;
+            let Measured { row, wrong_data, instability, .. } = self.measure(size, pool)?;
             // A figure for data that did not arrive is shown only beside the word Fail.
             if wrong_data.is_none() || row.valid.is_some() {
                 sink.emit(Event::Row(row.clone()))?;
@@ -161,10 +161,10 @@ impl<'a> Engine<'a> {
         sink.findings(table::about(&run, &unstable))
     }
 
-    /// Collective. Times one size and checks its data. The sink gets only the samples.
+    /// Collective. Times one size and checks its data.
     ///
     /// A failure on one rank alone ends the job here, as its peers could not learn of it.
-    pub fn measure(&self, size: u64, pool: &BufferPool, sink: &mut dyn Sink) -> Result<Measured> {
+    pub fn measure(&self, size: u64, pool: &BufferPool) -> Result<Measured> {
         let plan = self.plan;
         let needs_link = plan.memory.uses_nccl() && self.role.most_peers() > 0;
         assert_eq!(self.nccl.is_some(), needs_link, "the messages go the way that the record says");
@@ -177,8 +177,7 @@ impl<'a> Engine<'a> {
         expected.fill(&measurement, &buffers, Pass::Timed).or_abort();
         activity::forget_progress();
         let formula = self.pattern.formula(&measurement);
-        let (mut row, samples, cpu_loss) =
-            Sampler::new(&measurement, traffic, formula, sink).sample()?;
+        let (mut row, samples, cpu_loss) = Sampler::new(&measurement, traffic, formula).sample()?;
         self.cpu_losses.borrow_mut().push(cpu_loss);
         let timed = samples.total();
         self.pattern.add_figures(&measurement, &buffers, timed, &mut row)?;

@@ -4,12 +4,10 @@
 use super::cpu_meter::CpuMeter;
 use crate::analysis::batch::Batch;
 use crate::analysis::samples::{Formula, Samples, SingleTimes};
-use crate::events::{Event, Sample, Sink};
 use crate::plan::Stop;
 use crate::traffic::Measurement;
 use crate::traffic::timed_loop::Traffic;
 use comm::Reduction;
-use comm::abort::OrAbort;
 use record::failure::Result;
 use record::{CpuLoss, Row};
 
@@ -25,7 +23,6 @@ pub struct Sampler<'a> {
     measurement: &'a Measurement<'a>,
     traffic: Traffic<'a>,
     formula: Formula,
-    sink: &'a mut dyn Sink,
     /// Of the mean over the source ranks.
     samples: Samples,
     /// This rank's own, where every iteration is timed.
@@ -35,12 +32,7 @@ pub struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(
-        measurement: &'a Measurement,
-        traffic: Traffic<'a>,
-        formula: Formula,
-        sink: &'a mut dyn Sink,
-    ) -> Self {
+    pub fn new(measurement: &'a Measurement, traffic: Traffic<'a>, formula: Formula) -> Self {
         let Measurement { plan, size, .. } = *measurement;
         let mut expected = plan.iterations(size);
         // Anything but the count may end the sampling long before it.
@@ -53,7 +45,6 @@ impl<'a> Sampler<'a> {
             measurement,
             traffic,
             formula,
-            sink,
             samples: Samples::new(width, time_each),
             own_singles: time_each.then(SingleTimes::new),
             source_ranks: 1,
@@ -165,29 +156,13 @@ impl<'a> Sampler<'a> {
         for &batch in &batches[1..] {
             self.samples.add(batch);
         }
-        if self.measurement.role.is_source() {
-            self.keep_own(&own);
-        }
-        Ok(())
-    }
-
-    fn keep_own(&mut self, batches: &[Batch]) {
         if let Some(singles) = &mut self.own_singles
             && self.source_ranks > 1
+            && self.measurement.role.is_source()
         {
-            batches.iter().for_each(|batch| singles.add(batch.nanoseconds, 1));
+            own.iter().for_each(|batch| singles.add(batch.nanoseconds, 1));
         }
-        let Measurement { group, members, size, .. } = *self.measurement;
-        let rank = members[group.rank()].job_rank;
-        let sample = |&Batch { start, iterations, nanoseconds, .. }: &Batch| Sample {
-            rank,
-            size,
-            start,
-            iterations,
-            nanoseconds,
-        };
-        let samples: Vec<_> = batches.iter().map(sample).collect();
-        self.sink.emit(Event::Samples(&samples)).or_abort();
+        Ok(())
     }
 
     /// The single iterations of all ranks together. Those of their mean would hide a pair's tail.

@@ -3,7 +3,6 @@
 use super::*;
 use crate::analysis::samples::Formula;
 use crate::engine::simulated::{self, Network, ThreadClock};
-use crate::events::Sample;
 use crate::flags::request;
 use crate::job::admission::Needs;
 use crate::plan::Parameters;
@@ -15,23 +14,23 @@ use record::{DataLayout, Packing, Side, catalog};
 use strum::VariantArray;
 
 /// A message of 1000 bytes takes 1 us to leave, and 1 us more to arrive.
-const NETWORK: Network =
-    Network { latency: |_, _| 1000, nanoseconds_per_byte: |_| 1, send_cost: 0, corrupts: None };
+const NETWORK: Network = Network {
+    latency: |_, _| 1000,
+    nanoseconds_per_byte: |_| 1,
+    send_cost: 0,
+    control_cost: 0,
+    corrupts: None,
+};
 
-fn plans(command: &str) -> Vec<Plan> {
+fn plan(command: &str) -> Plan {
     let benchmark = catalog::find(command.split(' ').next().unwrap()).unwrap();
     let parser = request::command(benchmark, benchmark.name);
     let matches = parser.get_matches_from(command.split_whitespace());
-    request::tables(benchmark, Default::default(), &matches).unwrap().0.0
-}
-
-fn plan(command: &str) -> Plan {
-    plans(command).remove(0)
+    request::tables(benchmark, Default::default(), &matches).unwrap().0.0.remove(0)
 }
 
 #[derive(Default)]
 struct Heard {
-    samples: Vec<Sample>,
     rows: Vec<Row>,
     failure: Option<Failure>,
 }
@@ -41,17 +40,7 @@ fn simulate(
     ranks: usize,
     network: Network,
     plan: &Plan,
-    on_samples: impl Fn(&[Sample]) + Sync,
-) -> Vec<Heard> {
-    simulate_with(ranks, network, plan, |_| (), on_samples)
-}
-
-fn simulate_with(
-    ranks: usize,
-    network: Network,
-    plan: &Plan,
     adapt: impl Fn(&mut Engine) + Sync,
-    on_samples: impl Fn(&[Sample]) + Sync,
 ) -> Vec<Heard> {
     let member = |job_rank| Member { job_rank, host: format!("h{job_rank}") };
     let members: Vec<_> = (0..ranks).map(member).collect();
@@ -64,10 +53,6 @@ fn simulate_with(
         let mut heard = Heard::default();
         let outcome = engine.run(&plan.sizes, &pool, &mut |event: Event| {
             match event {
-                Event::Samples(samples) => {
-                    heard.samples.extend(samples);
-                    on_samples(&heard.samples);
-                }
                 Event::Row(row) => heard.rows.push(row),
                 Event::Failure(failure) => heard.failure = Some(failure.clone()),
                 _ => {}
@@ -231,12 +216,8 @@ fn the_tails_of_many_pairs_are_those_of_single_iterations() {
 }
 
 #[test]
-fn samples_come_with_their_rank_and_their_time() {
+fn every_rank_hears_the_same_rows() {
     let heard = simulate(4, NETWORK, &plan("multi_lat -m 1000:1000 -i 3 -x 1"), |_| ());
-    let sample = |rank, start| Sample { rank, size: 1000, start, iterations: 1, nanoseconds: 4000 };
-    for rank in [0, 1] {
-        assert_eq!(heard[rank].samples, [4000, 8000, 12_000].map(|start| sample(rank, start)));
-    }
     assert!(heard.iter().all(|rank| rank.rows == heard[0].rows));
 }
 
@@ -257,11 +238,9 @@ fn a_quick_window_lasts_25_ms() {
 /// Twenty pings can pass a link that loses packets, and their mean would meet a pass mark.
 #[test]
 fn a_stall_between_rounds_does_not_end_the_pings_of_a_check() {
-    let network = Network { latency: |_, _| 499_992, ..NETWORK };
+    let network = Network { latency: |_, _| 499_992, control_cost: 210_000_000, ..NETWORK };
     let pings = Plan { sampling: crate::plan::Sampling::of_pings(0.2), ..plan("latency -m 8:8") };
-    let lose_control_message = |_: &[Sample]| _ = ThreadClock.compute(210_000_000);
-    let heard = simulate(2, network, &pings, lose_control_message);
-    assert_eq!(heard[0].rows[0].iterations, Some(200));
+    assert_eq!(row(2, network, &pings).iterations, Some(200));
 }
 
 #[test]
@@ -322,7 +301,7 @@ fn a_rank_may_send_to_one_peer_and_receive_from_another() {
     };
     for check in ["", "-c"] {
         let plan = plan(&format!("bw_fan_out -W 4 -m 1000:1000 -i 5 {check}"));
-        let heard = simulate_with(3, NETWORK, &plan, as_ring, |_| ()).remove(0);
+        let heard = simulate(3, NETWORK, &plan, as_ring).remove(0);
         assert_eq!(heard.failure, None);
         assert_exact(heard.rows[0].value, 3.0 * UNACKNOWLEDGED, "a ring of three");
     }

@@ -3,12 +3,13 @@
 use super::admission::Needs;
 use super::*;
 use crate::engine::Engine;
-use crate::events::Sample;
 use crate::plan::Plan;
+use host::probe::cpu_time::ThreadTimes;
 use memory::BufferPool;
 use record::catalog;
 use std::env;
 use std::process::{Command, Output, Stdio};
+use std::sync::Once;
 
 /// Launches the calling test. In its ranks this runs `work` and does not return.
 fn launch(ranks: usize, work: fn(&Job) -> Result<()>) -> Output {
@@ -46,6 +47,20 @@ fn a_panic_on_one_rank_ends_the_job_with_one_message() {
     assert_eq!(output.status.code(), Some(1), "{stderr}");
 }
 
+/// Calls its function when the first traffic is about to run, past the barrier of its size.
+struct Interrupting<'a>(&'a dyn Clock, Once, &'a (dyn Fn() + Sync));
+
+impl Clock for Interrupting<'_> {
+    fn now(&self) -> u64 {
+        self.0.now()
+    }
+
+    fn thread_times(&self) -> ThreadTimes {
+        self.1.call_once(self.2);
+        self.0.thread_times()
+    }
+}
+
 /// Ranks 2 and 3 stream until ranks 0 and 1 have done their count, which those begin only once the
 /// stream runs. With one barrier across the groups, neither would ever end.
 #[test]
@@ -60,21 +75,22 @@ fn two_groups_run_different_traffic_at_once() {
         let mut plan =
             Plan::new(catalog::find(if streams { "bw" } else { "latency" }).unwrap(), vec![64]);
         (plan.sampling.warmup, plan.sampling.iterations) = (Some(1), Some(20));
-        let engine = Engine::new(&group, members, job.clock, &plan)?;
+        // The whole of the pings falls inside the measurement of the stream.
+        let let_pings_pass = || {
+            if rank == 2 {
+                other_group.send(&()).unwrap();
+                other_group.receive::<()>().unwrap();
+            }
+        };
+        let clock = Interrupting(job.clock, Once::new(), &let_pings_pass);
+        let engine = Engine::new(&group, members, &clock, &plan)?;
         let mut needs = Needs::default();
         needs.add_engine(&engine);
         let pool = BufferPool::new(&needs.pool)?;
         if rank == 0 {
             other_group.receive::<()>().unwrap();
         }
-        // The whole of the pings falls inside the measurement of the stream.
-        let measured = engine.measure(64, &pool, &mut |event: Event| {
-            if let Event::Samples([Sample { rank: 2, .. }, ..]) = event {
-                other_group.send(&()).unwrap();
-                other_group.receive::<()>().unwrap();
-            }
-            Ok(())
-        })?;
+        let measured = engine.measure(64, &pool)?;
         if rank == 0 {
             other_group.send(&()).unwrap();
         }

@@ -69,19 +69,11 @@ impl Recorder {
                 self.progress.step(step);
             }
             Event::RunStarted(run) => return self.begin_run(run),
-            Event::Samples(_) => {}
             Event::Row(row) => return self.add_row(row),
             Event::RunFinished(run) => {
                 *self.record.runs.last_mut().expect("a run has begun") = run.clone()
             }
             Event::Waiting(doing) => self.note_waiting(doing),
-            Event::GridStarted(runs) => self.record.runs = runs,
-            Event::GridRow { run, row, link_rate_mb_s } => {
-                let run = &mut self.record.runs[run];
-                run.link_rate_mb_s = run.link_rate_mb_s.or(link_rate_mb_s);
-                run.insert(row);
-                return self.save_soon();
-            }
             Event::ScanRound { scan, pairs } => return self.keep_scan(scan, pairs),
             Event::DeadPairs(pairs) => return self.keep_dead_pairs(pairs),
         }

@@ -4,6 +4,7 @@ use super::{Runner, engine_for};
 use crate::events::{Event, Sink, Step};
 use crate::job::Job;
 use crate::job::admission::{self, Needs};
+use crate::output::Output;
 use crate::plan::Plan;
 use record::failure::Result;
 use record::{Run, Skipped};
@@ -17,7 +18,7 @@ pub struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     /// Collective. Gets the memory for the plans that can run, and notes why each other cannot.
-    pub fn new(job: &'a Job, plans: &'a [Plan], sink: &mut dyn Sink) -> Result<Self> {
+    pub fn new(job: &'a Job, plans: &'a [Plan], output: &mut Output) -> Result<Self> {
         let (mut engines, mut skipped) = (Vec::new(), Vec::new());
         let mut needs = Needs::default();
         for plan in plans {
@@ -40,25 +41,29 @@ impl<'a> Grid<'a> {
             return job.group.agree(Err(failure!("{}", skipped[0].reason)));
         }
         let runs: Vec<_> = engines.iter().map(|engine| engine.plan.empty_run()).collect();
-        let runner = Runner::admitted(job, engines, &needs, sink)?;
-        sink.emit(Event::GridStarted(runs.clone()))?;
+        let runner = Runner::admitted(job, engines, &needs, output)?;
+        output.update(|record| record.runs = runs.clone());
         Ok(Self { runner, runs, skipped })
     }
 
     /// Collective, and every rank's `rng` must be in the same state.
-    pub fn measure_all(&mut self, rng: &mut fastrand::Rng, sink: &mut dyn Sink) -> Result<()> {
+    pub fn measure_all(&mut self, rng: &mut fastrand::Rng, output: &mut Output) -> Result<()> {
         let mut cells = Vec::new();
         for (run, engine) in self.runner.engines.iter().enumerate() {
             cells.extend(engine.plan.sizes.iter().map(|&size| (run, size)));
         }
         rng.shuffle(&mut cells);
-        sink.emit(Event::Steps(cells.len()))?;
+        output.emit(Event::Steps(cells.len()))?;
         for (run, size) in cells {
-            sink.emit(Event::Step(Step::Alike("measuring")))?;
-            let Run { rows, link_rate_mb_s, .. } = self.runner.measure(run, size, sink)?;
+            output.emit(Event::Step(Step::Alike("measuring")))?;
+            let Run { rows, link_rate_mb_s, .. } = self.runner.measure(run, size, output)?;
             for row in rows {
                 self.runs[run].insert(row.clone());
-                sink.emit(Event::GridRow { run, row, link_rate_mb_s })?;
+                output.keep(|record| {
+                    let run = &mut record.runs[run];
+                    run.link_rate_mb_s = run.link_rate_mb_s.or(link_rate_mb_s);
+                    run.insert(row);
+                })?;
             }
         }
         Ok(())

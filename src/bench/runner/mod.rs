@@ -80,14 +80,14 @@ impl<'a> Runner<'a> {
         self.run(index, &[size], &mut |event: Event| match event {
             // Among hundreds of short measurements, some are always unsteady.
             Event::Finding(ref finding) if finding.level == Level::Note => Ok(()),
-            Event::Finding(_) | Event::Samples(_) | Event::Failure(_) => sink.emit(event),
+            Event::Finding(_) | Event::Failure(_) => sink.emit(event),
             _ => Ok(()),
         })
     }
 
     /// Collective. The same with no facts read around it, for any size up to the plan's largest.
     pub fn time_only(&self, index: usize, size: u64) -> Result<Row> {
-        Ok(self.engines[index].measure(size, &self.pool, &mut |_: Event| Ok(()))?.row)
+        Ok(self.engines[index].measure(size, &self.pool)?.row)
     }
 
     /// Collective. Only on rank 0 does the run have its counters and its link's rate.

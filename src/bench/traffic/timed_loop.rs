@@ -27,7 +27,7 @@ impl<'a> Traffic<'a> {
         Self { run: Box::new(run), has_common_times: false }
     }
 
-    /// Runs the batches back to back, and notes when each began and how long it took on this rank.
+    /// Runs the batches back to back, and notes how long each took on this rank.
     pub fn run(&mut self, batches: &mut [Batch]) {
         (self.run)(batches);
     }
@@ -195,7 +195,6 @@ impl<I: FnMut(usize)> Repeat<'_, I> {
                 self.step();
             }
             let end = self.clock.now();
-            batch.start = start;
             batch.nanoseconds = end - start;
             batch.partial_nanoseconds = self.partial_time.take();
             start = end;
@@ -205,7 +204,6 @@ impl<I: FnMut(usize)> Repeat<'_, I> {
     /// For patterns with untimed work between iterations: `timed` runs one and gives its time.
     fn add_up(&mut self, batches: &mut [Batch], mut timed: impl FnMut(&mut Self) -> u64) {
         for batch in batches {
-            batch.start = self.clock.now();
             batch.nanoseconds = (0..batch.iterations).map(|_| timed(self)).sum();
             batch.partial_nanoseconds = self.partial_time.take();
         }

@@ -20,7 +20,7 @@ use std::time::Duration;
 
 const CONTROL_TAG: Tag = -1;
 
-/// Each direction of each pair has a link of its own, and control traffic takes no time.
+/// Each direction of each pair has a link of its own.
 #[derive(Clone, Copy)]
 pub struct Network {
     /// Nanoseconds, by the sender and the number of its message.
@@ -29,6 +29,8 @@ pub struct Network {
     pub nanoseconds_per_byte: fn(Rank) -> u64,
     /// Nanoseconds of the sender's own time for each message.
     pub send_cost: u64,
+    /// Nanoseconds for each exchange of control messages.
+    pub control_cost: u64,
     /// Messages of this size arrive with a wrong bit.
     pub corrupts: Option<usize>,
 }
@@ -131,6 +133,7 @@ impl SimulatedRank<'_> {
     }
 
     fn exchange(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        ThreadClock::pass(self.network.control_cost);
         (0..self.size).for_each(|rank| self.put_at_once(rank, CONTROL_TAG, own.to_vec()));
         (0..self.size).map(|rank| self.take(rank, CONTROL_TAG)).collect()
     }

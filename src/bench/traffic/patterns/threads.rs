@@ -90,7 +90,6 @@ impl Threads<'_> {
         for (index, batch) in batches.iter_mut().enumerate() {
             let parts = by_thread.iter().map(|parts| parts[index]);
             let busy = parts.filter(|part| part.iterations > 0);
-            batch.start = busy.clone().map(|part| part.start).min().unwrap_or(0);
             batch.nanoseconds = busy.map(|part| part.nanoseconds).sum();
             self.done += batch.iterations;
         }

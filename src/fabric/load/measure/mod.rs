@@ -134,8 +134,7 @@ fn measure(job: &Job, engines: &[Engine], pool: &BufferPool, pair: [Rank; 2]) ->
     std::thread::sleep(RAMP);
     let (rank, baseline) = (job.group.rank(), Baseline::read(job.clock, false));
     let row = |engine: &Engine| {
-        let measured =
-            engine.measure(engine.plan.sizes[0], pool, &mut |_: Event| Ok(())).or_abort();
+        let measured = engine.measure(engine.plan.sizes[0], pool).or_abort();
         measured.wrong_data.inspect(|failure| abort::job(failure));
         measured.row
     };

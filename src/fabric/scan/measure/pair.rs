@@ -5,7 +5,6 @@ use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
 use bench::counters::Baseline;
 use bench::engine::{Engine, Measured, Usage};
-use bench::events::Event;
 use bench::job::Job;
 use bench::job::admission::{self, Needs};
 use bench::plan::{Plan, Stop};
@@ -137,7 +136,7 @@ impl PairMeter<'_> {
             let mut measure = |plan: &Plan| -> Result<Measured> {
                 let mut engine = Engine::new(&group, &members, self.job.clock, plan)?;
                 engine.nccl.clone_from(&nccl);
-                let measured = engine.measure(plan.sizes[0], &self.pool, &mut |_: Event| Ok(()))?;
+                let measured = engine.measure(plan.sizes[0], &self.pool)?;
                 usage.add(engine.take_usage());
                 Ok(measured)
             };
@@ -187,7 +186,7 @@ impl PairMeter<'_> {
         let mut needs = Needs::default();
         needs.add_engine(&engine);
         let pool = (&group as &dyn Group).agree(BufferPool::new(&needs.pool))?;
-        Ok(engine.measure(fan.size, &pool, &mut |_: Event| Ok(()))?.but_for_one_stall)
+        Ok(engine.measure(fan.size, &pool)?.but_for_one_stall)
     }
 
     fn connect(&self, pairing: &Pairing, deadline: Instant) -> Result<Arc<Link>> {
