@@ -91,7 +91,7 @@ pub trait Group: Sync {
         _scattered: Buffer,
         _datatype: &Datatype,
         _packed: Buffer,
-    ) -> Result<Box<dyn Packer + '_>> {
+    ) -> Result<Packer<'_>> {
         Err(needs_communicator("packed messages"))
     }
 }

@@ -1,16 +1,13 @@
 //! Two-sided messages of one size.
 
-use crate::abort::OrAbort;
 use crate::{Direction, Rank, Tag};
 use memory::message::Datatype;
-use memory::{Buffer, HandPacker, SlotLayout, Slots};
+use memory::{Buffer, SlotLayout, Slots};
 
 /// How a pattern moves messages. It names no address: the `n`th message that it posts in a
 /// direction has the `n`th slot of the current set, and a blocking call has the first.
 pub trait Transport {
     fn use_set(&mut self, set: usize);
-    fn send(&mut self, to: Rank, tag: Tag);
-    fn receive(&mut self, from: Rank, tag: Tag);
     fn post_sends(&mut self, count: usize, to: Rank, tag: Tag);
     fn post_receives(&mut self, count: usize, from: Rank, tag: Tag);
     /// Lets what is posted advance, without waiting for it.
@@ -20,47 +17,15 @@ pub trait Transport {
     /// One byte, whatever the message size.
     fn send_ack(&mut self, to: Rank, tag: Tag);
     fn receive_ack(&mut self, from: Rank, tag: Tag);
-}
-
-impl<T: Transport + ?Sized> Transport for Box<T> {
-    fn use_set(&mut self, set: usize) {
-        T::use_set(self, set);
-    }
 
     fn send(&mut self, to: Rank, tag: Tag) {
-        T::send(self, to, tag);
+        self.post_sends(1, to, tag);
+        self.wait_sends();
     }
 
     fn receive(&mut self, from: Rank, tag: Tag) {
-        T::receive(self, from, tag);
-    }
-
-    fn post_sends(&mut self, count: usize, to: Rank, tag: Tag) {
-        T::post_sends(self, count, to, tag);
-    }
-
-    fn post_receives(&mut self, count: usize, from: Rank, tag: Tag) {
-        T::post_receives(self, count, from, tag);
-    }
-
-    fn test(&mut self) {
-        T::test(self);
-    }
-
-    fn wait_sends(&mut self) {
-        T::wait_sends(self);
-    }
-
-    fn wait_receives(&mut self) {
-        T::wait_receives(self);
-    }
-
-    fn send_ack(&mut self, to: Rank, tag: Tag) {
-        T::send_ack(self, to, tag);
-    }
-
-    fn receive_ack(&mut self, from: Rank, tag: Tag) {
-        T::receive_ack(self, from, tag);
+        self.post_receives(1, from, tag);
+        self.wait_receives();
     }
 }
 
@@ -122,18 +87,5 @@ pub struct PersistentSetup {
     pub partitions: Option<usize>,
 }
 
-/// Moves a message between its pieces and a contiguous buffer.
-pub trait Packer {
-    fn pack(&self);
-    fn unpack(&self);
-}
-
-impl Packer for HandPacker {
-    fn pack(&self) {
-        self.gather().or_abort();
-    }
-
-    fn unpack(&self) {
-        self.scatter().or_abort();
-    }
-}
+/// Moves a message out of its pieces into a contiguous buffer for sending, or back on receipt.
+pub type Packer<'a> = Box<dyn Fn(Direction) + 'a>;

@@ -22,15 +22,7 @@ impl HandPacker {
         Self { scattered, pieces, packed }
     }
 
-    pub fn gather(&self) -> Result<()> {
-        self.copy(false)
-    }
-
-    pub fn scatter(&self) -> Result<()> {
-        self.copy(true)
-    }
-
-    fn copy(&self, unpack: bool) -> Result<()> {
+    pub fn copy(&self, unpack: bool) -> Result<()> {
         let (packed, scattered, pieces) =
             (self.packed.start(), self.scattered.start(), &self.pieces);
         let Some(gpu) = self.packed.device else {

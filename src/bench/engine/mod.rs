@@ -16,8 +16,8 @@ use crate::events::{Event, Sink, Step};
 use crate::findings::table::{self, Instability};
 use crate::plan::{DataCheck, Plan};
 use crate::traffic::{
-    self, BufferNeeds, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role, Tally,
-    Volume,
+    self, BufferNeeds, Data, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role,
+    Tally, Volume,
 };
 use comm::abort::OrAbort;
 use comm::nccl::Link;
@@ -42,7 +42,7 @@ pub struct Engine<'a> {
     pub role: Role,
     /// To the peer. A plan that goes via NCCL must have it before it is measured.
     pub nccl: Option<Arc<Link>>,
-    pattern: Box<dyn Pattern>,
+    pattern: Pattern,
     limits: GroupLimits,
     tally: Tally,
     cpu_losses: RefCell<Vec<CpuLoss>>,
@@ -96,7 +96,7 @@ impl<'a> Engine<'a> {
     pub fn without_asking(context: RankContext<'a>, clock: &'a dyn Clock) -> Result<Self> {
         let RankContext { group, members, plan, .. } = context;
         let pattern = traffic::pattern(plan.benchmark.pattern);
-        let role = pattern.role(&context)?;
+        let role = (pattern.role)(&context)?;
         let limits =
             GroupLimits { peers: role.most_peers(), cache_bytes: cache_bytes(plan, &role) };
         let (tally, cpu_losses) = Default::default();
@@ -123,11 +123,11 @@ impl<'a> Engine<'a> {
     pub fn buffer_needs(&self) -> Vec<BufferNeeds> {
         let mut needs = Vec::new();
         for &size in &self.plan.sizes {
-            let message = self.pattern.message(self.plan, size);
+            let message = (self.pattern.message)(self.plan, size);
             let timed = self.measurement(size, &message);
-            needs.push(self.pattern.buffer_needs(&timed));
+            needs.push((self.pattern.buffer_needs)(&timed));
             if self.needs_validation_pass() {
-                needs.push(self.pattern.buffer_needs(&validation::measurement(&timed)));
+                needs.push((self.pattern.buffer_needs)(&validation::measurement(&timed)));
             }
         }
         needs
@@ -168,30 +168,30 @@ impl<'a> Engine<'a> {
         let plan = self.plan;
         let needs_link = plan.memory.uses_nccl() && self.role.most_peers() > 0;
         assert_eq!(self.nccl.is_some(), needs_link, "the messages go the way that the record says");
-        let message = self.pattern.message(plan, size);
+        let message = (self.pattern.message)(plan, size);
         let mut measurement = self.measurement(size, &message);
-        measurement.window = window::choose(&*self.pattern, &measurement, pool)?;
+        measurement.window = window::choose(&self.pattern, &measurement, pool)?;
 
-        let expected = self.pattern.expected_data();
-        let (buffers, traffic) = phase::begin("timing", &*self.pattern, &measurement, pool)?;
-        expected.fill(&measurement, &buffers, Pass::Timed).or_abort();
+        let expected = self.pattern.expected_data;
+        let (buffers, traffic) = phase::begin("timing", &self.pattern, &measurement, pool)?;
+        let data = Data { measurement: &measurement, buffers: &buffers, pass: Pass::Timed };
+        (expected.fill)(data).or_abort();
         activity::forget_progress();
-        let formula = self.pattern.formula(&measurement);
+        let formula = (self.pattern.formula)(&measurement);
         let (mut row, samples, cpu_loss) = Sampler::new(&measurement, traffic, formula).sample()?;
         self.cpu_losses.borrow_mut().push(cpu_loss);
         let timed = samples.total();
-        self.pattern.add_figures(&measurement, &buffers, timed, &mut row)?;
+        (self.pattern.add_figures)(&measurement, &buffers, timed, &mut row)?;
 
         let mut wrong = None;
-        if plan.data_check != DataCheck::Skip && expected.holds_after_any_count() {
+        if plan.data_check != DataCheck::Skip && expected.holds_after_any_count {
             let iterations = timed.iterations + row.warmup.unwrap_or(0);
-            wrong = expected.verify(&measurement, &buffers, Pass::Timed, iterations).or_abort();
+            wrong = (expected.verify)(data, iterations).or_abort();
         }
         drop(buffers);
         if self.needs_validation_pass() {
             // That pass can say which message it was.
-            wrong =
-                validation::run(&*self.pattern, &measurement, timed.iterations, pool)?.or(wrong);
+            wrong = validation::run(&self.pattern, &measurement, timed.iterations, pool)?.or(wrong);
         }
         let received_intact = wrong.is_none();
         let own_failure = wrong.map(|cause| wrong_data(plan, size, &cause));
@@ -216,7 +216,7 @@ impl<'a> Engine<'a> {
     fn needs_validation_pass(&self) -> bool {
         match self.plan.data_check {
             DataCheck::Skip => false,
-            DataCheck::LastMessage => !self.pattern.expected_data().holds_after_any_count(),
+            DataCheck::LastMessage => !self.pattern.expected_data.holds_after_any_count,
             DataCheck::EveryMessage { .. } => true,
         }
     }

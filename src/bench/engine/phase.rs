@@ -11,7 +11,7 @@ use record::failure::Result;
 /// Collective. Tells the watchdog what to expect, takes the memory, and sets up the traffic.
 pub fn begin<'a>(
     phase: &str,
-    pattern: &dyn Pattern,
+    pattern: &Pattern,
     measurement: &'a Measurement,
     pool: &BufferPool,
 ) -> Result<(Buffers, Traffic<'a>)> {
@@ -23,8 +23,8 @@ pub fn begin<'a>(
     let (name, memory) = (plan.benchmark.name, plan.memory.kind(role.side).noun());
     let via = if measurement.nccl.is_some() { " via NCCL" } else { "" };
     let doing = format!("{phase} {name}{via} at size {size} in {memory} memory, with {peers}");
-    let messages = pattern.formula(measurement).messages as u64;
-    let needs = pattern.buffer_needs(measurement);
+    let messages = (pattern.formula)(measurement).messages as u64;
+    let needs = (pattern.buffer_needs)(measurement);
     let transfer = Transfer {
         size,
         in_flight: window * role.most_peers(),
@@ -34,6 +34,6 @@ pub fn begin<'a>(
     };
     activity::begin_transfer(doing, Patience::Bytes(size.saturating_mul(messages)), transfer);
     let mut buffers = needs.take_from(pool).or_abort();
-    let traffic = pattern.start(measurement, &mut buffers)?;
+    let traffic = (pattern.start)(measurement, &mut buffers)?;
     Ok((buffers, traffic))
 }

@@ -1,13 +1,11 @@
 //! The engine and every benchmark, without MPI. Each value is worked out from the made-up network.
 
 use super::*;
-use crate::analysis::samples::Formula;
 use crate::engine::simulated::{self, Network, ThreadClock};
 use crate::flags::request;
 use crate::job::admission::Needs;
 use crate::plan::Parameters;
-use crate::traffic::Buffers;
-use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
+use crate::traffic::timed_loop::{TimedLoop, TwoSided};
 use comm::Transport;
 use record::failure::FailureCode;
 use record::{DataLayout, Packing, Side, catalog};
@@ -257,32 +255,23 @@ fn wrong_data_is_a_failure_on_every_rank_and_has_no_row() {
 }
 
 /// Every rank sends to the next and receives from the one before.
-struct Ring;
 
-impl Pattern for Ring {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        let (rank, ranks) = (context.rank, context.members.len());
-        let (next, before) = ((rank + 1) % ranks, (rank + ranks - 1) % ranks);
-        Ok(Role { side: Side::Source, sends_to: vec![next], receives_from: vec![before] })
-    }
+const RING: Pattern = Pattern {
+    role: in_ring,
+    formula: |measurement| measurement.bandwidth(measurement.members.len()),
+    ..Pattern::new(|own, buffers| TimedLoop::new(own, buffers).two_sided(PassOn(own)))
+};
 
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(measurement.members.len())
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        TimedLoop::new(measurement, buffers).two_sided(PassOn(measurement))
-    }
+fn in_ring(context: &RankContext) -> Result<Role> {
+    let (rank, ranks) = (context.rank, context.members.len());
+    let (next, before) = ((rank + 1) % ranks, (rank + ranks - 1) % ranks);
+    Ok(Role { side: Side::Source, sends_to: vec![next], receives_from: vec![before] })
 }
 
 struct PassOn<'a>(&'a Measurement<'a>);
 
 impl TwoSided for PassOn<'_> {
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let Measurement { role, window, .. } = *self.0;
         transport.post_receives(window, role.receives_from[0], 1);
         transport.post_sends(window, role.sends_to[0], 1);
@@ -295,8 +284,8 @@ impl TwoSided for PassOn<'_> {
 fn a_rank_may_send_to_one_peer_and_receive_from_another() {
     let as_ring = |engine: &mut Engine| {
         let Engine { group, members, plan, .. } = *engine;
-        engine.role = Ring.role(&RankContext { rank: group.rank(), group, members, plan }).unwrap();
-        engine.pattern = Box::new(Ring);
+        engine.role = in_ring(&RankContext { rank: group.rank(), group, members, plan }).unwrap();
+        engine.pattern = RING;
         engine.limits.peers = 1;
     };
     for check in ["", "-c"] {

@@ -3,7 +3,7 @@
 use super::phase;
 use crate::analysis::batch::Batch;
 use crate::plan::DataCheck;
-use crate::traffic::{Measurement, Pass, Pattern};
+use crate::traffic::{Data, Measurement, Pass, Pattern};
 use comm::abort::OrAbort;
 use memory::{BufferPool, whole_pages};
 use record::failure::Result;
@@ -20,7 +20,7 @@ pub fn measurement<'a>(timed: &Measurement<'a>) -> Measurement<'a> {
 
 /// Collective. What arrived wrong on this rank, if anything.
 pub fn run(
-    pattern: &dyn Pattern,
+    pattern: &Pattern,
     timed: &Measurement,
     timed_iterations: u64,
     pool: &BufferPool,
@@ -35,16 +35,17 @@ pub fn run(
     let measurement = measurement(timed);
     let windows = iterations * timed.window.div_ceil(measurement.window) as u64;
     let (buffers, mut traffic) = phase::begin("checking", pattern, &measurement, pool)?;
-    let expected = pattern.expected_data();
+    let expected = pattern.expected_data;
     let sets = buffers.send.layout().sets as u64;
     let mut wrong = None;
     for round in 0..windows.div_ceil(sets) {
-        let pass = Pass::Validated(round);
-        expected.fill(&measurement, &buffers, pass).or_abort();
+        let data =
+            Data { measurement: &measurement, buffers: &buffers, pass: Pass::Validated(round) };
+        (expected.fill)(data).or_abort();
         traffic.run(&mut [Batch::of(sets)]);
         // After a fault the traffic goes on, because the peer knows nothing of it.
         if wrong.is_none() {
-            wrong = expected.verify(&measurement, &buffers, pass, sets).or_abort();
+            wrong = (expected.verify)(data, sets).or_abort();
         }
     }
     Ok(wrong)

@@ -21,7 +21,7 @@ const LARGEST_BURST: u64 = MIB;
 const SLOWEST_RETRIED_NS: f64 = 500e6;
 
 /// Collective.
-pub fn choose(pattern: &dyn Pattern, full: &Measurement, pool: &BufferPool) -> Result<usize> {
+pub fn choose(pattern: &Pattern, full: &Measurement, pool: &BufferPool) -> Result<usize> {
     let sampling = &full.plan.sampling;
     let Some(shortest) = sampling.shortest_window else { return Ok(full.window) };
     if full.window <= shortest || (full.size < SMALLEST_MESSAGE && !sampling.under_deadline) {
@@ -49,7 +49,7 @@ pub fn choose(pattern: &dyn Pattern, full: &Measurement, pool: &BufferPool) -> R
 
 /// In a window of this length, and the better of two tries.
 fn time_of_a_message(
-    pattern: &dyn Pattern,
+    pattern: &Pattern,
     full: &Measurement,
     window: usize,
     pool: &BufferPool,

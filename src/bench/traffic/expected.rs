@@ -21,74 +21,64 @@ pub enum Pass {
     Validated(u64),
 }
 
-pub trait ExpectedData {
-    fn fill(&self, measurement: &Measurement, buffers: &Buffers, pass: Pass) -> Result<()>;
+/// The slots of one pass.
+#[derive(Clone, Copy)]
+pub struct Data<'a> {
+    pub measurement: &'a Measurement<'a>,
+    pub buffers: &'a Buffers,
+    pub pass: Pass,
+}
 
-    /// What is wrong after `iterations`, as the cause of a failure.
-    fn verify(
-        &self,
-        measurement: &Measurement,
-        buffers: &Buffers,
-        pass: Pass,
-        iterations: u64,
-    ) -> Result<Option<String>>;
-
+#[derive(Clone, Copy)]
+pub struct ExpectedData {
+    pub fill: fn(Data) -> Result<()>,
+    /// What is wrong after so many iterations, as the cause of a failure.
+    pub verify: fn(Data, u64) -> Result<Option<String>>,
     /// If not, the timed pass cannot be checked, and one validated iteration follows it.
-    fn holds_after_any_count(&self) -> bool {
-        true
-    }
+    pub holds_after_any_count: bool,
 }
 
 /// Each message arrives as it was sent.
-pub struct MessageContents;
+pub const AS_SENT: ExpectedData =
+    ExpectedData { fill: fill_messages, verify: verify_messages, holds_after_any_count: true };
 
-impl ExpectedData for MessageContents {
-    fn fill(&self, measurement: &Measurement, buffers: &Buffers, pass: Pass) -> Result<()> {
-        let Buffers { send, receive, .. } = buffers;
-        fill(send, |slot, at, bytes| {
-            contents(measurement, pass, Direction::Send, send, slot).paint(at, bytes)
-        })?;
-        fill(receive, |slot, at, bytes| {
-            let arriving = contents(measurement, pass, Direction::Receive, receive, slot);
-            arriving.inverse().paint(at, bytes)
-        })
+fn fill_messages(data: Data) -> Result<()> {
+    let Buffers { send, receive, .. } = data.buffers;
+    fill(send, |slot, at, bytes| contents(data, Direction::Send, slot).paint(at, bytes))?;
+    fill(receive, |slot, at, bytes| {
+        contents(data, Direction::Receive, slot).inverse().paint(at, bytes)
+    })
+}
+
+fn verify_messages(data: Data, iterations: u64) -> Result<Option<String>> {
+    let Data { measurement, buffers, pass } = data;
+    let Measurement { role, message, window, size, .. } = *measurement;
+    if !role.receives() || size == 0 {
+        return Ok(None);
     }
-
-    fn verify(
-        &self,
-        measurement: &Measurement,
-        buffers: &Buffers,
-        pass: Pass,
-        iterations: u64,
-    ) -> Result<Option<String>> {
-        let Measurement { role, message, window, size, .. } = *measurement;
-        if !role.receives() || size == 0 {
-            return Ok(None);
+    let slots = buffers.receive.first_sets(iterations);
+    let gaps = message.received.pieces().map(|pieces| pieces.gaps(message.length));
+    let wrong = compare(&slots, |slot, at, bytes| {
+        let sent = contents(data, Direction::Receive, slot);
+        if let Some(matrix) = message.transposes {
+            return paint_transposed(sent, matrix, at, bytes);
         }
-        let slots = buffers.receive.first_sets(iterations);
-        let gaps = message.received.pieces().map(|pieces| pieces.gaps(message.length));
-        let wrong = compare(&slots, |slot, at, bytes| {
-            let sent = contents(measurement, pass, Direction::Receive, &slots, slot);
-            if let Some(matrix) = message.transposes {
-                return paint_transposed(sent, matrix, at, bytes);
-            }
-            sent.paint(at, bytes);
-            // Gaps keep the inverse that they were filled with.
-            if let Some(gaps) = &gaps {
-                bytes.iter_mut().zip(gaps.iter().skip(at)).for_each(|(byte, gap)| *byte ^= gap);
-            }
-        })?;
-        let Some(wrong) = wrong else { return Ok(None) };
-        let per_set = slots.layout().per_set;
-        let in_set = wrong.slot % per_set;
-        let number = in_set % window;
-        let which = match pass {
-            Pass::Timed if per_set == 1 => "the last message".to_owned(),
-            Pass::Timed => format!("message {number} of the last iteration"),
-            Pass::Validated(iteration) => format!("message {number} of iteration {iteration}"),
-        };
-        Ok(Some(wrong.describe(measurement, &which, role.receives_from[in_set / window])))
-    }
+        sent.paint(at, bytes);
+        // Gaps keep the inverse that they were filled with.
+        if let Some(gaps) = &gaps {
+            bytes.iter_mut().zip(gaps.iter().skip(at)).for_each(|(byte, gap)| *byte ^= gap);
+        }
+    })?;
+    let Some(wrong) = wrong else { return Ok(None) };
+    let per_set = slots.layout().per_set;
+    let in_set = wrong.slot % per_set;
+    let number = in_set % window;
+    let which = match pass {
+        Pass::Timed if per_set == 1 => "the last message".to_owned(),
+        Pass::Timed => format!("message {number} of the last iteration"),
+        Pass::Validated(iteration) => format!("message {number} of iteration {iteration}"),
+    };
+    Ok(Some(wrong.describe(measurement, &which, role.receives_from[in_set / window])))
 }
 
 fn paint_transposed(sent: Contents, Matrix { rows, columns }: Matrix, at: usize, bytes: &mut [u8]) {
@@ -98,13 +88,9 @@ fn paint_transposed(sent: Contents, Matrix { rows, columns }: Matrix, at: usize,
 }
 
 /// Those of the message that leaves from, or arrives in, a slot.
-pub fn contents(
-    measurement: &Measurement,
-    pass: Pass,
-    direction: Direction,
-    slots: &Slots,
-    slot: usize,
-) -> Contents {
+pub fn contents(data: Data, direction: Direction, slot: usize) -> Contents {
+    let Data { measurement, buffers, pass } = data;
+    let slots = if direction == Direction::Send { &buffers.send } else { &buffers.receive };
     let Measurement { group, role, limits, window, size, .. } = *measurement;
     let per_set = slots.layout().per_set;
     let (set, in_set) = (slot / per_set, slot % per_set);

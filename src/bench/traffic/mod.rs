@@ -9,7 +9,7 @@ mod tally;
 pub(crate) mod timed_loop;
 
 pub use buffers::{BufferNeeds, Buffers};
-pub use expected::Pass;
+pub use expected::{Data, Pass};
 pub use measurement::{GroupLimits, Measurement, Member, RankContext, Role};
 pub use pattern::Pattern;
 pub use patterns::pattern;

@@ -1,13 +1,16 @@
 //! A running account of one rank's traffic, and of how its threads fared meanwhile.
 
+use crate::analysis::overlap::Round;
 use host::clock::Clock;
 use host::probe::cpu_time::ThreadTimes;
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
 pub struct Tally {
     volume: Mutex<Volume>,
     spans: Mutex<Spans>,
+    rounds: Mutex<VecDeque<Round>>,
 }
 
 /// In the direction that has more.
@@ -50,6 +53,11 @@ impl Tally {
         let mut volume = locked(&self.volume);
         volume.messages += messages;
         volume.bytes += messages * bytes_of_each;
+    }
+
+    /// Those of `overlap`, at the size that is being measured.
+    pub fn rounds(&self) -> MutexGuard<'_, VecDeque<Round>> {
+        locked(&self.rounds)
     }
 
     pub fn add_spans(&self, spans: Spans) {

@@ -5,10 +5,12 @@ use super::measurement::Measurement;
 use super::tally::Spans;
 use crate::analysis::batch::Batch;
 use comm::abort::OrAbort;
+use comm::mpi::Direct;
 use comm::{AnyTransport, Group, Transport, activity};
 use host::clock::Clock;
 use memory::{Slots, Touch};
 use record::failure::Result;
+use std::borrow::BorrowMut;
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -52,7 +54,7 @@ impl<'a> Traffic<'a> {
 
 /// An iteration of two-sided messages, whatever carries them. It waits for all that it posts.
 pub trait TwoSided {
-    fn run(&mut self, transport: &mut impl Transport);
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized));
 }
 
 /// Nanoseconds that a pattern measures apart. It adds to them, and the loop takes them for each batch.
@@ -112,8 +114,10 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     pub fn two_sided(self, pattern: impl TwoSided + 'a) -> Result<Traffic<'a>> {
         let setup = self.buffers.transport_setup(self.measurement);
         match self.measurement.group.transport(setup)? {
-            AnyTransport::Direct(direct) => self.repeat(on_transport(pattern, *direct)),
-            AnyTransport::Other(transport) => self.repeat(on_transport(pattern, transport)),
+            AnyTransport::Direct(direct) => self.repeat(on_transport::<Direct>(pattern, *direct)),
+            AnyTransport::Other(transport) => {
+                self.repeat(on_transport::<dyn Transport>(pattern, transport))
+            }
         }
     }
 
@@ -147,10 +151,14 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     }
 }
 
-fn on_transport(mut pattern: impl TwoSided, mut transport: impl Transport) -> impl FnMut(usize) {
+fn on_transport<T: Transport + ?Sized>(
+    mut pattern: impl TwoSided,
+    mut transport: impl BorrowMut<T>,
+) -> impl FnMut(usize) {
     move |set| {
+        let transport: &mut T = transport.borrow_mut();
         transport.use_set(set);
-        pattern.run(&mut transport);
+        pattern.run(transport);
     }
 }
 

@@ -4,12 +4,11 @@ use super::call::fatal_error;
 use super::datatype::MpiDatatype;
 use super::direct::Direct;
 use super::envelope::Envelope;
-use super::pack::MpiPacker;
 use super::persistent::Persistent;
 use super::request::Request;
 use super::staged::Staged;
 use super::window::PeerWindow;
-use super::{library, shim};
+use super::{library, pack, shim};
 use crate::foreign::blank;
 use crate::group::{AnyTransport, Group, Reduction, TransportSetup};
 use crate::nccl::transport::GroupedCalls;
@@ -188,12 +187,7 @@ impl Group for Communicator {
         Ok(Box::new(PeerWindow::new(self, setup)?))
     }
 
-    fn packer(
-        &self,
-        scattered: Buffer,
-        datatype: &Datatype,
-        packed: Buffer,
-    ) -> Result<Box<dyn Packer + '_>> {
-        Ok(Box::new(MpiPacker::new(&self.inner, scattered, datatype, packed)))
+    fn packer(&self, scattered: Buffer, datatype: &Datatype, packed: Buffer) -> Result<Packer<'_>> {
+        Ok(pack::packer(&self.inner, scattered, datatype, packed))
     }
 }

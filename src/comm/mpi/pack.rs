@@ -1,50 +1,34 @@
 //! Packing by MPI.
 
 use super::datatype::MpiDatatype;
+use crate::Direction;
 use crate::transport::Packer;
 use memory::Buffer;
 use memory::message::Datatype;
 use mpi::raw::AsRaw;
 use mpi::topology::SimpleCommunicator;
 
-pub struct MpiPacker<'a> {
+pub fn packer<'a>(
     communicator: &'a SimpleCommunicator,
-    /// As long as the datatype's extent.
     scattered: Buffer,
-    datatype: MpiDatatype,
+    datatype: &Datatype,
     packed: Buffer,
-    room: i32,
-}
-
-impl<'a> MpiPacker<'a> {
-    pub fn new(
-        communicator: &'a SimpleCommunicator,
-        scattered: Buffer,
-        datatype: &Datatype,
-        packed: Buffer,
-    ) -> Self {
-        Self {
-            communicator,
-            scattered: scattered.part(0, datatype.extent()),
-            datatype: MpiDatatype::new(datatype),
-            room: packed.length().try_into().expect("a packed message has less than 2 GiB"),
-            packed,
-        }
-    }
-}
-
-impl Packer for MpiPacker<'_> {
-    fn pack(&self) {
-        let ((count, datatype), comm) = (self.datatype.parts(), self.communicator.as_raw());
-        let (from, into) = (self.scattered.start().cast(), self.packed.start().cast());
+) -> Packer<'a> {
+    let (scattered, datatype) = (scattered.part(0, datatype.extent()), MpiDatatype::new(datatype));
+    let room = packed.length().try_into().expect("a packed message has less than 2 GiB");
+    Box::new(move |direction| {
+        let ((count, datatype), comm) = (datatype.parts(), communicator.as_raw());
+        let (pieces, whole) = (scattered.start().cast(), packed.start().cast());
         // SAFETY: one buffer holds the datatype, and MPI is told the room in the other.
-        unsafe { mpi!(MPI_Pack(from, count, datatype, into, self.room, &mut 0, comm)) }
-    }
-
-    fn unpack(&self) {
-        let ((count, datatype), comm) = (self.datatype.parts(), self.communicator.as_raw());
-        let (from, into) = (self.packed.start().cast(), self.scattered.start().cast());
-        // SAFETY: as above.
-        unsafe { mpi!(MPI_Unpack(from, self.room, &mut 0, into, count, datatype, comm)) }
-    }
+        unsafe {
+            match direction {
+                Direction::Send => {
+                    mpi!(MPI_Pack(pieces, count, datatype, whole, room, &mut 0, comm))
+                }
+                Direction::Receive => {
+                    mpi!(MPI_Unpack(whole, room, &mut 0, pieces, count, datatype, comm))
+                }
+            }
+        }
+    })
 }

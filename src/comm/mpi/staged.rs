@@ -262,16 +262,6 @@ impl Transport for Staged<'_> {
         self.receives.cursor.use_set(set);
     }
 
-    fn send(&mut self, to: Rank, tag: Tag) {
-        self.post_sends(1, to, tag);
-        self.wait_sends();
-    }
-
-    fn receive(&mut self, from: Rank, tag: Tag) {
-        self.post_receives(1, from, tag);
-        self.wait_receives();
-    }
-
     fn post_sends(&mut self, count: usize, to: Rank, tag: Tag) {
         self.sends.post(count, to, tag);
     }

@@ -1,6 +1,6 @@
 //! What the catalog knows of a benchmark.
 
-use super::PatternKind;
+use super::{PatternKind, RmaOperation, RmaTest};
 use crate::{Synchronization, Unit, WindowKind};
 
 pub struct Benchmark {
@@ -80,6 +80,14 @@ impl Benchmark {
 
     pub fn is_one_sided(&self) -> bool {
         self.rma_defaults().is_some()
+    }
+
+    /// Of one that is one-sided.
+    pub fn rma_kind(&self) -> (RmaOperation, RmaTest) {
+        let PatternKind::OneSided(operation, test) = self.pattern else {
+            unreachable!("{} is two-sided", self.name)
+        };
+        (operation, test)
     }
 
     /// Its ranks have one peer each, and need nothing but plain sends and receives.

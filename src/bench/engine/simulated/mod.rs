@@ -5,8 +5,8 @@ mod rma;
 mod transport;
 
 use comm::{
-    AnyTransport, Group, Packer, PersistentRequests, PersistentSetup, Rank, Reduction, RmaSetup,
-    RmaWindow, Tag, TransportSetup,
+    AnyTransport, Direction, Group, Packer, PersistentRequests, PersistentSetup, Rank, Reduction,
+    RmaSetup, RmaWindow, Tag, TransportSetup,
 };
 use host::clock::Clock;
 use memory::message::Datatype;
@@ -186,13 +186,9 @@ impl Group for SimulatedRank<'_> {
         Ok(Box::new(rma::Window::new(self, setup)))
     }
 
-    fn packer(
-        &self,
-        scattered: Buffer,
-        datatype: &Datatype,
-        packed: Buffer,
-    ) -> Result<Box<dyn Packer + '_>> {
-        Ok(Box::new(HandPacker::new(scattered, datatype.pieces().unwrap().clone(), packed)))
+    fn packer(&self, scattered: Buffer, datatype: &Datatype, packed: Buffer) -> Result<Packer<'_>> {
+        let hand = HandPacker::new(scattered, datatype.pieces().unwrap().clone(), packed);
+        Ok(Box::new(move |direction| hand.copy(direction == Direction::Receive).unwrap()))
     }
 }
 

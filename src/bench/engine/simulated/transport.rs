@@ -50,16 +50,6 @@ impl Transport for Links<'_> {
         self.set = set;
     }
 
-    fn send(&mut self, to: Rank, tag: Tag) {
-        self.post_sends(1, to, tag);
-        self.wait_sends();
-    }
-
-    fn receive(&mut self, from: Rank, tag: Tag) {
-        self.post_receives(1, from, tag);
-        self.wait_receives();
-    }
-
     fn post_sends(&mut self, count: usize, to: Rank, tag: Tag) {
         assert!(self.sends.peers.contains(&to), "the role's `sends_to` lacks rank {to}");
         for _ in 0..count {

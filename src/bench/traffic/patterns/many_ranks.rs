@@ -1,6 +1,6 @@
 //! The core patterns between many ranks at once.
 
-use super::ping_pong::PingPong;
+use super::ping_pong;
 use super::stream::Acknowledged;
 use crate::analysis::batch::Batch;
 use crate::analysis::samples::Formula;
@@ -14,6 +14,20 @@ use itertools::Itertools;
 use record::failure::Result;
 use record::{Row, Side};
 use std::collections::BTreeMap;
+
+pub const PAIR_LATENCY: Pattern = Pattern { role: paired, ..ping_pong::AFTER_BARRIERS };
+pub const PAIR_STREAMS: Pattern = Pattern {
+    role: |context| Ok(paired(context)?.one_way()),
+    formula: of_all_pairs,
+    add_figures: message_rate,
+    ..Pattern::new(streams)
+};
+pub const FAN_IN: Pattern = Pattern {
+    role: |context| fan(context, false),
+    formula: of_all_spokes,
+    ..Pattern::new(streams)
+};
+pub const FAN_OUT: Pattern = Pattern { role: |context| fan(context, true), ..FAN_IN };
 
 fn pair_count(plan: &Plan, members: &[Member]) -> usize {
     plan.parameters.pairs.unwrap_or(members.len() / 2)
@@ -40,10 +54,8 @@ fn paired(context: &RankContext) -> Result<Role> {
     Ok(Role::between(side, vec![(rank + half) % ranks]))
 }
 
-fn streams_from_a_common_start<'a>(
-    measurement: &'a Measurement,
-    buffers: &Buffers,
-) -> Result<Traffic<'a>> {
+/// From a common start.
+fn streams<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
     let timed_loop = TimedLoop::new(measurement, buffers).paced(Pacing::CommonStart);
     if measurement.role.peers().is_empty() {
         return timed_loop.repeat(|_| ());
@@ -51,57 +63,13 @@ fn streams_from_a_common_start<'a>(
     timed_loop.two_sided(Acknowledged::new(measurement))
 }
 
-pub struct PairStreams;
-
-impl Pattern for PairStreams {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Ok(paired(context)?.one_way())
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(pair_count(measurement.plan, measurement.members))
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        streams_from_a_common_start(measurement, buffers)
-    }
-
-    fn add_figures(
-        &self,
-        measurement: &Measurement,
-        _: &Buffers,
-        timed: Batch,
-        row: &mut Row,
-    ) -> Result<()> {
-        row.message_rate = Some(self.formula(measurement).messages as f64 * 1e9 / timed.each());
-        Ok(())
-    }
+fn of_all_pairs(measurement: &Measurement) -> Formula {
+    measurement.bandwidth(pair_count(measurement.plan, measurement.members))
 }
 
-pub struct PairLatency;
-
-impl Pattern for PairLatency {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        paired(context)
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let ping_pong = PingPong::new(measurement.role);
-        TimedLoop::new(measurement, buffers).paced(Pacing::Barrier).two_sided(ping_pong)
-    }
-}
-
-/// Between the hub, the host whose name sorts first, and all the others, rank by local rank.
-pub struct Fan {
-    pub outward: bool,
+fn message_rate(measurement: &Measurement, _: &Buffers, timed: Batch, row: &mut Row) -> Result<()> {
+    row.message_rate = Some(of_all_pairs(measurement).messages as f64 * 1e9 / timed.each());
+    Ok(())
 }
 
 /// The ranks of each host, the hub's first.
@@ -113,39 +81,30 @@ fn ranks_by_host(members: &[Member]) -> Vec<Vec<Rank>> {
     hosts.into_values().collect()
 }
 
-impl Pattern for Fan {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        let hosts = ranks_by_host(context.members);
-        if hosts.len() < 2 {
-            fail!(
-                "this test needs more than 1 node, and all ranks are on {}; place them on two or more",
-                context.members[0].host
-            );
-        }
-        if !hosts.iter().map(Vec::len).all_equal() {
-            fail!(
-                "the nodes have different numbers of ranks; use the same on each (`--map-by ppr:N:node`, `-ppn N`)"
-            );
-        }
-        let local_rank = hosts.iter().find_map(|ranks| ranks.binary_search(&context.rank).ok());
-        let local_rank = local_rank.expect("every rank is on a host");
-        let on_hub = hosts[0].contains(&context.rank);
-        let others = if on_hub { &hosts[1..] } else { &hosts[..1] };
-        let peers = others.iter().map(|ranks| ranks[local_rank]).collect();
-        let side = if on_hub == self.outward { Side::Source } else { Side::Destination };
-        Ok(Role::between(side, peers).one_way())
+/// Between the hub, the host whose name sorts first, and all the others, rank by local rank.
+fn fan(context: &RankContext, outward: bool) -> Result<Role> {
+    let hosts = ranks_by_host(context.members);
+    if hosts.len() < 2 {
+        fail!(
+            "this test needs more than 1 node, and all ranks are on {}; place them on two or more",
+            context.members[0].host
+        );
     }
+    if !hosts.iter().map(Vec::len).all_equal() {
+        fail!(
+            "the nodes have different numbers of ranks; use the same on each (`--map-by ppr:N:node`, `-ppn N`)"
+        );
+    }
+    let local_rank = hosts.iter().find_map(|ranks| ranks.binary_search(&context.rank).ok());
+    let local_rank = local_rank.expect("every rank is on a host");
+    let on_hub = hosts[0].contains(&context.rank);
+    let others = if on_hub { &hosts[1..] } else { &hosts[..1] };
+    let peers = others.iter().map(|ranks| ranks[local_rank]).collect();
+    let side = if on_hub == outward { Side::Source } else { Side::Destination };
+    Ok(Role::between(side, peers).one_way())
+}
 
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        let on_hub = ranks_by_host(measurement.members)[0].len();
-        measurement.bandwidth(measurement.members.len() - on_hub)
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        streams_from_a_common_start(measurement, buffers)
-    }
+fn of_all_spokes(measurement: &Measurement) -> Formula {
+    let on_hub = ranks_by_host(measurement.members)[0].len();
+    measurement.bandwidth(measurement.members.len() - on_hub)
 }

@@ -11,26 +11,26 @@ mod stream;
 mod threads;
 
 use super::pattern::Pattern;
-use super::timed_loop::Pacing;
 use record::catalog::PatternKind;
 
-pub fn pattern(kind: PatternKind) -> Box<dyn Pattern> {
+pub fn pattern(kind: PatternKind) -> Pattern {
     match kind {
-        PatternKind::PingPong => Box::new(ping_pong::Latency(Pacing::BackToBack)),
-        PatternKind::PingPongAfterFork => Box::new(ping_pong::Latency(Pacing::Barrier)),
-        PatternKind::ThreadedPingPong => Box::new(threads::ThreadedLatency),
-        PatternKind::PersistentPingPong => Box::new(persistent::Latency),
-        PatternKind::PartitionedPingPong => Box::new(partitioned::PartitionedLatency),
-        PatternKind::PackedPingPong => Box::new(packing::PackedPingPong),
-        PatternKind::Stream => Box::new(stream::OneWay),
-        PatternKind::TwoWayStream => Box::new(stream::BothWays),
-        PatternKind::PersistentStream => Box::new(persistent::OneWay),
-        PatternKind::PersistentTwoWayStream => Box::new(persistent::BothWays),
-        PatternKind::PairStreams => Box::new(many_ranks::PairStreams),
-        PatternKind::PairPingPongs => Box::new(many_ranks::PairLatency),
-        PatternKind::Overlap => Box::new(overlap::Overlap::default()),
-        PatternKind::FanIn => Box::new(many_ranks::Fan { outward: false }),
-        PatternKind::FanOut => Box::new(many_ranks::Fan { outward: true }),
-        PatternKind::OneSided(operation, test) => Box::new(one_sided::OneSided { operation, test }),
+        PatternKind::PingPong => ping_pong::LATENCY,
+        PatternKind::PingPongAfterFork => ping_pong::AFTER_BARRIERS,
+        PatternKind::ThreadedPingPong => threads::LATENCY,
+        PatternKind::PersistentPingPong => persistent::LATENCY,
+        PatternKind::PartitionedPingPong => partitioned::LATENCY,
+        PatternKind::PackedPingPong => packing::LATENCY,
+        PatternKind::Stream => stream::ONE_WAY,
+        PatternKind::TwoWayStream => stream::BOTH_WAYS,
+        PatternKind::PersistentStream => persistent::ONE_WAY,
+        PatternKind::PersistentTwoWayStream => persistent::BOTH_WAYS,
+        PatternKind::PairStreams => many_ranks::PAIR_STREAMS,
+        PatternKind::PairPingPongs => many_ranks::PAIR_LATENCY,
+        PatternKind::Overlap => overlap::OVERLAP,
+        PatternKind::FanIn => many_ranks::FAN_IN,
+        PatternKind::FanOut => many_ranks::FAN_OUT,
+        PatternKind::OneSided(operation, _) if operation.is_atomic() => one_sided::ATOMICS,
+        PatternKind::OneSided(..) => one_sided::TRANSFERS,
     }
 }

@@ -2,12 +2,11 @@
 //!
 //! An iteration is a round of five transfers, one under each condition, so that all see the same machine.
 
-use super::stream::DATA;
+use super::stream::{self, DATA};
 use crate::analysis::batch::Batch;
 use crate::analysis::overlap::{self, CONDITIONS, Condition, Round};
-use crate::analysis::samples::Formula;
 use crate::traffic::buffers::Buffers;
-use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::measurement::Measurement;
 use crate::traffic::pattern::Pattern;
 use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
 use comm::abort::OrAbort;
@@ -19,7 +18,6 @@ use record::Row;
 use record::failure::Result;
 use record::statistics::median;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const CALIBRATION_ROUNDS: usize = 7;
 const CALIBRATION_STEPS: u64 = 100_000;
@@ -28,47 +26,42 @@ const MOST_ROUNDS: usize = 20_000;
 /// So that a control message fits one packet.
 const ROUNDS_IN_A_MESSAGE: usize = 8;
 
-/// This rank's rounds of the size that is being measured.
-#[derive(Clone, Default)]
-pub struct Overlap(Arc<Mutex<VecDeque<Round>>>);
+pub const OVERLAP: Pattern = Pattern {
+    // It only paces the sampling. The figures come from the rounds' own times.
+    formula: |measurement| measurement.latency(2 * CONDITIONS.len()),
+    start,
+    add_figures,
+    ..stream::ONE_WAY
+};
 
-impl Overlap {
-    fn rounds(&self) -> MutexGuard<'_, VecDeque<Round>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+fn traffic<'a>(
+    measurement: &'a Measurement,
+    buffers: &Buffers,
+    conditions: &'static [Condition],
+    steps: u64,
+) -> Result<Traffic<'a>> {
+    *measurement.tally.rounds() = VecDeque::with_capacity(MOST_ROUNDS);
+    let transfers = Transfers {
+        measurement,
+        buffers: buffers.clone(),
+        conditions,
+        first: 0,
+        steps,
+        fitting_steps: [steps; CALIBRATION_ROUNDS],
+    };
+    TimedLoop::new(measurement, buffers).in_rounds_of(conditions.len()).two_sided(transfers)
+}
 
-    fn traffic<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &Buffers,
-        conditions: &'static [Condition],
-        steps: u64,
-    ) -> Result<Traffic<'a>> {
-        *self.rounds() = VecDeque::with_capacity(MOST_ROUNDS);
-        let transfers = Transfers {
-            measurement,
-            buffers: buffers.clone(),
-            conditions,
-            first: 0,
-            steps,
-            fitting_steps: [steps; CALIBRATION_ROUNDS],
-            log: self.clone(),
-        };
-        TimedLoop::new(measurement, buffers).in_rounds_of(conditions.len()).two_sided(transfers)
-    }
-
-    /// Collective. The steps of work that take this rank as long as a transfer takes.
-    fn calibrate(&self, measurement: &Measurement, buffers: &Buffers) -> Result<u64> {
-        let mut traffic = self.traffic(measurement, buffers, &[Condition::Alone], 0)?;
-        traffic.run(&mut [Batch::of(CALIBRATION_ROUNDS as u64)]);
-        let mut times = self.rounds().iter().map(|own| own.total[0]).collect_vec();
-        measurement.group.all_reduce(&mut times, Reduction::Max)?;
-        let transfer = median(&times.iter().map(|&time| time as f64).collect_vec());
-        let works =
-            (0..CALIBRATION_ROUNDS).map(|_| timed_work(measurement.clock, CALIBRATION_STEPS));
-        let work = median(&works.map(|time| time as f64).collect_vec());
-        Ok((transfer / work * CALIBRATION_STEPS as f64).ceil() as u64)
-    }
+/// Collective. The steps of work that take this rank as long as a transfer takes.
+fn calibrate(measurement: &Measurement, buffers: &Buffers) -> Result<u64> {
+    let mut traffic = traffic(measurement, buffers, &[Condition::Alone], 0)?;
+    traffic.run(&mut [Batch::of(CALIBRATION_ROUNDS as u64)]);
+    let mut times = measurement.tally.rounds().iter().map(|own| own.total[0]).collect_vec();
+    measurement.group.all_reduce(&mut times, Reduction::Max)?;
+    let transfer = median(&times.iter().map(|&time| time as f64).collect_vec());
+    let works = (0..CALIBRATION_ROUNDS).map(|_| timed_work(measurement.clock, CALIBRATION_STEPS));
+    let work = median(&works.map(|time| time as f64).collect_vec());
+    Ok((transfer / work * CALIBRATION_STEPS as f64).ceil() as u64)
 }
 
 fn timed_work(clock: &dyn Clock, steps: u64) -> u64 {
@@ -77,49 +70,28 @@ fn timed_work(clock: &dyn Clock, steps: u64) -> u64 {
     clock.now() - start
 }
 
-impl Pattern for Overlap {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Ok(Role::exchange(context)?.one_way())
-    }
+fn start<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let steps = calibrate(measurement, buffers)?;
+    traffic(measurement, buffers, &CONDITIONS, steps)
+}
 
-    /// It only paces the sampling. The figures come from the rounds' own times.
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.latency(2 * CONDITIONS.len())
+fn add_figures(measurement: &Measurement, _: &Buffers, _: Batch, row: &mut Row) -> Result<()> {
+    let own = Vec::from(std::mem::take(&mut *measurement.tally.rounds()));
+    let warmup = own.len().saturating_sub(row.iterations.unwrap_or(u64::MAX) as usize);
+    let mut both = Vec::new();
+    for part in own[warmup..].chunks(ROUNDS_IN_A_MESSAGE) {
+        let by_rank = measurement.group.all_gather(&part.to_vec())?;
+        let sender = usize::from(measurement.plan.parameters.reverse);
+        both.extend(by_rank[sender].iter().zip(&by_rank[1 - sender]).map(|(a, b)| [*a, *b]));
     }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let steps = self.calibrate(measurement, buffers)?;
-        self.traffic(measurement, buffers, &CONDITIONS, steps)
-    }
-
-    fn add_figures(
-        &self,
-        measurement: &Measurement,
-        _: &Buffers,
-        _: Batch,
-        row: &mut Row,
-    ) -> Result<()> {
-        let own = Vec::from(std::mem::take(&mut *self.rounds()));
-        let warmup = own.len().saturating_sub(row.iterations.unwrap_or(u64::MAX) as usize);
-        let mut both = Vec::new();
-        for part in own[warmup..].chunks(ROUNDS_IN_A_MESSAGE) {
-            let by_rank = measurement.group.all_gather(&part.to_vec())?;
-            let sender = usize::from(measurement.plan.parameters.reverse);
-            both.extend(by_rank[sender].iter().zip(&by_rank[1 - sender]).map(|(a, b)| [*a, *b]));
-        }
-        *row = Row {
-            size: row.size,
-            iterations: row.iterations,
-            warmup: row.warmup,
-            seconds: row.seconds,
-            ..overlap::row(&both)
-        };
-        Ok(())
-    }
+    *row = Row {
+        size: row.size,
+        iterations: row.iterations,
+        warmup: row.warmup,
+        seconds: row.seconds,
+        ..overlap::row(&both)
+    };
+    Ok(())
 }
 
 struct Transfers<'a> {
@@ -130,12 +102,15 @@ struct Transfers<'a> {
     steps: u64,
     /// For each of the latest rounds, the steps that would have taken as long as its transfer.
     fitting_steps: [u64; CALIBRATION_ROUNDS],
-    log: Overlap,
 }
 
 impl Transfers<'_> {
     /// The nanoseconds from the post to the end of the wait, and those of them inside the two calls.
-    fn transfer(&self, condition: Condition, transport: &mut impl Transport) -> (u64, u64) {
+    fn transfer(
+        &self,
+        condition: Condition,
+        transport: &mut (impl Transport + ?Sized),
+    ) -> (u64, u64) {
         let Measurement { group, clock, role, plan, .. } = *self.measurement;
         let (peer, sends) = (role.peer(), role.sends());
         let pieces = 1 + if condition == Condition::BothWithTests {
@@ -187,7 +162,7 @@ impl Transfers<'_> {
 }
 
 impl TwoSided for Transfers<'_> {
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let mut round = Round::default();
         // The first transfer follows a pause, so the conditions take turns at that.
         self.first = (self.first + 1) % self.conditions.len();
@@ -204,7 +179,7 @@ impl TwoSided for Transfers<'_> {
             self.measurement.group.max(round.total[Condition::Alone as usize]).or_abort();
         round.work = timed_work(self.measurement.clock, self.steps);
         self.recalibrate(transfer, round.work);
-        let mut rounds = self.log.rounds();
+        let mut rounds = self.measurement.tally.rounds();
         if rounds.len() == MOST_ROUNDS {
             rounds.pop_front();
         }

@@ -10,47 +10,40 @@ use comm::{Direction, PersistentSetup};
 use record::failure::Result;
 use record::{Overlap, Row};
 
-pub struct PartitionedLatency;
+pub const LATENCY: Pattern = Pattern {
+    role,
+    add_figures: overlap,
+    ..Pattern::new(|own, buffers| round_trips(own, buffers, || 0))
+};
 
-impl Pattern for PartitionedLatency {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        context.group.check_partitioned()?;
-        Role::exchange(context)
-    }
+fn role(context: &RankContext) -> Result<Role> {
+    context.group.check_partitioned()?;
+    Role::exchange(context)
+}
 
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        round_trips(measurement, buffers, || 0)
-    }
+/// The same again, computing for as long as a message took before each wait.
+fn overlap(
+    measurement: &Measurement,
+    buffers: &Buffers,
+    timed: Batch,
+    row: &mut Row,
+) -> Result<()> {
+    let pure_us = row.value;
+    let pure_nanoseconds = (pure_us * 1e3).round() as u64;
+    let compute = || measurement.clock.compute(pure_nanoseconds);
+    let mut traffic = round_trips(measurement, buffers, compute)?;
+    let mut batches = [Batch::of(row.warmup.unwrap_or(0)), Batch::of(timed.iterations)];
+    measurement.group.barrier();
+    traffic.run(&mut batches);
 
-    /// The same again, computing for as long as a message took before each wait.
-    fn add_figures(
-        &self,
-        measurement: &Measurement,
-        buffers: &Buffers,
-        timed: Batch,
-        row: &mut Row,
-    ) -> Result<()> {
-        let pure_us = row.value;
-        let pure_nanoseconds = (pure_us * 1e3).round() as u64;
-        let compute = || measurement.clock.compute(pure_nanoseconds);
-        let mut traffic = round_trips(measurement, buffers, compute)?;
-        let mut batches = [Batch::of(row.warmup.unwrap_or(0)), Batch::of(timed.iterations)];
-        measurement.group.barrier();
-        traffic.run(&mut batches);
-
-        let [_, overlapped] = batches;
-        let formula = self.formula(measurement);
-        let one_way = |nanoseconds: u64| formula.figure(Batch { nanoseconds, ..overlapped }.each());
-        let overall_us = one_way(overlapped.nanoseconds);
-        let compute_us = one_way(overlapped.partial_nanoseconds);
-        let percent = (100.0 - 100.0 * (overall_us - compute_us) / pure_us).max(0.0);
-        row.overlap = Some(Box::new(Overlap { overall_us, compute_us, percent }));
-        Ok(())
-    }
+    let [_, overlapped] = batches;
+    let formula = (LATENCY.formula)(measurement);
+    let one_way = |nanoseconds: u64| formula.figure(Batch { nanoseconds, ..overlapped }.each());
+    let overall_us = one_way(overlapped.nanoseconds);
+    let compute_us = one_way(overlapped.partial_nanoseconds);
+    let percent = (100.0 - 100.0 * (overall_us - compute_us) / pure_us).max(0.0);
+    row.overlap = Some(Box::new(Overlap { overall_us, compute_us, percent }));
+    Ok(())
 }
 
 /// `compute` runs before each wait, and gives the nanoseconds that it took.

@@ -1,14 +1,17 @@
 //! The core patterns on persistent requests, which are made outside the timing.
 
 use super::ping_pong;
-use super::stream::{ACK, DATA};
-use crate::analysis::samples::Formula;
+use super::stream::{self, ACK, DATA};
 use crate::traffic::buffers::Buffers;
-use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::measurement::Measurement;
 use crate::traffic::pattern::Pattern;
 use crate::traffic::timed_loop::{TimedLoop, Traffic};
 use comm::{Direction, PersistentRequests, PersistentSetup, Tag};
 use record::failure::Result;
+
+pub const LATENCY: Pattern = Pattern::new(latency);
+pub const ONE_WAY: Pattern = Pattern { start: one_way, ..stream::ONE_WAY };
+pub const BOTH_WAYS: Pattern = Pattern { start: both_ways, ..stream::BOTH_WAYS };
 
 fn requests<'a>(
     measurement: &'a Measurement,
@@ -20,76 +23,40 @@ fn requests<'a>(
     measurement.group.persistent(PersistentSetup { messages, direction, tag, partitions: None })
 }
 
-pub struct Latency;
-
-impl Pattern for Latency {
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let mut legs = Vec::new();
-        for direction in Direction::round_trip(measurement.role.is_source()) {
-            legs.push(requests(measurement, buffers, direction, ping_pong::TAG)?);
+fn latency<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let mut legs = Vec::new();
+    for direction in Direction::round_trip(measurement.role.is_source()) {
+        legs.push(requests(measurement, buffers, direction, ping_pong::TAG)?);
+    }
+    TimedLoop::new(measurement, buffers).repeat(move |set| {
+        for leg in &mut legs {
+            leg.start(set);
+            leg.wait(set);
         }
-        TimedLoop::new(measurement, buffers).repeat(move |set| {
-            for leg in &mut legs {
-                leg.start(set);
-                leg.wait(set);
-            }
-        })
-    }
+    })
 }
 
-pub struct OneWay;
-
-impl Pattern for OneWay {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Ok(Role::exchange(context)?.one_way())
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(1)
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let (sends, peer) = (measurement.role.sends(), measurement.role.peer());
-        let direction = if sends { Direction::Send } else { Direction::Receive };
-        let mut window = requests(measurement, buffers, direction, DATA)?;
-        let mut acks = measurement.group.transport(buffers.transport_setup(measurement))?.boxed();
-        TimedLoop::new(measurement, buffers).repeat(move |set| {
-            window.start_all(set);
-            window.wait_all(set);
-            if sends { acks.receive_ack(peer, ACK) } else { acks.send_ack(peer, ACK) }
-        })
-    }
+fn one_way<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let (sends, peer) = (measurement.role.sends(), measurement.role.peer());
+    let direction = if sends { Direction::Send } else { Direction::Receive };
+    let mut window = requests(measurement, buffers, direction, DATA)?;
+    let mut acks = measurement.group.transport(buffers.transport_setup(measurement))?.boxed();
+    TimedLoop::new(measurement, buffers).repeat(move |set| {
+        window.start_all(set);
+        window.wait_all(set);
+        if sends { acks.receive_ack(peer, ACK) } else { acks.send_ack(peer, ACK) }
+    })
 }
 
-pub struct BothWays;
-
-impl Pattern for BothWays {
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(2)
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let (outgoing, incoming) =
-            if measurement.role.is_source() { (DATA, DATA + 1) } else { (DATA + 1, DATA) };
-        let mut sends = requests(measurement, buffers, Direction::Send, outgoing)?;
-        let mut receives = requests(measurement, buffers, Direction::Receive, incoming)?;
-        TimedLoop::new(measurement, buffers).repeat(move |set| {
-            receives.start_all(set);
-            sends.start_all(set);
-            sends.wait_all(set);
-            receives.wait_all(set);
-        })
-    }
+fn both_ways<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let (outgoing, incoming) =
+        if measurement.role.is_source() { (DATA, DATA + 1) } else { (DATA + 1, DATA) };
+    let mut sends = requests(measurement, buffers, Direction::Send, outgoing)?;
+    let mut receives = requests(measurement, buffers, Direction::Receive, incoming)?;
+    TimedLoop::new(measurement, buffers).repeat(move |set| {
+        receives.start_all(set);
+        sends.start_all(set);
+        sends.wait_all(set);
+        receives.wait_all(set);
+    })
 }

@@ -9,17 +9,12 @@ use record::failure::Result;
 
 pub const TAG: Tag = 1;
 
-pub struct Latency(pub Pacing);
+pub const LATENCY: Pattern = Pattern::new(|own, buffers| start(own, buffers, Pacing::BackToBack));
+pub const AFTER_BARRIERS: Pattern =
+    Pattern::new(|own, buffers| start(own, buffers, Pacing::Barrier));
 
-impl Pattern for Latency {
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let ping_pong = PingPong::new(measurement.role);
-        TimedLoop::new(measurement, buffers).paced(self.0).two_sided(ping_pong)
-    }
+fn start<'a>(measurement: &'a Measurement, buffers: &Buffers, pace: Pacing) -> Result<Traffic<'a>> {
+    TimedLoop::new(measurement, buffers).paced(pace).two_sided(PingPong::new(measurement.role))
 }
 
 pub struct PingPong {
@@ -37,7 +32,7 @@ impl PingPong {
 
 impl TwoSided for PingPong {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         if self.starts {
             transport.send(self.peer, self.tag_there);
             transport.receive(self.peer, self.tag_back);

@@ -1,9 +1,8 @@
 //! Bandwidth: windows of non-blocking messages.
 
 use crate::analysis::batch::Batch;
-use crate::analysis::samples::Formula;
 use crate::traffic::buffers::Buffers;
-use crate::traffic::measurement::{Measurement, RankContext, Role};
+use crate::traffic::measurement::{Measurement, Role};
 use crate::traffic::pattern::Pattern;
 use crate::traffic::timed_loop::{PartialTime, TimedLoop, Traffic, TwoSided};
 use comm::{Rank, Reduction, Tag, Transport};
@@ -14,24 +13,14 @@ pub const DATA: Tag = 100;
 pub const ACK: Tag = 101;
 const DATA_BACK: Tag = 10;
 
-pub struct OneWay;
+pub const ONE_WAY: Pattern = Pattern {
+    role: |context| Ok(Role::exchange(context)?.one_way()),
+    formula: |measurement| measurement.bandwidth(1),
+    ..Pattern::new(one_way)
+};
 
-impl Pattern for OneWay {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        Ok(Role::exchange(context)?.one_way())
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(1)
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        TimedLoop::new(measurement, buffers).two_sided(Acknowledged::new(measurement))
-    }
+fn one_way<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    TimedLoop::new(measurement, buffers).two_sided(Acknowledged::new(measurement))
 }
 
 /// A window to or from each peer, and one byte back when it has arrived.
@@ -51,7 +40,7 @@ impl<'a> Acknowledged<'a> {
 
 impl TwoSided for Acknowledged<'_> {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let Self { peers, window, sends } = *self;
         if sends {
             peers.iter().for_each(|&peer| transport.post_sends(window, peer, DATA));
@@ -65,50 +54,38 @@ impl TwoSided for Acknowledged<'_> {
     }
 }
 
-pub struct BothWays;
+pub const BOTH_WAYS: Pattern = Pattern {
+    formula: |measurement| measurement.bandwidth(2),
+    add_figures: each_way,
+    ..Pattern::new(both_ways)
+};
 
-impl Pattern for BothWays {
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(2)
+fn both_ways<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let timed_loop = TimedLoop::new(measurement, buffers);
+    if measurement.plan.parameters.sends_first {
+        let receiving = timed_loop.partial_time.clone();
+        return timed_loop.two_sided(SendsFirst { measurement, receiving });
     }
+    timed_loop.two_sided(ReceivesFirst {
+        peer: measurement.role.peer(),
+        window: measurement.window,
+        is_source: measurement.role.is_source(),
+    })
+}
 
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let timed_loop = TimedLoop::new(measurement, buffers);
-        if measurement.plan.parameters.sends_first {
-            let receiving = timed_loop.partial_time.clone();
-            return timed_loop.two_sided(SendsFirst { measurement, receiving });
-        }
-        timed_loop.two_sided(ReceivesFirst {
-            peer: measurement.role.peer(),
-            window: measurement.window,
-            is_source: measurement.role.is_source(),
-        })
+/// Each direction's bytes over the time until they had all arrived.
+fn each_way(measurement: &Measurement, _: &Buffers, timed: Batch, row: &mut Row) -> Result<()> {
+    // NCCL tells only when both directions have ended.
+    if !measurement.plan.parameters.sends_first || measurement.nccl.is_some() {
+        return Ok(());
     }
-
-    /// Each direction's bytes over the time until they had all arrived.
-    fn add_figures(
-        &self,
-        measurement: &Measurement,
-        _: &Buffers,
-        timed: Batch,
-        row: &mut Row,
-    ) -> Result<()> {
-        // NCCL tells only when both directions have ended.
-        if !measurement.plan.parameters.sends_first || measurement.nccl.is_some() {
-            return Ok(());
-        }
-        let mut by_sender = [0; 2];
-        by_sender[measurement.role.peer()] = timed.partial_nanoseconds;
-        measurement.group.all_reduce(&mut by_sender, Reduction::Sum)?;
-        let one_way = measurement.bandwidth(1);
-        let rate = |nanoseconds| one_way.figure(Batch { nanoseconds, ..timed }.each());
-        row.each_way = Some(by_sender.map(rate));
-        Ok(())
-    }
+    let mut by_sender = [0; 2];
+    by_sender[measurement.role.peer()] = timed.partial_nanoseconds;
+    measurement.group.all_reduce(&mut by_sender, Reduction::Sum)?;
+    let one_way = measurement.bandwidth(1);
+    let rate = |nanoseconds| one_way.figure(Batch { nanoseconds, ..timed }.each());
+    row.each_way = Some(by_sender.map(rate));
+    Ok(())
 }
 
 /// A large message is announced, and its data follows the receiver's reply. A rank that receives
@@ -122,7 +99,7 @@ struct SendsFirst<'a> {
 
 impl TwoSided for SendsFirst<'_> {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let Measurement { group, clock, window, .. } = *self.measurement;
         let peer = self.measurement.role.peer();
         let start = clock.now();
@@ -145,7 +122,7 @@ struct ReceivesFirst {
 
 impl TwoSided for ReceivesFirst {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let Self { peer, window, is_source } = *self;
         if is_source {
             transport.post_receives(window, peer, DATA_BACK);

@@ -16,18 +16,12 @@ use std::thread;
 /// Every MPI takes tags below this.
 const TAGS: u64 = 1 << 15;
 
-pub struct ThreadedLatency;
+pub const LATENCY: Pattern = Pattern::new(start);
 
-impl Pattern for ThreadedLatency {
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let count = measurement.plan.parameters.threads[measurement.role.side as usize];
-        let mut threads = Threads { measurement, buffers: buffers.clone(), count, done: 0 };
-        Ok(Traffic::new(move |batches| threads.run(batches)))
-    }
+fn start<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let count = measurement.plan.parameters.threads[measurement.role.side as usize];
+    let mut threads = Threads { measurement, buffers: buffers.clone(), count, done: 0 };
+    Ok(Traffic::new(move |batches| threads.run(batches)))
 }
 
 struct Threads<'a> {
@@ -105,7 +99,7 @@ struct Numbered {
 
 impl TwoSided for Numbered {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let tag = (self.next % TAGS) as Tag;
         self.ping_pong.tag_there = tag;
         self.ping_pong.tag_back = tag;

@@ -17,8 +17,6 @@ enum Call {
 }
 
 pub struct Epochs<'a, 'b> {
-    pub operation: RmaOperation,
-    pub test: RmaTest,
     pub measurement: &'a Measurement<'a>,
     pub buffers: &'b Buffers,
     pub window: Rc<dyn RmaWindow + 'a>,
@@ -89,10 +87,11 @@ impl<'a> Epochs<'a, '_> {
     fn calls(&self) -> Vec<Call> {
         use {Call::*, RmaTest::*, SyncCall::*};
         let is_origin = self.measurement.role.is_source();
+        let (_, test) = self.measurement.plan.benchmark.rma_kind();
         let fence = Sync(Fence);
         let access = [Sync(Start), Operate, Sync(Complete)];
         let exposure = [Sync(Post), Sync(Wait)];
-        let mut calls = match (self.synchronization(), self.test, is_origin) {
+        let mut calls = match (self.synchronization(), test, is_origin) {
             (Synchronization::Fence, Latency, true) => vec![fence, Operate, fence, fence],
             (Synchronization::Fence, Latency, false) => vec![fence, fence, Operate, fence],
             (Synchronization::Fence, Bandwidth, false) => vec![fence, fence],
@@ -125,7 +124,7 @@ impl<'a> Epochs<'a, '_> {
 
     /// The kind that OSU takes.
     fn lock(&self) -> SyncCall {
-        let exclusive = match self.operation {
+        let exclusive = match self.measurement.plan.benchmark.rma_kind().0 {
             RmaOperation::GetAccumulate => true,
             RmaOperation::FetchAndOp | RmaOperation::CompareAndSwap => {
                 self.synchronization() == Synchronization::Lock
