@@ -1,7 +1,6 @@
 //! Page-aligned blocks of one region, so that MPI registers memory once.
 
-use crate::region::Region;
-use crate::{Buffer, MemorySource, whole_pages};
+use crate::{Buffer, MemorySource, region, whole_pages};
 use range_alloc::RangeAllocator;
 use record::failure::Result;
 use record::units::amount;
@@ -11,7 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 type FreeRanges = Arc<Mutex<RangeAllocator<usize>>>;
 
 pub struct Arena {
-    region: Region,
+    buffer: Buffer,
+    huge_share: Option<f64>,
     free: FreeRanges,
 }
 
@@ -24,16 +24,17 @@ struct Block {
 impl Arena {
     pub fn new(source: MemorySource, length: usize) -> Result<Self> {
         let free = Arc::new(Mutex::new(RangeAllocator::new(0..length)));
-        Ok(Self { region: Region::new(source, length)?, free })
+        let (buffer, huge_share) = region::allocate(source, length)?;
+        Ok(Self { buffer, huge_share, free })
     }
 
     pub fn buffer(&self) -> &Buffer {
-        &self.region.buffer
+        &self.buffer
     }
 
     /// The share of the arena in huge pages, if those were asked for.
     pub fn huge_share(&self) -> Option<f64> {
-        self.region.huge_share
+        self.huge_share
     }
 
     /// What a buffer of `length` bytes takes from an arena.

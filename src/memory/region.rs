@@ -27,65 +27,52 @@ impl MemorySource {
     }
 }
 
-/// Page-aligned memory, every page of it touched.
-pub struct Region {
-    pub buffer: Buffer,
-    /// The share of it in huge pages, if those were asked for.
-    pub huge_share: Option<f64>,
+/// Page-aligned memory, every page of it touched, and its share in huge pages if those were asked for.
+pub fn allocate(source: MemorySource, length: usize) -> Result<(Buffer, Option<f64>)> {
+    if !source.kind.is_host_ram() {
+        return Ok((from_gpu(source, length)?, None));
+    }
+    let huge_before = pages::huge_bytes_held();
+    let (mut mapping, skip, whole) = map(length, source.huge_pages).map_err(|error| {
+        failure!(
+            "cannot map {} of host memory: {}; lower -m or -W, or raise `ulimit -v`",
+            amount(length as u64),
+            cause(&error)
+        )
+    })?;
+    let start = mapping[skip..][..length].as_mut_ptr();
+    // SAFETY: the mapping has `length` bytes from there.
+    let mut buffer = unsafe { Buffer::new(start, length, None, Arc::new(mapping)) };
+    buffer.write(|_, bytes| bytes.fill(0))?;
+    let granted = pages::huge_bytes_held().saturating_sub(huge_before);
+    if source.kind == MemoryKind::Pinned {
+        let gpu = Gpu::needed()?;
+        // SAFETY: the pages are mapped, and a guard is dropped before the mapping.
+        unsafe { gpu.device.pin(start, length) }?;
+        buffer = buffer.guarded_by(Release::Unpin(gpu, start as usize));
+    }
+    Ok((buffer, source.huge_pages.then(|| granted as f64 / whole as f64)))
 }
 
-impl Region {
-    pub fn new(source: MemorySource, length: usize) -> Result<Self> {
-        if source.kind.is_host_ram() {
-            Self::on_host(source, length)
-        } else {
-            Self::from_gpu(source, length)
-        }
+fn from_gpu(source: MemorySource, length: usize) -> Result<Buffer> {
+    let gpu = Gpu::needed()?;
+    // The driver promises only 256-byte alignment.
+    let padded = length + page_size();
+    let allocation = match source.kind {
+        MemoryKind::Device => gpu.device.allocate(padded)?,
+        _ => gpu.device.allocate_managed(padded)?,
+    };
+    let release = Release::Free(gpu, allocation as usize);
+    let start = allocation.wrapping_add(allocation.align_offset(page_size()));
+    let device = source.kind.is_on_gpu().then_some(gpu);
+    // SAFETY: the allocation has a page to spare, and only `release` frees it.
+    let buffer = unsafe { Buffer::new(start, length, device, Arc::new(release)) };
+    if source.kind == MemoryKind::ManagedDevice {
+        // SAFETY: it is managed memory. Where this cannot move it, the first touch does.
+        let _ = unsafe { gpu.device.prefetch(start, length) };
     }
-
-    fn on_host(source: MemorySource, length: usize) -> Result<Self> {
-        let huge_before = pages::huge_bytes_held();
-        let (mut mapping, skip, whole) = map(length, source.huge_pages).map_err(|error| {
-            failure!(
-                "cannot map {} of host memory: {}; lower -m or -W, or raise `ulimit -v`",
-                amount(length as u64),
-                cause(&error)
-            )
-        })?;
-        let start = mapping[skip..][..length].as_mut_ptr();
-        // SAFETY: the mapping has `length` bytes from there.
-        let mut buffer = unsafe { Buffer::new(start, length, None, Arc::new(mapping)) };
-        buffer.write(|_, bytes| bytes.fill(0))?;
-        let granted = pages::huge_bytes_held().saturating_sub(huge_before);
-        if source.kind == MemoryKind::Pinned {
-            let gpu = Gpu::needed()?;
-            // SAFETY: the pages are mapped, and a guard is dropped before the mapping.
-            unsafe { gpu.device.pin(start, length) }?;
-            buffer = buffer.guarded_by(Release::Unpin(gpu, start as usize));
-        }
-        Ok(Self { buffer, huge_share: source.huge_pages.then(|| granted as f64 / whole as f64) })
-    }
-
-    fn from_gpu(source: MemorySource, length: usize) -> Result<Self> {
-        let gpu = Gpu::needed()?;
-        // The driver promises only 256-byte alignment.
-        let padded = length + page_size();
-        let allocation = match source.kind {
-            MemoryKind::Device => gpu.device.allocate(padded)?,
-            _ => gpu.device.allocate_managed(padded)?,
-        };
-        let release = Release::Free(gpu, allocation as usize);
-        let start = allocation.wrapping_add(allocation.align_offset(page_size()));
-        let device = source.kind.is_on_gpu().then_some(gpu);
-        // SAFETY: the allocation has a page to spare, and only `release` frees it.
-        let buffer = unsafe { Buffer::new(start, length, device, Arc::new(release)) };
-        if source.kind == MemoryKind::ManagedDevice {
-            // SAFETY: it is managed memory. Where this cannot move it, the first touch does.
-            let _ = unsafe { gpu.device.prefetch(start, length) };
-        }
-        buffer.write(|_, bytes| bytes.fill(0))?;
-        Ok(Self { buffer, huge_share: None })
-    }
+    buffer.write(|_, bytes| bytes.fill(0))?;
+    Ok(buffer)
 }
 
 /// A mapping, the bytes to skip in it to reach a page boundary, and the length in whole pages.

@@ -10,6 +10,7 @@ mod tests;
 mod validation;
 mod window;
 
+pub use crate::traffic::Usage;
 pub use cpu_meter::share_lost_now;
 
 use crate::events::{Event, Sink, Step};
@@ -17,7 +18,7 @@ use crate::findings::table::{self, Instability};
 use crate::plan::{DataCheck, Plan};
 use crate::traffic::{
     self, BufferNeeds, Data, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role,
-    Tally, Volume,
+    Tally,
 };
 use comm::abort::OrAbort;
 use comm::nccl::Link;
@@ -27,11 +28,10 @@ use host::diagnosis::Symptom;
 use host::probe::pages;
 use memory::message::Message;
 use memory::{BufferPool, Gpu};
+use record::Row;
 use record::catalog::Parameter;
 use record::failure::{Failure, Result};
-use record::{CpuLoss, Row};
 use sampler::Sampler;
-use std::cell::RefCell;
 use std::sync::Arc;
 
 pub struct Engine<'a> {
@@ -45,23 +45,6 @@ pub struct Engine<'a> {
     pattern: Pattern,
     limits: GroupLimits,
     tally: Tally,
-    cpu_losses: RefCell<Vec<CpuLoss>>,
-}
-
-/// What measuring took of this rank.
-#[derive(Default)]
-pub struct Usage {
-    pub volume: Volume,
-    /// For each size.
-    pub cpu_losses: Vec<CpuLoss>,
-}
-
-impl Usage {
-    pub fn add(&mut self, more: Self) {
-        self.volume.messages += more.volume.messages;
-        self.volume.bytes += more.volume.bytes;
-        self.cpu_losses.extend(more.cpu_losses);
-    }
 }
 
 /// The outcome of one size.
@@ -99,24 +82,13 @@ impl<'a> Engine<'a> {
         let role = (pattern.role)(&context)?;
         let limits =
             GroupLimits { peers: role.most_peers(), cache_bytes: cache_bytes(plan, &role) };
-        let (tally, cpu_losses) = Default::default();
-        Ok(Self {
-            group,
-            members,
-            clock,
-            plan,
-            role,
-            nccl: None,
-            pattern,
-            limits,
-            tally,
-            cpu_losses,
-        })
+        let tally = Tally::default();
+        Ok(Self { group, members, clock, plan, role, nccl: None, pattern, limits, tally })
     }
 
     /// Since the last call.
     pub fn take_usage(&self) -> Usage {
-        Usage { volume: self.tally.take_volume(), cpu_losses: self.cpu_losses.take() }
+        std::mem::take(&mut self.tally.usage())
     }
 
     /// One entry for each pass of each size. No two of them are held at once.
@@ -178,8 +150,7 @@ impl<'a> Engine<'a> {
         (expected.fill)(data).or_abort();
         activity::forget_progress();
         let formula = (self.pattern.formula)(&measurement);
-        let (mut row, samples, cpu_loss) = Sampler::new(&measurement, traffic, formula).sample()?;
-        self.cpu_losses.borrow_mut().push(cpu_loss);
+        let (mut row, samples) = Sampler::new(&measurement, traffic, formula).sample()?;
         let timed = samples.total();
         (self.pattern.add_figures)(&measurement, &buffers, timed, &mut row)?;
 

@@ -5,11 +5,11 @@ use super::cpu_meter::CpuMeter;
 use crate::analysis::batch::Batch;
 use crate::analysis::samples::{Formula, Samples, SingleTimes};
 use crate::plan::Stop;
-use crate::traffic::Measurement;
 use crate::traffic::timed_loop::Traffic;
+use crate::traffic::{Measurement, Spans};
 use comm::Reduction;
+use record::Row;
 use record::failure::Result;
-use record::{CpuLoss, Row};
 
 const USUAL_BATCHES: u64 = 100;
 /// Bounds the memory of a round in which every iteration is timed.
@@ -53,7 +53,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// Collective.
-    pub fn sample(mut self) -> Result<(Row, Samples, CpuLoss)> {
+    pub fn sample(mut self) -> Result<(Row, Samples)> {
         let Measurement { group, plan, size, .. } = *self.measurement;
         group.barrier();
         let warmup = match plan.sampling.stop {
@@ -73,8 +73,8 @@ impl<'a> Sampler<'a> {
         if let Stop::AfterTime { precision: Some(wanted), .. } = plan.sampling.stop {
             row.precision_met = Some(is_precise(&row, wanted));
         }
-        let cpu_loss = self.cpu.finish(size, &self.samples);
-        Ok((row, self.samples, cpu_loss))
+        self.measurement.tally.usage().cpu_losses.push(self.cpu.finish(size, &self.samples));
+        Ok((row, self.samples))
     }
 
     /// With nothing between the warm-up and the timed iterations. Each way gives its warm-up.
@@ -148,10 +148,10 @@ impl<'a> Sampler<'a> {
         }
         let tally = self.measurement.tally;
         // Earlier traffic was not timed.
-        tally.take_spans();
+        *tally.spans() = Spans::default();
         self.traffic.run(&mut batches);
         let own = batches[1..].to_vec();
-        self.cpu.add_round(tally.take_spans(), batches[0], &own);
+        self.cpu.add_round(*tally.spans(), batches[0], &own);
         self.source_ranks = mean_over_sources(self.measurement, &mut batches)?;
         for &batch in &batches[1..] {
             self.samples.add(batch);

@@ -2,6 +2,7 @@
 
 use super::style::Style;
 use record::catalog::{self, Benchmark, Heading, Parameter};
+use record::columns::decimal;
 use record::formats::Format;
 use record::units::printable;
 use record::{Element, Environment, Hidden, MemoryKind, Row, Run, Settings, Unit, keyword};
@@ -15,8 +16,6 @@ pub struct Table<'a> {
     osu7: bool,
 }
 
-type Column<'a> = (String, Box<dyn Fn(&Row) -> String + 'a>);
-
 impl<'a> Table<'a> {
     pub fn new(run: &'a Run, style: &'a Style) -> Self {
         let benchmark = catalog::find(&run.benchmark).expect("a measured run is in the registry");
@@ -25,7 +24,7 @@ impl<'a> Table<'a> {
 
     /// `first` is false for the later datatypes of one launch.
     pub fn header(&self, first: bool, job: &Environment) -> String {
-        let labels = self.columns().into_iter().map(|(label, _)| label);
+        let labels = self.columns(&Row::default()).into_iter().map(|(label, _)| label);
         let mut lines = if self.osu7 { self.osu7_lines(first) } else { self.classic_lines() };
         lines.push(
             (self.settings.staged && first).then(|| "# Staged through pinned host buffers".into()),
@@ -41,7 +40,7 @@ impl<'a> Table<'a> {
     pub fn row(&self, row: &Row) -> String {
         // osu_latency_mp prints its value in a narrower column.
         let narrow = self.osu7 && self.settings.forks.is_some() && !self.settings.validation;
-        let cells = self.columns().into_iter().map(|(_, cell)| cell(row));
+        let cells = self.columns(row).into_iter().map(|(_, cell)| cell);
         self.line(&row.size.to_string(), cells, narrow.then_some(10))
     }
 
@@ -119,71 +118,57 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn columns(&self) -> Vec<Column<'_>> {
-        let benchmark = self.benchmark;
-        let label = if self.osu7 { benchmark.osu7_label } else { benchmark.label };
-        let mut columns = vec![self.figure(label.into(), |row| Some(row.value))];
+    /// The label and cell of each column.
+    fn columns(&self, row: &Row) -> Vec<(String, String)> {
+        let Self { benchmark, settings, style, osu7 } = *self;
+        let figure = |label: &str, value| (label.to_owned(), decimal(value, style.decimals));
+        let label = if osu7 { benchmark.osu7_label } else { benchmark.label };
+        let mut columns = vec![figure(label, Some(row.value))];
         if benchmark.has(Parameter::Partitions) {
-            let [overall, compute, overlap] = [
-                self.figure("Overall(us)".into(), |row| Some(row.overlap.as_ref()?.overall_us)),
-                self.figure("Compute(us)".into(), |row| Some(row.overlap.as_ref()?.compute_us)),
-                self.figure("Overlap(%)".into(), |row| Some(row.overlap.as_ref()?.percent)),
+            let overlap = row.overlap.as_ref();
+            columns = vec![
+                figure("Overall(us)", overlap.map(|own| own.overall_us)),
+                figure("Compute(us)", overlap.map(|own| own.compute_us)),
+                columns.remove(0),
+                figure("Overlap(%)", overlap.map(|own| own.percent)),
             ];
-            columns = vec![overall, compute, columns.remove(0), overlap];
         }
         if benchmark.unit == Unit::Percent {
-            columns.extend([
-                self.figure("95%-low".into(), |row| row.ci_low),
-                self.figure("95%-high".into(), |row| row.ci_high),
-            ]);
+            columns.extend([figure("95%-low", row.ci_low), figure("95%-high", row.ci_high)]);
             for (index, label) in Hidden::LABELS.into_iter().enumerate() {
-                columns.push(
-                    self.figure(label.into(), move |row| {
-                        Some(row.hidden.as_ref()?.figures()[index])
-                    }),
-                );
+                columns.push(figure(label, row.hidden.as_ref().map(|own| own.figures()[index])));
             }
         }
-        if benchmark.has(Parameter::Pairs) && !self.style.hide_rate {
-            columns.push(self.figure("Messages/s".into(), |row| row.message_rate));
+        if benchmark.has(Parameter::Pairs) && !style.hide_rate {
+            columns.push(figure("Messages/s", row.message_rate));
         }
-        if self.style.split {
+        if style.split {
             for (way, label) in ["0 to 1 (MB/s)", "1 to 0 (MB/s)"].into_iter().enumerate() {
-                columns.push(self.figure(label.into(), move |row| Some(row.each_way?[way])));
+                columns.push(figure(label, row.each_way.map(|ways| ways[way])));
             }
         }
-        if self.settings.validation {
-            let words = if self.osu7 && benchmark.is_atomic() {
-                ["failed", "passed"]
-            } else {
-                ["Fail", "Pass"]
-            };
-            let cell = move |row: &Row| words[usize::from(row.valid == Some(true))].into();
-            columns.push(("Validation".into(), Box::new(cell)));
+        if settings.validation {
+            let words =
+                if osu7 && benchmark.is_atomic() { ["failed", "passed"] } else { ["Fail", "Pass"] };
+            columns.push(("Validation".into(), words[usize::from(row.valid == Some(true))].into()));
         }
-        for (index, percent) in self.settings.percentiles.iter().enumerate() {
-            let (osu7, unit) = (self.osu7, benchmark.unit);
-            let label = match unit {
-                _ if !osu7 => format!("P{percent} Slow ({})", unit.symbol()),
+        for (index, percent) in settings.percentiles.iter().enumerate() {
+            let label = match benchmark.unit {
+                unit if !osu7 => format!("P{percent} Slow ({})", unit.symbol()),
                 Unit::Microseconds | Unit::Percent => format!("P{percent} Tail Lat(us)"),
                 Unit::MegabytesPerSecond => format!("P{percent} Tail BW(MB/s)"),
             };
-            columns.push(self.figure(label, move |row| {
-                let tail = row.percentiles.get(index)?;
-                if osu7 { tail.osu } else { tail.slow_end }
-            }));
-        }
-        if self.settings.derived.is_some() {
-            columns.push((
-                "Transmit Size".into(),
-                Box::new(|row| row.transmit_size.unwrap_or(row.size).to_string()),
+            let tail = row.percentiles.get(index);
+            columns.push(figure(
+                &label,
+                tail.and_then(|own| if osu7 { own.osu } else { own.slow_end }),
             ));
         }
+        if settings.derived.is_some() {
+            let bytes = row.transmit_size.unwrap_or(row.size);
+            columns.push(("Transmit Size".into(), bytes.to_string()));
+        }
         columns
-    }
-
-    fn figure(&self, label: String, pick: impl Fn(&Row) -> Option<f64> + 'static) -> Column<'_> {
-        (label, Box::new(move |row| record::columns::decimal(pick(row), self.style.decimals)))
     }
 
     fn line(

@@ -13,4 +13,4 @@ pub use expected::{Data, Pass};
 pub use measurement::{GroupLimits, Measurement, Member, RankContext, Role};
 pub use pattern::Pattern;
 pub use patterns::pattern;
-pub use tally::{Spans, Tally, Volume};
+pub use tally::{Spans, Tally, Usage, Volume};

@@ -3,14 +3,31 @@
 use crate::analysis::overlap::Round;
 use host::clock::Clock;
 use host::probe::cpu_time::ThreadTimes;
+use record::CpuLoss;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
 pub struct Tally {
-    volume: Mutex<Volume>,
+    usage: Mutex<Usage>,
     spans: Mutex<Spans>,
     rounds: Mutex<VecDeque<Round>>,
+}
+
+/// What measuring took of this rank.
+#[derive(Default)]
+pub struct Usage {
+    pub volume: Volume,
+    /// For each size.
+    pub cpu_losses: Vec<CpuLoss>,
+}
+
+impl Usage {
+    pub fn add(&mut self, more: Self) {
+        self.volume.messages += more.volume.messages;
+        self.volume.bytes += more.volume.bytes;
+        self.cpu_losses.extend(more.cpu_losses);
+    }
 }
 
 /// In the direction that has more.
@@ -49,10 +66,8 @@ impl Spans {
 }
 
 impl Tally {
-    pub fn add_messages(&self, messages: u64, bytes_of_each: u64) {
-        let mut volume = locked(&self.volume);
-        volume.messages += messages;
-        volume.bytes += messages * bytes_of_each;
+    pub fn usage(&self) -> MutexGuard<'_, Usage> {
+        locked(&self.usage)
     }
 
     /// Those of `overlap`, at the size that is being measured.
@@ -60,18 +75,8 @@ impl Tally {
         locked(&self.rounds)
     }
 
-    pub fn add_spans(&self, spans: Spans) {
-        locked(&self.spans).add(spans);
-    }
-
-    /// Since the last call.
-    pub fn take_volume(&self) -> Volume {
-        std::mem::take(&mut locked(&self.volume))
-    }
-
-    /// Since the last call.
-    pub fn take_spans(&self) -> Spans {
-        std::mem::take(&mut locked(&self.spans))
+    pub fn spans(&self) -> MutexGuard<'_, Spans> {
+        locked(&self.spans)
     }
 }
 

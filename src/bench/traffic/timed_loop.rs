@@ -42,11 +42,14 @@ impl<'a> Traffic<'a> {
             if validating {
                 run(batches);
             } else {
-                tally.add_spans(Spans::of(clock, || run(batches)));
+                let spans = Spans::of(clock, || run(batches));
+                tally.spans().add(spans);
             }
             let iterations: u64 = batches.iter().map(|batch| batch.iterations).sum();
             let messages = iterations * (windows * window * role.most_peers()) as u64;
-            tally.add_messages(messages, measurement.bytes());
+            let volume = &mut tally.usage().volume;
+            volume.messages += messages;
+            volume.bytes += messages * measurement.bytes();
         };
         Self { run: Box::new(tallied), has_common_times }
     }

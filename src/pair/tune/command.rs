@@ -69,44 +69,35 @@ fn search(flags: &TuneFlags, mut tunables: Vec<Tunable>, started: &Environment) 
     tunables.extend(tunables::built_in().into_iter().filter(|_| !flags.only_mine));
     tunables.retain(|own| own.applies_to(&first.route));
     let present = first.ranks[0].of_library.clone();
-    let outcome = search::search(
-        &mut launches,
-        &figures_of(&first.record),
-        to_try(&tunables, &first)?,
-        flags.time,
-    )?;
+    let candidates = to_try(&tunables, &first)?;
+    let found = search::search(&mut launches, &figures_of(&first.record), candidates, flags.time)?;
 
-    let winner = outcome.confirmation.as_ref().filter(|_| outcome.has_winner);
-    let settings = winner.map(|own| own.settings.clone()).unwrap_or_default();
-    let overruled = set_by_launcher(&settings, &first);
+    let (settings, left_some) = (&found.settings, search::left_some_untried(&found));
+    let overruled = set_by_launcher(settings, &first);
     let TrialReport { record, route, breaks, .. } = first;
     let mut findings = record.findings;
     findings.retain(|finding| finding.level == Level::Warning);
-    findings.extend((outcome.race_cut_short || outcome.confirmation_cut_short).then(|| {
-        let task =
-            if outcome.race_cut_short { "try every setting" } else { "confirm or rule out a gain" };
+    findings.extend((left_some || found.confirmation_cut_short).then(|| {
+        let task = if left_some { "try every setting" } else { "confirm or rule out a gain" };
         Code::CutShort.warning(format!(
             "{} was too short to {task}; raise --time, or give fewer --sizes",
             long_duration(flags.time)
         ))
     }));
     let tune = Tune {
-        memory: memory_taken(&tunables, &present, &settings),
+        memory: memory_taken(&tunables, &present, settings),
         unconfirmed: settings
             .keys()
             .filter(|name| !tunables::can_be_read_back(name))
             .cloned()
             .collect(),
-        settings,
         overruled,
         path: route.in_words().into(),
         present,
         breaks,
-        trials: outcome.trials,
-        confirmation: outcome.confirmation,
-        confirmation_cut_short: outcome.confirmation_cut_short,
         launches: launches.count,
         seconds: launches.seconds(),
+        ..found
     };
     drop(launches);
     let environment = Environment { command: started.command.clone(), ..record.environment };

@@ -243,53 +243,42 @@ mod tests {
     use super::*;
     use record::{Loss, LossKind};
 
+    /// A confirmation with this speed over all sizes, and with these proven gains at one size.
+    fn confirmed(speedup: f64, speedup_range: [f64; 2], gains: &[f64]) -> Tune {
+        let unit = Unit::MegabytesPerSecond;
+        let row = |&tuned| TunedRow { size: 4096, unit, default: 1.0, tuned, is_proven: true };
+        let rows = gains.iter().map(row).collect();
+        let confirmation =
+            Some(Confirmation { speedup, speedup_range, rows, ..Default::default() });
+        let trials = vec![TuneTrial { launches: 4, ..Default::default() }];
+        Tune { trials, confirmation, ..Tune::default() }
+    }
+
     #[test]
-    fn nothing_to_gain_is_said_only_of_settings_that_ran() {
+    fn nothing_to_gain_is_said_only_where_the_launches_rule_a_gain_out() {
         let out = Loss { kind: LossKind::Crashed, message: String::new() };
         let out = TuneTrial { loss: Some(out), ..Default::default() };
         let idle = TuneTrial { launches: 2, speedup: Some(1.0), ..Default::default() };
-        let answer = |trials| conclusion(&Tune { trials, ..Tune::default() }).pop().unwrap();
-        assert!(answer(vec![out.clone()]).starts_with("No setting could be measured"));
-        assert!(answer(vec![out, idle.clone()]).starts_with("Among the settings that ran"));
-        assert!(answer(vec![idle.clone()]).starts_with("There is nothing to gain"));
-        let hurried = Tune { trials: vec![idle], confirmation_cut_short: true, ..Tune::default() };
-        assert!(conclusion(&hurried)[0].contains("the time ran out"));
-    }
-
-    #[test]
-    fn a_gain_that_is_not_proven_is_not_called_nothing() {
-        let answer = |speedup, speedup_range| {
-            let found = Confirmation { speedup, speedup_range, ..Default::default() };
-            let trials = vec![TuneTrial { launches: 4, ..Default::default() }];
-            conclusion(&Tune { trials, confirmation: Some(found), ..Tune::default() }).remove(0)
-        };
-        assert!(answer(2.47, [0.89, 6.83]).contains("vary too much to rule out a gain"));
-        assert!(answer(1.0, [0.3, 3.3]).contains("vary too much to rule out a gain"));
-        assert!(answer(1.02, [0.9, 1.15]).starts_with("There is nothing to gain beyond"));
-    }
-
-    #[test]
-    fn one_confirmation_does_not_speak_for_the_other_settings() {
         let settings = Variables::from([("A".into(), "1".into())]);
         let open = TuneTrial { settings, launches: 1, may_gain: true, ..Default::default() };
-        let idle = Confirmation { speedup: 1.0, speedup_range: [0.9, 1.1], ..Default::default() };
-        for confirmation in [None, Some(idle)] {
-            let tune = Tune { trials: vec![open.clone()], confirmation, ..Tune::default() };
-            assert!(conclusion(&tune)[0].contains("there may be one in A=1"));
+        let raced = |trials| Tune { trials, ..Tune::default() };
+        for (tune, answer) in [
+            (raced(vec![out.clone()]), "No setting could be measured"),
+            (raced(vec![out, idle.clone()]), "Among the settings that ran"),
+            (raced(vec![idle.clone()]), "There is nothing to gain"),
+            (Tune { confirmation_cut_short: true, ..raced(vec![idle]) }, "the time ran out"),
+            (confirmed(2.47, [0.89, 6.83], &[]), "vary too much to rule out a gain"),
+            (confirmed(1.0, [0.3, 3.3], &[]), "vary too much to rule out a gain"),
+            (confirmed(1.02, [0.9, 1.15], &[]), "There is nothing to gain beyond"),
+            // One confirmation does not speak for the other settings.
+            (raced(vec![open.clone()]), "there may be one in A=1"),
+            (Tune { trials: vec![open], ..confirmed(1.0, [0.9, 1.1], &[]) }, "may be one in A=1"),
+            // Only a sure loss is called the price of a gain at one size.
+            (confirmed(0.77, [0.45, 1.31], &[4.0]), "to rule out a gain"),
+            (confirmed(0.77, [0.7, 0.85], &[4.0]), "Give --sizes if only some matter."),
+        ] {
+            let last = conclusion(&tune).pop().unwrap();
+            assert!(last.contains(answer), "{last}");
         }
-    }
-
-    #[test]
-    fn only_a_sure_loss_is_called_the_price_of_a_gain_at_one_size() {
-        let answer = |speedup_range| {
-            let unit = Unit::MegabytesPerSecond;
-            let rows =
-                vec![TunedRow { size: 4096, unit, default: 1.0, tuned: 4.0, is_proven: true }];
-            let found = Confirmation { speedup: 0.77, speedup_range, rows, ..Default::default() };
-            let trials = vec![TuneTrial { launches: 4, ..Default::default() }];
-            conclusion(&Tune { trials, confirmation: Some(found), ..Tune::default() }).remove(0)
-        };
-        assert!(answer([0.45, 1.31]).contains("to rule out a gain"));
-        assert!(answer([0.7, 0.85]).ends_with("Give --sizes if only some matter."));
     }
 }

@@ -16,7 +16,7 @@ use itertools::Itertools;
 use launcher::Launcher;
 use race::Race;
 use record::failure::Result;
-use record::{Confirmation, Record, TuneTrial, Variables};
+use record::{Record, Tune, Variables};
 
 /// Of the time, for the race and for the combinations. The rest is the confirmation's.
 const SHARE_OF_RACE: f64 = 0.5;
@@ -25,23 +25,14 @@ const SHARE_OF_FIRST_ROUND: f64 = 0.7;
 const SHARE_WITH_COMBINATIONS: f64 = 0.65;
 const MOST_COMBINED: usize = 3;
 
-pub struct Outcome {
-    pub trials: Vec<TuneTrial>,
-    pub confirmation: Option<Confirmation>,
-    /// The confirmation shows a gain.
-    pub has_winner: bool,
-    /// The time ran out before some candidate had had its turn.
-    pub race_cut_short: bool,
-    pub confirmation_cut_short: bool,
-}
-
-/// `first` is a launch of the default.
+/// `first` is a launch of the default. Gives the trials, the confirmation, and its settings if it
+/// shows a gain.
 pub fn search(
     launcher: &mut dyn Launcher,
     first: &Record,
     candidates: Vec<Variables>,
     budget_s: f64,
-) -> Result<Outcome> {
+) -> Result<Tune> {
     let mut race = Race::new(first, candidates);
     let all = (0..race.entries.len()).collect_vec();
     race.run(launcher, all, [SHARE_OF_FIRST_ROUND, SHARE_OF_RACE].map(|share| share * budget_s))?;
@@ -60,7 +51,6 @@ pub fn search(
             race.run(launcher, finalists, [SHARE_WITH_COMBINATIONS * budget_s; 2])?;
         }
     }
-    let race_cut_short = race.entries.iter().any(|own| own.is_alone && own.is_untried());
     let (mut confirmation, mut confirmation_cut_short) = (None, false);
     // Only a candidate that breaks down makes way for the next, so that luck gets no second try.
     while let Some(best) = race.favourite() {
@@ -73,9 +63,15 @@ pub fn search(
             }
         }
     }
-    let has_winner = confirmation.as_ref().is_some_and(confirmation::shows_gain);
+    let winner = confirmation.as_ref().filter(|own| confirmation::shows_gain(own));
+    let settings = winner.map(|own| own.settings.clone()).unwrap_or_default();
     let trials = race.trials(confirmation.as_ref().map(|own| &own.settings));
     confirmation_cut_short |=
-        !has_winner && race.ran_out_of_time && trials.iter().any(|own| own.may_gain);
-    Ok(Outcome { trials, confirmation, has_winner, race_cut_short, confirmation_cut_short })
+        winner.is_none() && race.ran_out_of_time && trials.iter().any(|own| own.may_gain);
+    Ok(Tune { settings, trials, confirmation, confirmation_cut_short, ..Tune::default() })
+}
+
+/// The time ran out before some candidate had had its turn.
+pub fn left_some_untried(tune: &Tune) -> bool {
+    tune.trials.iter().any(|own| own.launches == 0 && own.loss.is_none())
 }
