@@ -54,7 +54,11 @@ int cuCtxGetCurrent(void **context) { *context = allocations; return OK; }
 int cuGetErrorName(int code, const char **name) { *name = code == NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR_UNKNOWN"; return OK; }
 int cuCtxSetCurrent(void *context) { return OK; }
 int cuCtxSynchronize(void) { return OK; }
-int cuMemGetInfo_v2(size_t *free, size_t *total) { *free = *total = atol(getenv("FAKE_GPU_GIB") ?: "1") << 30; return OK; }
+int cuMemGetInfo_v2(size_t *free, size_t *total) {
+    const char *mib = getenv("FAKE_GPU_MIB");
+    *free = *total = mib ? atol(mib) << 20 : atol(getenv("FAKE_GPU_GIB") ?: "1") << 30;
+    return OK;
+}
 int cuMemcpyHtoD_v2(void *into, const void *from, size_t bytes) { return copy(into, from, bytes); }
 struct plane { size_t x, y; int kind; char *host, *device; void *array; size_t pitch; };
 struct planes { struct plane from, into; size_t width, height; };

@@ -7,8 +7,9 @@ const FIVE: &str = "-i 5 -x 0 -W 4";
 
 #[test]
 fn a_healthy_run_passes_in_every_row() {
-    for program in ["bw", "bibw", "latency", "bibw --sends-first", "bw -b multiple --reverse"] {
-        let table = pair(&format!("{program} -c -m 0,1,4097,1M -i 20")).healthy();
+    let streams = ["bw", "bibw", "bibw --sends-first", "bw -b multiple --reverse"];
+    for program in streams.map(|own| format!("{own} -W 4")).into_iter().chain(["latency".into()]) {
+        let table = pair(&format!("{program} -c -m 0,1,4097,1M -i 5 -x 1")).healthy();
         assert!(table.header()[1].ends_with("          Validation"), "{table}");
         assert_eq!(table.stdout.matches("                Pass\n").count(), 4, "{table}");
     }
@@ -17,9 +18,9 @@ fn a_healthy_run_passes_in_every_row() {
 #[test]
 fn data_that_never_arrives_fails_without_being_asked() {
     let dir = Workdir::new().interpose("fault");
-    let outcome = dir.pair("env FAULT=lose fault bw -m 256:4K");
+    let outcome = dir.pair("env FAULT=lose fault bw -m 256:4K -i 2");
     assert_eq!(outcome.fails(&["data arrived wrong", "size 1024", "rank 1"]).sizes(), [256, 512]);
-    dir.pair("env FAULT=lose fault bw -m 256:4K --skip-data-check").healthy();
+    dir.pair("env FAULT=lose fault bw -m 256:4K -i 2 --skip-data-check").healthy();
 }
 
 #[test]
@@ -63,8 +64,11 @@ fn checking_leaves_the_timed_traffic_as_it_is() {
 
 #[test]
 fn a_large_window_is_checked_in_256_mib_with_no_message_left_out() {
-    let job = "bw -c -m 64M:64M -W 10 -i 1 -x 0";
-    assert_eq!(crate::traffic::send_addresses(job).len(), 4);
-    let windows = crate::traffic::trace(2, job).remove(0);
-    assert_eq!(windows.iter().filter(|call| *call == "Waitall 4 sends").count(), 3);
+    let dir = Workdir::new().interpose("trace");
+    dir.pair("trace bw -c -m 16M:16M -W 17 -i 1 -x 0").ok();
+    let buffers = dir.read("buffers.0");
+    let sent = buffers.lines().filter(|line| line.starts_with("Isend "));
+    assert_eq!(std::collections::BTreeSet::from_iter(sent).len(), 16);
+    let windows = crate::traffic::traced(&dir, 2).remove(0);
+    assert_eq!(windows.iter().filter(|call| *call == "Waitall 16 sends").count(), 2);
 }

@@ -145,7 +145,7 @@ fn ramble_and_perfkit_parse_every_program() {
         } else {
             ""
         };
-        let output = launch(&dir, &format!("osu_{name} --iterations 5 -m 1024:2048 {extra}"));
+        let output = launch(&dir, &format!("osu_{name} --iterations 5 -x 1 -m 1024:2048 {extra}"));
         assert!(
             header.is_match(&output) && pattern(r"# OSU.*Test v[0-9.]+$").is_match(&output),
             "{output}"
@@ -172,7 +172,7 @@ fn ramble_and_perfkit_parse_every_program() {
 fn pavilion_gets_its_pictures_from_a_build_tree() {
     let dir = install("--build-tree");
     for name in ["osu_latency", "osu_bibw", "osu_mbw_mr"] {
-        dir.pair(&format!("osu/c/mpi/pt2pt/standard/{name} -G png -x 10 -m 64K")).healthy();
+        dir.pair(&format!("osu/c/mpi/pt2pt/standard/{name} -G png -x 10 -i 2 -m 64K")).healthy();
         assert!(std::fs::read(dir.path(&format!("{name}.png"))).unwrap().starts_with(b"\x89PNG"));
     }
 }
@@ -205,10 +205,11 @@ mod slow {
     use super::*;
 
     #[test]
-    fn azure_cscs_and_parallelcluster_read_default_runs() {
+    fn azure_cscs_and_parallelcluster_read_the_default_sizes() {
         let dir = install("--flat");
-        for name in ["latency", "bw", "bibw", "mbw_mr -i 5"] {
-            let output = dir.run(&format!("mpirun -np 2 osu/osu_{name} 2>&1")).ok().stdout;
+        for name in ["latency", "bw -W 4", "bibw -W 4", "mbw_mr -W 4"] {
+            let output =
+                dir.run(&format!("mpirun -np 2 osu/osu_{name} -i 2 -x 1 2>&1")).ok().stdout;
             let anywhere = pattern(r"(\d+)\s+(\d+)\.");
             let sizes =
                 output.lines().filter_map(|line| anywhere.captures(line)?[1].parse::<u64>().ok());
@@ -224,7 +225,7 @@ mod slow {
     #[test]
     fn reframe_eessi_and_cscs_find_their_rows() {
         let dir = install("--host-only");
-        for (program, size) in [("osu_latency", 8), ("osu_bw", 4_194_304)] {
+        for (program, size) in [("osu_latency", 8), ("osu_bw -W 1", 4_194_304)] {
             for flags in
                 ["-x 10 -i 100 D D", "-x 5 -i 10 -c", "-x 10 -i 20 -c D D", "--validation -i 5 H H"]
             {

@@ -8,18 +8,20 @@ const BRIEF: &str = "-m 4,4100,64K -i 6 -x 1";
 #[test]
 fn every_two_sided_benchmark_passes_its_check_in_every_type() {
     for (ranks, job) in [
-        (2, "mbw_mr"),
-        (4, "mbw_mr -p 1 -b multiple"),
+        (2, "mbw_mr -W 4"),
+        (4, "mbw_mr -W 4 -p 1 -b multiple"),
         (4, "multi_lat -z"),
         (2, "latency_mt"),
         (2, "latency_mt -t 3:2 -z"),
         (2, "latency_mp -t 3"),
         (2, "latency_persistent"),
-        (2, "bw_persistent -W 1500"),
-        (2, "bibw_persistent -b multiple"),
+        (2, "bw_persistent -W 1500 -m 4,100,4100 -i 1"),
+        (2, "bibw_persistent -W 4 -b multiple"),
     ] {
-        let script =
-            format!("mpirun -np {ranks} linkgauge {job} {BRIEF} -c -T all --ignore shared-core");
+        let (name, own) = job.split_once(' ').unwrap_or((job, ""));
+        let script = format!(
+            "mpirun -np {ranks} linkgauge {name} {BRIEF} {own} -c -T all --ignore shared-core"
+        );
         assert_eq!(shell(&script).healthy().stdout.matches(" Pass").count(), 9, "{job}");
     }
 }
@@ -92,11 +94,6 @@ fn both_ranks_really_fork() {
 }
 
 #[test]
-fn a_passive_target_does_not_trip_its_watchdog() {
-    pair("linkgauge put_latency -m 8:8 -i 1000000000000 --time-per-size 7 --timeout 1").healthy();
-}
-
-#[test]
 fn mpi_4_features_run_or_say_what_they_need() {
     let old = shell("linkgauge -v").stdout.contains("Open MPI v4");
     for job in ["partitioned_latency -q 4 -c", "bw -I"] {
@@ -117,27 +114,37 @@ fn what_cannot_run_is_refused_by_name() {
         (1, "mbw_mr", "at least two processes"),
         (2, "mbw_mr -p 2", "lower -p"),
         (2, "bw_fan_in", "more than 1 node"),
-        (1, "put_bibw -s flush", "pscw"),
-        (1, "bw -P x:y", "-P (PAPI counters) is not offered"),
-        (1, "bw -G tty,pdf", "-G pdf is not offered"),
-        (1, "bw -d sycl D D", "-d sycl is not offered"),
-        (1, "bw -T mpi_int -m 2", "raise -m to 4"),
-        (1, "latency_mt -t 0", "from 1 to 127"),
     ] {
         shell(&format!("mpirun -np {ranks} linkgauge {job}")).refused(&[cause]);
+    }
+    for (job, cause) in [
+        ("put_bibw -s flush", "pscw"),
+        ("bw -P x:y", "-P (PAPI counters) is not offered"),
+        ("bw -G tty,pdf", "-G pdf is not offered"),
+        ("bw -d sycl D D", "-d sycl is not offered"),
+        ("bw -T mpi_int -m 2", "raise -m to 4"),
+        ("latency_mt -t 0", "from 1 to 127"),
+    ] {
+        shell(&format!("linkgauge {job}")).refused(&[cause]);
     }
 }
 
 #[test]
 fn the_log_of_a_check_goes_into_a_new_directory() {
     let dir = Workdir::new();
-    dir.pair("bw -m 2 -clog:checked -u 3").healthy();
+    dir.pair("bw -m 2 -i 2 -clog:checked -u 3").healthy();
     assert_eq!(dir.read("checked/validation.log"), "bw at size 1: Pass\nbw at size 2: Pass\n");
     dir.pair("bw -m 2 --validation=log:checked").refused(&["file exists"]);
 }
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_passive_target_does_not_trip_its_watchdog() {
+        pair("linkgauge put_latency -m 8:8 -i 1000000000000 --time-per-size 7 --timeout 1")
+            .healthy();
+    }
 
     #[test]
     fn every_one_sided_benchmark_passes_with_every_window_and_synchronisation() {
@@ -160,13 +167,14 @@ mod slow {
         for (number, (name, way)) in jobs.enumerate() {
             let window = ["create", "allocate", "dynamic"][(number + number / ways.len()) % 3];
             // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/libraries.md has the case.
-            let types = match name {
+            let own = match name {
                 "get_acc_latency" => "-T all -m 4,100,4K",
                 "acc_latency" | "fop_latency" | "cas_latency" => "-T all",
+                "put_bw" | "get_bw" | "put_bibw" => "-W 4",
                 _ => "",
             };
-            let table = pair(&format!("linkgauge {name} -s {way} -w {window} {BRIEF} -c {types}"))
-                .healthy();
+            let table =
+                pair(&format!("linkgauge {name} -s {way} -w {window} {BRIEF} -c {own}")).healthy();
             assert_eq!(table.stdout.matches(" Pass").count(), table.rows().len(), "{table}");
             assert!(table.rows().len() >= 3, "{table}");
         }

@@ -49,14 +49,14 @@ fn more_threads_or_ranks_than_cores_are_warned_of() {
 #[test]
 fn a_busy_process_beside_only_the_second_rank_is_found() {
     let script = "taskset -c 1 sh -c 'while :; do :; done' & trap 'kill $!' EXIT
-        mpirun -np 1 taskset -c 0 bw -m 1M:1M -i 100 : -np 1 taskset -c 1 bw -m 1M:1M -i 100";
+        mpirun -np 1 taskset -c 0 bw -m 1M:1M -i 30 : -np 1 taskset -c 1 bw -m 1M:1M -i 30";
     shell(script).ok().warns("busy-cpu").finds("busy-cpu", &["rank 1 on", "waited for a CPU"]);
 }
 
 #[test]
 fn a_figure_above_the_stated_link_rate_is_warned_of() {
-    pair("bw -m 1M:1M --link-rate 400mbit").ok().warns("above-ceiling");
-    pair("bw -m 1M:1M --link-rate 100tbit").healthy();
+    pair("bw -m 1M:1M -W 4 --link-rate 400mbit").ok().warns("above-ceiling");
+    pair("bw -m 1M:1M -W 4 --link-rate 100tbit").healthy();
 }
 
 #[test]
@@ -86,7 +86,7 @@ mod slow {
     /// Other tests let a job warn of lost time, so this one sees to it that sound jobs seldom do.
     #[test]
     fn most_sound_launches_leave_stderr_empty() {
-        let launches = (0..9).map(|_| pair("bw -m 64K:1M").healthy());
+        let launches = (0..9).map(|_| pair("bw -m 256K:512K").healthy());
         let warned = Vec::from_iter(launches.filter(|launch| !launch.stderr.is_empty()));
         if warned.len() > 4 {
             assert!(warned.iter().filter(|own| !own.had_steal).count() <= 4, "{}", warned[0]);

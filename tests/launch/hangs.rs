@@ -5,10 +5,10 @@ use crate::support::*;
 #[test]
 fn a_stuck_peer_is_named_and_the_finished_rows_are_kept() {
     let dir = Workdir::new().interpose("fault");
-    let outcome = dir.pair("env FAULT=hang fault bw -m 256:4K --timeout 2 --format json");
+    let outcome = dir.pair("env FAULT=hang fault bw -m 256:4K --timeout 1 --format json");
     let parts = [
         "rank 0 on",
-        "no progress for 2 s",
+        "no progress for 1 s",
         "timing bw at size 1024 in host memory",
         "with rank 1 on",
     ];
@@ -19,7 +19,7 @@ fn a_stuck_peer_is_named_and_the_finished_rows_are_kept() {
 #[test]
 fn when_rank_0_is_frozen_its_peer_speaks() {
     let dir = Workdir::new().interpose("fault");
-    let outcome = dir.pair("env FAULT=freeze FAULT_RANK=0 fault bibw -m 256:4K --timeout 2");
+    let outcome = dir.pair("env FAULT=freeze FAULT_RANK=0 fault bibw -m 256:4K --timeout 1");
     assert_eq!(outcome.ends_with(4, &["rank 1 on", "size 1024"]).sizes(), [256, 512]);
 }
 
@@ -35,7 +35,7 @@ fn a_hang_at_start_up_ends_too() {
 #[test]
 fn a_hang_after_a_complete_table_is_only_a_finding() {
     let dir = Workdir::new().interpose("fault");
-    let outcome = dir.pair("env FAULT=hang-at-end fault bw -m 4 --timeout 2 --output r.json");
+    let outcome = dir.pair("env FAULT=hang-at-end fault bw -m 4 --timeout 1 --output r.json");
     assert_eq!(outcome.ok().warns("finalize-hang").sizes(), [1, 2, 4]);
     let record = dir.json("r.json");
     assert!(record.get("incomplete").is_none());
@@ -44,7 +44,7 @@ fn a_hang_after_a_complete_table_is_only_a_finding() {
 
 #[test]
 fn a_size_may_take_longer_than_the_timeout_while_it_advances() {
-    pair("latency -m 8:8 -i 1000000000000 --time-per-size 4 --timeout 2").healthy();
+    pair("latency -m 8:8 -i 1000000000000 --time-per-size 2 --timeout 1").healthy();
 }
 
 #[test]

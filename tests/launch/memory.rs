@@ -8,9 +8,11 @@ fn huge_pages_are_granted_or_their_absence_is_reported() {
     let offered =
         shell("grep -v '\\[never' /sys/kernel/mm/transparent_hugepage/enabled").status == 0;
     if offered {
-        pair("bw --pages huge -m 1M:1M -c").healthy();
+        pair("bw --pages huge -m 1M:1M -W 4 -i 2 -x 0 -c").healthy();
         assert!(
-            send_addresses("bw --pages huge -m 8:8").iter().all(|address| address % (2 << 20) == 0)
+            send_addresses("bw --pages huge -m 8:8 -i 1")
+                .iter()
+                .all(|address| address % (2 << 20) == 0)
         );
     }
     let dir = Workdir::new().interpose("fault");
@@ -19,7 +21,7 @@ fn huge_pages_are_granted_or_their_absence_is_reported() {
 
 #[test]
 fn an_offset_moves_every_buffer() {
-    let addresses = send_addresses("bibw --offset 24 -m 4090:4090 -W 4 -b multiple -c");
+    let addresses = send_addresses("bibw --offset 24 -m 4090:4090 -W 4 -i 2 -b multiple -c");
     assert!(
         addresses.len() == 4 && addresses.iter().all(|address| address % 4096 == 24),
         "{addresses:?}"
@@ -38,7 +40,7 @@ fn a_cold_run_walks_through_twice_the_cache() {
 #[test]
 fn the_memory_limit_refuses_or_shortens_the_check() {
     pair("bibw -m 8M:8M --memory-limit 10M").refused(&["16.0 MiB asked, 0 B held, 10.0 MiB free"]);
-    assert_eq!(send_addresses("bw -m 1M:1M -i 1 -c --memory-limit 12M").len(), 4);
+    assert_eq!(send_addresses("bw -m 1M:1M -i 1 -x 0 -c --memory-limit 12M").len(), 4);
 }
 
 #[test]
@@ -52,7 +54,7 @@ fn settings_without_effect_are_refused() {
 #[test]
 fn wide_shows_the_share_of_a_plain_copy() {
     let dir = Workdir::new();
-    let table = dir.pair("bw -m 1M:1M --format wide --output r.json").healthy();
+    let table = dir.pair("bw -m 1M:1M -W 4 --format wide --output r.json").healthy();
     let row = &dir.json("r.json")["runs"][0]["rows"][0];
     table.prints(&[&format!(
         " {:.0}%\n",
@@ -78,7 +80,8 @@ fn a_sweep_measures_what_it_can_and_its_commands_run() {
     for best in list(&record["sweep"]["best"]) {
         let command = best["command"].as_str().unwrap();
         assert!(summary.stdout.contains(command));
-        assert_eq!(dir.pair(command).ok().sizes().last(), best["to_size"].as_u64().as_ref());
+        let table = dir.pair(&format!("{command} -i 2 -x 0")).ok();
+        assert_eq!(table.sizes().last(), best["to_size"].as_u64().as_ref());
     }
     dir.run("linkgauge report r.json && grep -q 'Fastest settings' report.html").healthy();
     assert_eq!(pair(&format!("{SWEEP} --format csv")).healthy().stdout.lines().count(), 13);
@@ -125,18 +128,19 @@ mod slow {
             sends.truncate(5);
             sends
         };
-        assert_eq!(order(1), order(1));
-        assert_ne!(order(1), order(2));
+        let first = order(1);
+        assert_eq!(first, order(1));
+        assert_ne!(first, order(2));
     }
 
     #[test]
     fn every_family_takes_every_cache_state() {
         for name in [
             "latency",
-            "bibw",
-            "bw_persistent",
+            "bibw -W 4",
+            "bw_persistent -W 4",
             "latency_mt -t 2:2 --ignore shared-core",
-            "put_bw",
+            "put_bw -W 4",
             "get_latency -s fence",
             "acc_latency",
         ] {

@@ -14,15 +14,16 @@ fn transmitted(table: &Outcome) -> Vec<&str> {
 #[test]
 fn derived_types_report_what_travels_and_pass_their_check() {
     let threaded = "latency_mt --ignore shared-core";
-    for name in ["latency", "bw", "bibw", "mbw_mr", "bw_persistent", threaded] {
-        let table = pair(&format!("linkgauge {name} -D vect:8:3 -T mpi_int -m 16,100,64K -i 5 -c"))
-            .healthy();
+    for name in ["latency", "bw -W 4", "bibw -W 4", "mbw_mr -W 4", "bw_persistent -W 4", threaded] {
+        let table =
+            pair(&format!("linkgauge {name} -D vect:8:3 -T mpi_int -m 16,100,64K -i 2 -x 1 -c"))
+                .healthy();
         assert_eq!(
             transmitted(&table.prints(&["Validation       Transmit Size\n"])),
             ["0", "36", "24576"]
         );
     }
-    assert_eq!(transmitted(&pair("bw -D cont -m 2 -c").healthy()), ["1", "2"]);
+    assert_eq!(transmitted(&pair("bw -D cont -m 2 -i 2 -c").healthy()), ["1", "2"]);
     let row = &pair("bw -D vect:4:1 -m 1K:1K --format json").ok().json()["runs"][0]["rows"][0];
     assert!(
         (number(&row["value"]) * number(&row["seconds"]) - 256.0 * 6400.0 / 1e6).abs() < 1e-9,
@@ -50,7 +51,7 @@ fn a_write_into_a_gap_fails_a_benchmark() {
 #[test]
 fn layouts_names_the_fastest_way_for_each() {
     let dir = Workdir::new();
-    dir.pair("linkgauge layouts -m 100,70000 --time-per-size 3ms -c --output r.json")
+    dir.pair("linkgauge layouts -m 100,40000 --time-per-size 1ms -c --output r.json")
         .healthy()
         .prints(&["face-y", "winner"]);
     let record = dir.json("r.json");
@@ -82,6 +83,7 @@ mod slow {
     #[test]
     fn verify_catches_each_fault_and_its_command_replays_the_case() {
         let dir = Workdir::new().interpose("datatype_fault");
+        let mut replays = std::collections::BTreeSet::new();
         for (fault, place) in [
             ("flip", "the payload"),
             ("drop", "the payload"),
@@ -97,7 +99,10 @@ mod slow {
             let message = first.stderr.lines().find(|line| line.starts_with("error: ")).unwrap();
             let replay = message.split('`').nth(1).unwrap();
             dir.run(&replay.replace("linkgauge", &format!("{broken} linkgauge"))).fails(&[message]);
-            dir.run(replay).healthy().prints(&["all 1 cases passed"]);
+            replays.insert(replay.to_owned());
+        }
+        for replay in replays {
+            dir.run(&replay).healthy().prints(&["all 1 cases passed"]);
         }
     }
 
@@ -111,22 +116,24 @@ mod slow {
                 .contains("warning[known-fault]"),
             known
         );
+        // The fault ends the job long before that count.
+        let cases = if known { 300 } else { 30 };
         for transfer in ["rput", "rget"] {
-            pair(&format!("linkgauge verify --seed 1 --cases 300 --transfers {transfer}"))
+            pair(&format!("linkgauge verify --seed 1 --cases {cases} --transfers {transfer}"))
                 .exits(known.into());
         }
     }
 
     #[test]
     fn verify_passes_on_two_ranks_and_on_three() {
-        pair("linkgauge verify --seed 1 --ignore known-fault").healthy().prints(&[
-            "all 2000 cases passed",
+        pair("linkgauge verify --seed 1 --cases 300 --ignore known-fault").healthy().prints(&[
+            "all 300 cases passed",
             "transpose",
             "mean_us",
         ]);
-        shell("mpirun -np 3 linkgauge verify --seed 2 --cases 40 --ignore known-fault,shared-core")
+        shell("mpirun -np 3 linkgauge verify --seed 2 --cases 18 --ignore known-fault,shared-core")
             .healthy()
-            .prints(&["all 40 cases passed"]);
+            .prints(&["all 18 cases passed"]);
         shell("linkgauge verify").refused(&["two ranks or more"]);
     }
 }

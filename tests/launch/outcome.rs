@@ -7,14 +7,14 @@ fn a_job_that_fails_at_its_first_size_says_so() {
     let dir = Workdir::new().interpose("fault");
     for (fault, status, code, words) in [
         ("lose", 1, "wrong-data", "data arrived wrong in bw at size 1024"),
-        ("hang", 4, "no-progress", "no progress for 2 s"),
+        ("hang", 4, "no-progress", "no progress for 1 s"),
         ("error FAULT_RANK=0", 1, "mpi-error", "MPI_Irecv failed on rank 0"),
         // Rank 0 is inside MPI when rank 1 aborts, and never learns why.
         ("error", 1, "unfinished", "failed on another rank"),
     ] {
         dir.write("r.json", "old");
         let program = if code == "mpi-error" { "bibw" } else { "bw" };
-        let timeout = if code == "no-progress" { "--timeout 2" } else { "" };
+        let timeout = if code == "no-progress" { "--timeout 1" } else { "" };
         let job = format!("env FAULT={fault} fault {program} -m 1K:4K {timeout} --output r.json");
         dir.pair(&job).ends_with(status, &[]);
         let record = dir.json("r.json");
@@ -33,10 +33,11 @@ fn a_job_that_ends_well_has_no_failure() {
 #[test]
 fn wrong_data_is_a_regression_and_opens_the_report() {
     let dir = Workdir::new().interpose("fault");
-    dir.pair("bw -m 256:4K --output base.json").healthy();
+    dir.pair("bw -m 256:4K -i 20 --output base.json").healthy();
     for (name, sizes) in [("late", "256:4K"), ("first", "1K:4K")] {
-        let job =
-            format!("env FAULT=lose fault bw -m {sizes} --output {name}.json >{name}.log 2>&1");
+        let job = format!(
+            "env FAULT=lose fault bw -m {sizes} -i 20 --output {name}.json >{name}.log 2>&1"
+        );
         dir.pair(&job).exits(1);
         for file in [format!("{name}.json"), format!("{name}.log")] {
             dir.run(&format!("linkgauge compare base.json {file} --threshold 99%"))
@@ -68,10 +69,13 @@ fn a_check_that_meets_wrong_data_fails() {
 mod slow {
     use super::*;
 
+    /// The limit cuts the search for the plateau short.
+    const CHECK: &str = "check --memory-limit 10M";
+
     #[test]
     fn every_command_that_judges_has_a_verdict_and_can_be_strict() {
         for command in [
-            "check",
+            CHECK,
             "scan --every-rank --serial --time-per-link 5ms",
             "verify --cases 3 --transfers send",
         ] {
@@ -88,7 +92,7 @@ mod slow {
                 outcome.exits(if strict { 3 } else { 2 }).prints(&["Verdict: doubtful: "]);
             }
         }
-        for command in ["check", "verify --cases 3 --transfers send"] {
+        for command in [CHECK, "verify --cases 3 --transfers send"] {
             let record = pair(&format!(
                 "linkgauge {command} --strict --format json --ignore busy-cpu,stalls"
             ))
@@ -96,7 +100,7 @@ mod slow {
             .json();
             assert_eq!(record["verdict"], "pass");
         }
-        for command in ["check", "scan --every-rank --time-per-link 5ms"] {
+        for command in [CHECK, "scan --every-rank --time-per-link 5ms"] {
             let missed = pair(&format!("linkgauge {command} --max-latency 1ns --format json"));
             assert_eq!(judged!(3, missed).json()["verdict"], "fail");
         }

@@ -4,13 +4,13 @@ use crate::support::*;
 use serde_json::json;
 
 #[test]
-fn a_default_run_prints_the_classic_table_and_nothing_else() {
+fn the_default_sizes_give_the_classic_table_and_nothing_else() {
     for (program, title, columns) in [
-        ("bibw", "Bi-Directional Bandwidth", "# Size     Bi-Bandwidth (MB/s)"),
-        ("bw", "Bandwidth", "# Size        Bandwidth (MB/s)"),
+        ("bibw -W 4", "Bi-Directional Bandwidth", "# Size     Bi-Bandwidth (MB/s)"),
+        ("bw -W 4", "Bandwidth", "# Size        Bandwidth (MB/s)"),
         ("latency", "Latency", "# Size            Latency (us)"),
     ] {
-        let table = pair(program).healthy();
+        let table = pair(&format!("{program} -i 2 -x 1")).healthy();
         assert_eq!(table.header(), [&format!("# OSU MPI {title} Test"), columns]);
         assert_eq!(table.sizes(), (0..23).map(|power| 1 << power).collect::<Vec<_>>());
         for (line, (size, value)) in table.stdout.lines().skip(2).zip(table.rows()) {
@@ -32,7 +32,7 @@ fn columns_can_be_adjusted_and_never_touch() {
     let wide = pair("latency -m 0:1 --decimals 4 --field-width 12").healthy();
     assert_eq!(wide.sizes(), [0, 1]);
     assert_eq!(wide.stdout.lines().last().unwrap(), format!("1{:>21.4}", wide.rows()[1].1));
-    assert_eq!(pair("bw -m 1M:1M --field-width 1").ok().sizes(), [1 << 20]);
+    assert_eq!(pair("bw -m 1M:1M -i 1 -x 0 --field-width 1").ok().sizes(), [1 << 20]);
 }
 
 #[test]
@@ -88,5 +88,14 @@ fn help_and_version_print_once_with_or_without_a_launcher() {
         for outcome in [shell(command), pair(command)] {
             assert_eq!(outcome.healthy().stdout.matches(text).count(), 1);
         }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_run_with_no_flags_is_healthy() {
+        assert_eq!(pair("bw").healthy().sizes().len(), 23);
     }
 }

@@ -74,7 +74,7 @@ fn a_plot_stays_off_the_stdout_of_an_osu_table() {
 
 #[test]
 fn progress_shows_on_a_terminal_and_not_in_a_log() {
-    let job = "mpirun -np 2 bw -m 1:8 --precision 0.0001% --time-per-size 0.3";
+    let job = "mpirun -np 2 bw -m 1:8 --precision 0.0001% --time-per-size 0.25";
     let dir = Workdir::new();
     dir.run(&format!("script -qec '{job} >table' /dev/null")).ok().prints(&["[4/4] 8 B"]);
     dir.run(&format!("script -qec '{job} >log 2>&1' /dev/null")).ok();

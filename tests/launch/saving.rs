@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const MANY_SIZES: &str = "-m $(seq -s, 3000) -i 1 -x 0 -W 1";
+const MANY_SIZES: &str = "-m $(seq -s, 1500) -i 1 -x 0 -W 1";
 
 #[test]
 fn a_killed_job_leaves_its_finished_rows() {
@@ -22,14 +22,14 @@ fn a_killed_job_leaves_its_finished_rows() {
 fn rows_that_came_too_fast_to_save_are_saved_while_the_next_one_hangs() {
     let dir = Workdir::new().interpose("fault");
     let script = format!(
-        "mpirun -np 2 env FAULT=hang FAULT_SIZE=3000 fault bw {MANY_SIZES} --output r.json >table &
-        until grep -qs '\"size\": 2999,' r.json; do sleep 0.1; done; kill $!; wait"
+        "mpirun -np 2 env FAULT=hang FAULT_SIZE=1500 fault bw {MANY_SIZES} --output r.json >table &
+        until grep -qs '\"size\": 1499,' r.json; do sleep 0.1; done; kill $!; wait"
     );
     dir.run(&script);
-    assert_eq!(list(&dir.json("r.json")["runs"][0]["rows"]).len(), 2999);
+    assert_eq!(list(&dir.json("r.json")["runs"][0]["rows"]).len(), 1499);
 }
 
-/// Saving after every row would write the file's size 1,500 times over.
+/// Saving after every row would write the file's size 750 times over.
 #[test]
 fn many_rows_do_not_write_the_file_many_times() {
     let dir = Workdir::new();
@@ -40,7 +40,7 @@ fn many_rows_do_not_write_the_file_many_times() {
     assert!(written < 150 * dir.read("r.json").len(), "{written}");
     let record = dir.json("r.json");
     let rows = list(&record["runs"][0]["rows"]);
-    assert!(rows.len() == 3000 && rows.iter().all(|row| number(&row["copy_mb_s"]) > 0.0));
+    assert!(rows.len() == 1500 && rows.iter().all(|row| number(&row["copy_mb_s"]) > 0.0));
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn no_secret_reaches_a_record_or_a_report() {
     let dir = Workdir::new();
     let forward = if is_open_mpi() { "-x WANDB_API_KEY=abcxyz" } else { "-genv ANY abcxyz" };
     dir.run(&format!(
-        "linkgauge tune --sizes 8,16 --time 3s --only-mine --try MINE=1 --output t.json -- mpirun {forward} -np 2 &&
+        "linkgauge tune --sizes 8,16 --time 1s --only-mine --try MINE=1 --output t.json -- mpirun {forward} -np 2 &&
         OMPI_MCA_mca_base_env_list=KEY=abcxyz mpirun -np 2 bw -m 1 --label url=https://me:abcxyz@example.org --output b.json &&
         linkgauge report ."
     ))

@@ -40,8 +40,8 @@ fn the_gpu_is_the_local_rank_modulo_the_count() {
 
 #[test]
 fn ranks_that_share_a_gpu_share_its_memory() {
-    let bw = "env FAKE_GPUS=1 fake-gpu bw -m 600M:600M --cuda-aware yes D D";
-    Workdir::new().fake_gpu().pair(bw).refused(&["2 ranks need 1.2 GiB", "on GPU 0"]);
+    let bw = "env FAKE_GPU_MIB=100 FAKE_GPUS=1 fake-gpu bw -m 60M:60M --cuda-aware yes D D";
+    Workdir::new().fake_gpu().pair(bw).refused(&["2 ranks need 120.0 MiB", "on GPU 0"]);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn a_crash_in_a_device_buffer_is_explained() {
 #[test]
 fn a_shared_gpu_is_a_warning_only_if_both_ranks_use_it() {
     let dir = Workdir::new().fake_gpu();
-    let bw = "env FAKE_GPUS=1 fake-gpu bw -m 8 -c --cuda-aware yes";
+    let bw = "env FAKE_GPUS=1 fake-gpu bw -m 8 -i 2 -c --cuda-aware yes";
     dir.pair(&format!("{bw} D D")).ok().warns("shared-gpu");
     dir.pair(&format!("{bw} D H")).healthy();
 }
@@ -82,7 +82,7 @@ fn the_toolkits_stub_does_not_hide_the_driver() {
 
 #[test]
 fn mig_slices_of_one_card_are_gpus_of_their_own() {
-    let bw = "env FAKE_MIG=1 fake-gpu bw -m 600M:600M -i 1 -x 0 -W 1 --skip-data-check --cuda-aware yes --format json D D";
+    let bw = "env FAKE_GPU_MIB=100 FAKE_MIG=1 fake-gpu bw -m 60M:60M -i 1 -x 0 -W 1 --skip-data-check --cuda-aware yes --format json D D";
     let record = Workdir::new().fake_gpu().pair(bw).healthy().json();
     let uuid =
         |rank: usize| &record["environment"]["ranks"][rank]["gpu"]["uuid"].as_str().unwrap()[..6];

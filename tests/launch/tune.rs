@@ -68,7 +68,7 @@ mod testbed {
         let dir = Workdir::new();
         let name = if is_open_mpi() { "OMPI_MCA_btl_tcp_if_include" } else { "UCX_NET_DEVICES" };
         dir.write("nics.yaml", format!("- {{variable: {name}, each_nic: true}}"));
-        let tune = "linkgauge tune --sizes 256K,512K --time 30s --only-mine --candidates nics.yaml";
+        let tune = "linkgauge tune --sizes 256K,512K --time 16s --only-mine --candidates nics.yaml";
         dir.on_hosts(
             "2 --nics 2 --rate 1gbit --slow h1.1=100mbit",
             &format!("{tune} -- mpirun -np 2"),
@@ -103,7 +103,7 @@ mod slow {
         let dir = Workdir::new().interpose("fault");
         dir.write("mine.yaml", "- variable: FAULT\n  values: [it's gone, crash, hang, flip]\n");
         let unknown = if is_open_mpi() { "OMPI_MCA_no_such" } else { "MPIR_CVAR_NO_SUCH" };
-        let flags = "--sizes 1K:4K --time 35s --only-mine --candidates mine.yaml --output r.json";
+        let flags = "--sizes 1K:4K --time 22s --only-mine --candidates mine.yaml --output r.json";
         dir.run(&format!(
             "linkgauge tune {flags} --try {unknown}=1 -- mpirun -np 2 env FAULT=fixed-cost fault"
         ))

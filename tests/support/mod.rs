@@ -15,6 +15,7 @@ pub use {
 
 use helpers::local_job::{ALWAYS, LOCAL};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{LazyLock, Mutex};
@@ -129,13 +130,26 @@ impl Workdir {
         }
     }
 
+    /// Makes a library with that command line, or copies what the same line has made before.
+    fn build(&self, file: &str, line: &str) {
+        static BUILT: Mutex<BTreeMap<String, Vec<u8>>> = Mutex::new(BTreeMap::new());
+        if let Some(known) = BUILT.lock().unwrap().get(line) {
+            return self.write(file, known);
+        }
+        self.run(&format!("mkdir -p $(dirname {file}) && {line} -o {file}")).ok();
+        BUILT.lock().unwrap().insert(line.into(), fs::read(self.path(file)).unwrap());
+    }
+
     /// Builds tests/interpose/NAME.c, and adds a command NAME that runs a program with it.
     pub fn interpose(self, name: &str) -> Self {
         let library = self.path(&format!("{name}.so"));
         let library = library.display();
         let compiler = variable("MPICC", "mpicc");
         let source = format!("'{ROOT}/tests/interpose/{name}.c'");
-        self.run(&format!("{compiler} -O1 -Wall -Werror -shared -fPIC -o {library} {source}")).ok();
+        self.build(
+            &format!("{name}.so"),
+            &format!("{compiler} -O1 -Wall -Werror -shared -fPIC {source}"),
+        );
         self.script(
             name,
             &format!("LD_PRELOAD={library}${{LD_PRELOAD:+:$LD_PRELOAD}} exec \"$@\""),
@@ -155,10 +169,12 @@ impl Workdir {
     /// which runs a program with that directory first on its path.
     fn with_library(self, command: &str, file: &str, source: &str, linked: &str) -> Self {
         let source = format!("'{ROOT}/tests/interpose/{source}.c'");
-        self.run(&format!(
-            "mkdir -p {command} && cc -O1 -shared -fPIC -o {command}/{file} {source} {linked}"
-        ))
-        .ok();
+        // What it is linked to is named by its path, which makes the line one of this directory alone.
+        let linked = linked.replace("$PWD", &self.directory.path().to_string_lossy());
+        self.build(
+            &format!("{command}/{file}"),
+            &format!("cc -O1 -shared -fPIC {source} {linked}"),
+        );
         let path =
             format!("{}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}", self.path(command).display());
         self.script(command, &format!("LD_LIBRARY_PATH={path} exec \"$@\""));
