@@ -255,7 +255,6 @@ fn wrong_data_is_a_failure_on_every_rank_and_has_no_row() {
 }
 
 /// Every rank sends to the next and receives from the one before.
-
 const RING: Pattern = Pattern {
     role: in_ring,
     formula: |measurement| measurement.bandwidth(measurement.members.len()),
