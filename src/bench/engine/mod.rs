@@ -10,14 +10,15 @@ mod tests;
 mod validation;
 mod window;
 
+pub use crate::traffic::Usage;
 pub use cpu_meter::share_lost_now;
 
 use crate::events::{Event, Sink, Step};
 use crate::findings::table::{self, Instability};
 use crate::plan::{DataCheck, Plan};
 use crate::traffic::{
-    self, BufferNeeds, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role, Tally,
-    Volume,
+    self, BufferNeeds, Data, GroupLimits, Measurement, Member, Pass, Pattern, RankContext, Role,
+    Tally,
 };
 use comm::abort::OrAbort;
 use comm::nccl::Link;
@@ -27,11 +28,10 @@ use host::diagnosis::Symptom;
 use host::probe::pages;
 use memory::message::Message;
 use memory::{BufferPool, Gpu};
+use record::Row;
 use record::catalog::Parameter;
 use record::failure::{Failure, Result};
-use record::{CpuLoss, Row};
 use sampler::Sampler;
-use std::cell::RefCell;
 use std::sync::Arc;
 
 pub struct Engine<'a> {
@@ -42,26 +42,9 @@ pub struct Engine<'a> {
     pub role: Role,
     /// To the peer. A plan that goes via NCCL must have it before it is measured.
     pub nccl: Option<Arc<Link>>,
-    pattern: Box<dyn Pattern>,
+    pattern: Pattern,
     limits: GroupLimits,
     tally: Tally,
-    cpu_losses: RefCell<Vec<CpuLoss>>,
-}
-
-/// What measuring took of this rank.
-#[derive(Default)]
-pub struct Usage {
-    pub volume: Volume,
-    /// For each size.
-    pub cpu_losses: Vec<CpuLoss>,
-}
-
-impl Usage {
-    pub fn add(&mut self, more: Self) {
-        self.volume.messages += more.volume.messages;
-        self.volume.bytes += more.volume.bytes;
-        self.cpu_losses.extend(more.cpu_losses);
-    }
 }
 
 /// The outcome of one size.
@@ -96,38 +79,27 @@ impl<'a> Engine<'a> {
     pub fn without_asking(context: RankContext<'a>, clock: &'a dyn Clock) -> Result<Self> {
         let RankContext { group, members, plan, .. } = context;
         let pattern = traffic::pattern(plan.benchmark.pattern);
-        let role = pattern.role(&context)?;
+        let role = (pattern.role)(&context)?;
         let limits =
             GroupLimits { peers: role.most_peers(), cache_bytes: cache_bytes(plan, &role) };
-        let (tally, cpu_losses) = Default::default();
-        Ok(Self {
-            group,
-            members,
-            clock,
-            plan,
-            role,
-            nccl: None,
-            pattern,
-            limits,
-            tally,
-            cpu_losses,
-        })
+        let tally = Tally::default();
+        Ok(Self { group, members, clock, plan, role, nccl: None, pattern, limits, tally })
     }
 
     /// Since the last call.
     pub fn take_usage(&self) -> Usage {
-        Usage { volume: self.tally.take_volume(), cpu_losses: self.cpu_losses.take() }
+        std::mem::take(&mut self.tally.usage())
     }
 
     /// One entry for each pass of each size. No two of them are held at once.
     pub fn buffer_needs(&self) -> Vec<BufferNeeds> {
         let mut needs = Vec::new();
         for &size in &self.plan.sizes {
-            let message = self.pattern.message(self.plan, size);
+            let message = (self.pattern.message)(self.plan, size);
             let timed = self.measurement(size, &message);
-            needs.push(self.pattern.buffer_needs(&timed));
+            needs.push((self.pattern.buffer_needs)(&timed));
             if self.needs_validation_pass() {
-                needs.push(self.pattern.buffer_needs(&validation::measurement(&timed)));
+                needs.push((self.pattern.buffer_needs)(&validation::measurement(&timed)));
             }
         }
         needs
@@ -147,7 +119,7 @@ impl<'a> Engine<'a> {
         let mut unstable = Vec::new();
         for &size in sizes {
             sink.emit(Event::Step(Step::Size(size)))?;
-            let Measured { row, wrong_data, instability, .. } = self.measure(size, pool, sink)?;
+            let Measured { row, wrong_data, instability, .. } = self.measure(size, pool)?;
             // A figure for data that did not arrive is shown only beside the word Fail.
             if wrong_data.is_none() || row.valid.is_some() {
                 sink.emit(Event::Row(row.clone()))?;
@@ -161,38 +133,36 @@ impl<'a> Engine<'a> {
         sink.findings(table::about(&run, &unstable))
     }
 
-    /// Collective. Times one size and checks its data. The sink gets only the samples.
+    /// Collective. Times one size and checks its data.
     ///
     /// A failure on one rank alone ends the job here, as its peers could not learn of it.
-    pub fn measure(&self, size: u64, pool: &BufferPool, sink: &mut dyn Sink) -> Result<Measured> {
+    pub fn measure(&self, size: u64, pool: &BufferPool) -> Result<Measured> {
         let plan = self.plan;
         let needs_link = plan.memory.uses_nccl() && self.role.most_peers() > 0;
         assert_eq!(self.nccl.is_some(), needs_link, "the messages go the way that the record says");
-        let message = self.pattern.message(plan, size);
+        let message = (self.pattern.message)(plan, size);
         let mut measurement = self.measurement(size, &message);
-        measurement.window = window::choose(&*self.pattern, &measurement, pool)?;
+        measurement.window = window::choose(&self.pattern, &measurement, pool)?;
 
-        let expected = self.pattern.expected_data();
-        let (buffers, traffic) = phase::begin("timing", &*self.pattern, &measurement, pool)?;
-        expected.fill(&measurement, &buffers, Pass::Timed).or_abort();
+        let expected = self.pattern.expected_data;
+        let (buffers, traffic) = phase::begin("timing", &self.pattern, &measurement, pool)?;
+        let data = Data { measurement: &measurement, buffers: &buffers, pass: Pass::Timed };
+        (expected.fill)(data).or_abort();
         activity::forget_progress();
-        let formula = self.pattern.formula(&measurement);
-        let (mut row, samples, cpu_loss) =
-            Sampler::new(&measurement, traffic, formula, sink).sample()?;
-        self.cpu_losses.borrow_mut().push(cpu_loss);
+        let formula = (self.pattern.formula)(&measurement);
+        let (mut row, samples) = Sampler::new(&measurement, traffic, formula).sample()?;
         let timed = samples.total();
-        self.pattern.add_figures(&measurement, &buffers, timed, &mut row)?;
+        (self.pattern.add_figures)(&measurement, &buffers, timed, &mut row)?;
 
         let mut wrong = None;
-        if plan.data_check != DataCheck::Skip && expected.holds_after_any_count() {
+        if plan.data_check != DataCheck::Skip && expected.holds_after_any_count {
             let iterations = timed.iterations + row.warmup.unwrap_or(0);
-            wrong = expected.verify(&measurement, &buffers, Pass::Timed, iterations).or_abort();
+            wrong = (expected.verify)(data, iterations).or_abort();
         }
         drop(buffers);
         if self.needs_validation_pass() {
             // That pass can say which message it was.
-            wrong =
-                validation::run(&*self.pattern, &measurement, timed.iterations, pool)?.or(wrong);
+            wrong = validation::run(&self.pattern, &measurement, timed.iterations, pool)?.or(wrong);
         }
         let received_intact = wrong.is_none();
         let own_failure = wrong.map(|cause| wrong_data(plan, size, &cause));
@@ -217,7 +187,7 @@ impl<'a> Engine<'a> {
     fn needs_validation_pass(&self) -> bool {
         match self.plan.data_check {
             DataCheck::Skip => false,
-            DataCheck::LastMessage => !self.pattern.expected_data().holds_after_any_count(),
+            DataCheck::LastMessage => !self.pattern.expected_data.holds_after_any_count,
             DataCheck::EveryMessage { .. } => true,
         }
     }

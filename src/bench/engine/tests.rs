@@ -1,37 +1,34 @@
 //! The engine and every benchmark, without MPI. Each value is worked out from the made-up network.
 
 use super::*;
-use crate::analysis::samples::Formula;
 use crate::engine::simulated::{self, Network, ThreadClock};
-use crate::events::Sample;
 use crate::flags::request;
 use crate::job::admission::Needs;
 use crate::plan::Parameters;
-use crate::traffic::Buffers;
-use crate::traffic::timed_loop::{TimedLoop, Traffic, TwoSided};
+use crate::traffic::timed_loop::{TimedLoop, TwoSided};
 use comm::Transport;
 use record::failure::FailureCode;
 use record::{DataLayout, Packing, Side, catalog};
 use strum::VariantArray;
 
 /// A message of 1000 bytes takes 1 us to leave, and 1 us more to arrive.
-const NETWORK: Network =
-    Network { latency: |_, _| 1000, nanoseconds_per_byte: |_| 1, send_cost: 0, corrupts: None };
+const NETWORK: Network = Network {
+    latency: |_, _| 1000,
+    nanoseconds_per_byte: |_| 1,
+    send_cost: 0,
+    control_cost: 0,
+    corrupts: None,
+};
 
-fn plans(command: &str) -> Vec<Plan> {
+fn plan(command: &str) -> Plan {
     let benchmark = catalog::find(command.split(' ').next().unwrap()).unwrap();
     let parser = request::command(benchmark, benchmark.name);
     let matches = parser.get_matches_from(command.split_whitespace());
-    request::tables(benchmark, Default::default(), &matches).unwrap().0.0
-}
-
-fn plan(command: &str) -> Plan {
-    plans(command).remove(0)
+    request::tables(benchmark, Default::default(), &matches).unwrap().0.0.remove(0)
 }
 
 #[derive(Default)]
 struct Heard {
-    samples: Vec<Sample>,
     rows: Vec<Row>,
     failure: Option<Failure>,
 }
@@ -41,17 +38,7 @@ fn simulate(
     ranks: usize,
     network: Network,
     plan: &Plan,
-    on_samples: impl Fn(&[Sample]) + Sync,
-) -> Vec<Heard> {
-    simulate_with(ranks, network, plan, |_| (), on_samples)
-}
-
-fn simulate_with(
-    ranks: usize,
-    network: Network,
-    plan: &Plan,
     adapt: impl Fn(&mut Engine) + Sync,
-    on_samples: impl Fn(&[Sample]) + Sync,
 ) -> Vec<Heard> {
     let member = |job_rank| Member { job_rank, host: format!("h{job_rank}") };
     let members: Vec<_> = (0..ranks).map(member).collect();
@@ -64,10 +51,6 @@ fn simulate_with(
         let mut heard = Heard::default();
         let outcome = engine.run(&plan.sizes, &pool, &mut |event: Event| {
             match event {
-                Event::Samples(samples) => {
-                    heard.samples.extend(samples);
-                    on_samples(&heard.samples);
-                }
                 Event::Row(row) => heard.rows.push(row),
                 Event::Failure(failure) => heard.failure = Some(failure.clone()),
                 _ => {}
@@ -231,12 +214,8 @@ fn the_tails_of_many_pairs_are_those_of_single_iterations() {
 }
 
 #[test]
-fn samples_come_with_their_rank_and_their_time() {
+fn every_rank_hears_the_same_rows() {
     let heard = simulate(4, NETWORK, &plan("multi_lat -m 1000:1000 -i 3 -x 1"), |_| ());
-    let sample = |rank, start| Sample { rank, size: 1000, start, iterations: 1, nanoseconds: 4000 };
-    for rank in [0, 1] {
-        assert_eq!(heard[rank].samples, [4000, 8000, 12_000].map(|start| sample(rank, start)));
-    }
     assert!(heard.iter().all(|rank| rank.rows == heard[0].rows));
 }
 
@@ -257,11 +236,9 @@ fn a_quick_window_lasts_25_ms() {
 /// Twenty pings can pass a link that loses packets, and their mean would meet a pass mark.
 #[test]
 fn a_stall_between_rounds_does_not_end_the_pings_of_a_check() {
-    let network = Network { latency: |_, _| 499_992, ..NETWORK };
+    let network = Network { latency: |_, _| 499_992, control_cost: 210_000_000, ..NETWORK };
     let pings = Plan { sampling: crate::plan::Sampling::of_pings(0.2), ..plan("latency -m 8:8") };
-    let lose_control_message = |_: &[Sample]| _ = ThreadClock.compute(210_000_000);
-    let heard = simulate(2, network, &pings, lose_control_message);
-    assert_eq!(heard[0].rows[0].iterations, Some(200));
+    assert_eq!(row(2, network, &pings).iterations, Some(200));
 }
 
 #[test]
@@ -278,32 +255,22 @@ fn wrong_data_is_a_failure_on_every_rank_and_has_no_row() {
 }
 
 /// Every rank sends to the next and receives from the one before.
-struct Ring;
+const RING: Pattern = Pattern {
+    role: in_ring,
+    formula: |measurement| measurement.bandwidth(measurement.members.len()),
+    ..Pattern::new(|own, buffers| TimedLoop::new(own, buffers).two_sided(PassOn(own)))
+};
 
-impl Pattern for Ring {
-    fn role(&self, context: &RankContext) -> Result<Role> {
-        let (rank, ranks) = (context.rank, context.members.len());
-        let (next, before) = ((rank + 1) % ranks, (rank + ranks - 1) % ranks);
-        Ok(Role { side: Side::Source, sends_to: vec![next], receives_from: vec![before] })
-    }
-
-    fn formula(&self, measurement: &Measurement) -> Formula {
-        measurement.bandwidth(measurement.members.len())
-    }
-
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        TimedLoop::new(measurement, buffers).two_sided(PassOn(measurement))
-    }
+fn in_ring(context: &RankContext) -> Result<Role> {
+    let (rank, ranks) = (context.rank, context.members.len());
+    let (next, before) = ((rank + 1) % ranks, (rank + ranks - 1) % ranks);
+    Ok(Role { side: Side::Source, sends_to: vec![next], receives_from: vec![before] })
 }
 
 struct PassOn<'a>(&'a Measurement<'a>);
 
 impl TwoSided for PassOn<'_> {
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let Measurement { role, window, .. } = *self.0;
         transport.post_receives(window, role.receives_from[0], 1);
         transport.post_sends(window, role.sends_to[0], 1);
@@ -316,13 +283,13 @@ impl TwoSided for PassOn<'_> {
 fn a_rank_may_send_to_one_peer_and_receive_from_another() {
     let as_ring = |engine: &mut Engine| {
         let Engine { group, members, plan, .. } = *engine;
-        engine.role = Ring.role(&RankContext { rank: group.rank(), group, members, plan }).unwrap();
-        engine.pattern = Box::new(Ring);
+        engine.role = in_ring(&RankContext { rank: group.rank(), group, members, plan }).unwrap();
+        engine.pattern = RING;
         engine.limits.peers = 1;
     };
     for check in ["", "-c"] {
         let plan = plan(&format!("bw_fan_out -W 4 -m 1000:1000 -i 5 {check}"));
-        let heard = simulate_with(3, NETWORK, &plan, as_ring, |_| ()).remove(0);
+        let heard = simulate(3, NETWORK, &plan, as_ring).remove(0);
         assert_eq!(heard.failure, None);
         assert_exact(heard.rows[0].value, 3.0 * UNACKNOWLEDGED, "a ring of three");
     }

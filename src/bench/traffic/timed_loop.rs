@@ -5,10 +5,12 @@ use super::measurement::Measurement;
 use super::tally::Spans;
 use crate::analysis::batch::Batch;
 use comm::abort::OrAbort;
+use comm::mpi::Direct;
 use comm::{AnyTransport, Group, Transport, activity};
 use host::clock::Clock;
 use memory::{Slots, Touch};
 use record::failure::Result;
+use std::borrow::BorrowMut;
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -27,7 +29,7 @@ impl<'a> Traffic<'a> {
         Self { run: Box::new(run), has_common_times: false }
     }
 
-    /// Runs the batches back to back, and notes when each began and how long it took on this rank.
+    /// Runs the batches back to back, and notes how long each took on this rank.
     pub fn run(&mut self, batches: &mut [Batch]) {
         (self.run)(batches);
     }
@@ -40,11 +42,14 @@ impl<'a> Traffic<'a> {
             if validating {
                 run(batches);
             } else {
-                tally.add_spans(Spans::of(clock, || run(batches)));
+                let spans = Spans::of(clock, || run(batches));
+                tally.spans().add(spans);
             }
             let iterations: u64 = batches.iter().map(|batch| batch.iterations).sum();
             let messages = iterations * (windows * window * role.most_peers()) as u64;
-            tally.add_messages(messages, measurement.bytes());
+            let volume = &mut tally.usage().volume;
+            volume.messages += messages;
+            volume.bytes += messages * measurement.bytes();
         };
         Self { run: Box::new(tallied), has_common_times }
     }
@@ -52,7 +57,7 @@ impl<'a> Traffic<'a> {
 
 /// An iteration of two-sided messages, whatever carries them. It waits for all that it posts.
 pub trait TwoSided {
-    fn run(&mut self, transport: &mut impl Transport);
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized));
 }
 
 /// Nanoseconds that a pattern measures apart. It adds to them, and the loop takes them for each batch.
@@ -112,8 +117,10 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     pub fn two_sided(self, pattern: impl TwoSided + 'a) -> Result<Traffic<'a>> {
         let setup = self.buffers.transport_setup(self.measurement);
         match self.measurement.group.transport(setup)? {
-            AnyTransport::Direct(direct) => self.repeat(on_transport(pattern, *direct)),
-            AnyTransport::Other(transport) => self.repeat(on_transport(pattern, transport)),
+            AnyTransport::Direct(direct) => self.repeat(on_transport::<Direct>(pattern, *direct)),
+            AnyTransport::Other(transport) => {
+                self.repeat(on_transport::<dyn Transport>(pattern, transport))
+            }
         }
     }
 
@@ -147,10 +154,14 @@ impl<'a, 'b> TimedLoop<'a, 'b> {
     }
 }
 
-fn on_transport(mut pattern: impl TwoSided, mut transport: impl Transport) -> impl FnMut(usize) {
+fn on_transport<T: Transport + ?Sized>(
+    mut pattern: impl TwoSided,
+    mut transport: impl BorrowMut<T>,
+) -> impl FnMut(usize) {
     move |set| {
+        let transport: &mut T = transport.borrow_mut();
         transport.use_set(set);
-        pattern.run(&mut transport);
+        pattern.run(transport);
     }
 }
 
@@ -195,7 +206,6 @@ impl<I: FnMut(usize)> Repeat<'_, I> {
                 self.step();
             }
             let end = self.clock.now();
-            batch.start = start;
             batch.nanoseconds = end - start;
             batch.partial_nanoseconds = self.partial_time.take();
             start = end;
@@ -205,7 +215,6 @@ impl<I: FnMut(usize)> Repeat<'_, I> {
     /// For patterns with untimed work between iterations: `timed` runs one and gives its time.
     fn add_up(&mut self, batches: &mut [Batch], mut timed: impl FnMut(&mut Self) -> u64) {
         for batch in batches {
-            batch.start = self.clock.now();
             batch.nanoseconds = (0..batch.iterations).map(|_| timed(self)).sum();
             batch.partial_nanoseconds = self.partial_time.take();
         }

@@ -5,8 +5,8 @@ mod rma;
 mod transport;
 
 use comm::{
-    AnyTransport, Group, Packer, PersistentRequests, PersistentSetup, Rank, Reduction, RmaSetup,
-    RmaWindow, Tag, TransportSetup,
+    AnyTransport, Direction, Group, Packer, PersistentRequests, PersistentSetup, Rank, Reduction,
+    RmaSetup, RmaWindow, Tag, TransportSetup,
 };
 use host::clock::Clock;
 use memory::message::Datatype;
@@ -20,7 +20,7 @@ use std::time::Duration;
 
 const CONTROL_TAG: Tag = -1;
 
-/// Each direction of each pair has a link of its own, and control traffic takes no time.
+/// Each direction of each pair has a link of its own.
 #[derive(Clone, Copy)]
 pub struct Network {
     /// Nanoseconds, by the sender and the number of its message.
@@ -29,6 +29,8 @@ pub struct Network {
     pub nanoseconds_per_byte: fn(Rank) -> u64,
     /// Nanoseconds of the sender's own time for each message.
     pub send_cost: u64,
+    /// Nanoseconds for each exchange of control messages.
+    pub control_cost: u64,
     /// Messages of this size arrive with a wrong bit.
     pub corrupts: Option<usize>,
 }
@@ -131,6 +133,7 @@ impl SimulatedRank<'_> {
     }
 
     fn exchange(&self, own: &[u8]) -> Vec<Vec<u8>> {
+        ThreadClock::pass(self.network.control_cost);
         (0..self.size).for_each(|rank| self.put_at_once(rank, CONTROL_TAG, own.to_vec()));
         (0..self.size).map(|rank| self.take(rank, CONTROL_TAG)).collect()
     }
@@ -183,13 +186,9 @@ impl Group for SimulatedRank<'_> {
         Ok(Box::new(rma::Window::new(self, setup)))
     }
 
-    fn packer(
-        &self,
-        scattered: Buffer,
-        datatype: &Datatype,
-        packed: Buffer,
-    ) -> Result<Box<dyn Packer + '_>> {
-        Ok(Box::new(HandPacker::new(scattered, datatype.pieces().unwrap().clone(), packed)))
+    fn packer(&self, scattered: Buffer, datatype: &Datatype, packed: Buffer) -> Result<Packer<'_>> {
+        let hand = HandPacker::new(scattered, datatype.pieces().unwrap().clone(), packed);
+        Ok(Box::new(move |direction| hand.copy(direction == Direction::Receive).unwrap()))
     }
 }
 

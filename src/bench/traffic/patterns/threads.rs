@@ -16,18 +16,12 @@ use std::thread;
 /// Every MPI takes tags below this.
 const TAGS: u64 = 1 << 15;
 
-pub struct ThreadedLatency;
+pub const LATENCY: Pattern = Pattern::new(start);
 
-impl Pattern for ThreadedLatency {
-    fn start<'a>(
-        &self,
-        measurement: &'a Measurement,
-        buffers: &mut Buffers,
-    ) -> Result<Traffic<'a>> {
-        let count = measurement.plan.parameters.threads[measurement.role.side as usize];
-        let mut threads = Threads { measurement, buffers: buffers.clone(), count, done: 0 };
-        Ok(Traffic::new(move |batches| threads.run(batches)))
-    }
+fn start<'a>(measurement: &'a Measurement, buffers: &mut Buffers) -> Result<Traffic<'a>> {
+    let count = measurement.plan.parameters.threads[measurement.role.side as usize];
+    let mut threads = Threads { measurement, buffers: buffers.clone(), count, done: 0 };
+    Ok(Traffic::new(move |batches| threads.run(batches)))
 }
 
 struct Threads<'a> {
@@ -90,7 +84,6 @@ impl Threads<'_> {
         for (index, batch) in batches.iter_mut().enumerate() {
             let parts = by_thread.iter().map(|parts| parts[index]);
             let busy = parts.filter(|part| part.iterations > 0);
-            batch.start = busy.clone().map(|part| part.start).min().unwrap_or(0);
             batch.nanoseconds = busy.map(|part| part.nanoseconds).sum();
             self.done += batch.iterations;
         }
@@ -106,7 +99,7 @@ struct Numbered {
 
 impl TwoSided for Numbered {
     #[inline]
-    fn run(&mut self, transport: &mut impl Transport) {
+    fn run(&mut self, transport: &mut (impl Transport + ?Sized)) {
         let tag = (self.next % TAGS) as Tag;
         self.ping_pong.tag_there = tag;
         self.ping_pong.tag_back = tag;
