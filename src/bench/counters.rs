@@ -6,7 +6,7 @@ use comm::{Connection, connections};
 use host::clock::Clock;
 use host::probe::{network, ports};
 use itertools::Itertools;
-use record::{Carrier, RankCounters, SocketCounters};
+use record::{Carrier, LOOPBACK, RankCounters, SocketCounters};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -30,7 +30,8 @@ impl<'a> Baseline<'a> {
 
     pub fn finish(self, rank: usize, peers: Vec<usize>, usage: Usage) -> RankCounters {
         let seconds = (self.clock.now() - self.started) as f64 / 1e9;
-        let (sockets, ports) = (self.sockets(), self.ports());
+        let (mut sockets, ports) = (self.sockets(), self.ports());
+        sockets.iter_mut().for_each(|own| follow_the_route(own, &ports));
         let notable = usage.cpu_losses.into_iter().filter(cpu::can_matter);
         let cpu_losses = notable.k_largest_by_key(MOST_CPU_LOSSES, |loss| loss.lost_ns());
         let cpu_losses = cpu_losses.sorted_by_key(|loss| loss.size).collect_vec();
@@ -87,5 +88,20 @@ impl<'a> Baseline<'a> {
             .filter(|port| port.moved() > 0)
             .k_largest_by_key(MOST_INTERFACES, Carrier::moved);
         busiest.sorted_by(|a, b| a.name.cmp(&b.name)).chain(rdma).collect()
+    }
+}
+
+/// A socket is known by the interface of its address. Where two share a subnet, the kernel may send
+/// through the other, and the interfaces' own counters show that.
+fn follow_the_route(sockets: &mut SocketCounters, ports: &[Carrier]) {
+    const LEAST_BYTES: u64 = 256 << 10;
+    let interfaces = ports.iter().filter(|own| !own.is_rdma() && own.name != LOOPBACK);
+    let mut carrying = interfaces.filter(|own| own.sent >= sockets.sent / 2);
+    if sockets.sent >= LEAST_BYTES
+        && sockets.interface != LOOPBACK
+        && !carrying.clone().any(|own| own.name == sockets.interface)
+        && let Some(taken) = carrying.next()
+    {
+        sockets.interface.clone_from(&taken.name);
     }
 }

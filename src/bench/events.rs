@@ -24,7 +24,7 @@ pub enum Event<'a> {
     /// One of them begins. A job that fails from here on has not merely been refused.
     Step(Step),
     /// A table begins. The rows that follow are its own.
-    RunStarted(Run),
+    RunStarted(&'a Run),
     Row(Row),
     /// The table that has just ended, with what the counters showed over it.
     RunFinished(&'a Run),

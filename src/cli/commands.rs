@@ -9,6 +9,7 @@ use bench::program::{self, Request};
 use bench::task::job;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 use fabric::{load, node, scan, watch};
+use host::probe::launcher::{self, Launcher};
 use pair::{check, layouts, sweep, tune, verify};
 use record::catalog::{self, Benchmark};
 use record::failure::{Result, Status};
@@ -121,6 +122,9 @@ pub fn request<const WHOLE: bool>(matches: &ArgMatches) -> Result<Request> {
         return program::measuring(benchmark, OsuMode::default(), inner);
     }
     Ok(match Verb::from_arg_matches(matches).expect("the command was built from these flags") {
+        Verb::Check(flags) if Launcher::detect().is_some_and(|own| own.size > Some(2)) => {
+            Request::Run(job(scan::flags::of_check(flags.request()?)?, show))
+        }
         Verb::Check(flags) => Request::Run(job(flags.request()?, show)),
         Verb::Scan(flags) => Request::Run(job(flags.request()?, show)),
         Verb::Watch(flags) => Request::Run(job(flags.request()?, show)),
@@ -146,7 +150,7 @@ fn alone(verb: Verb) -> Result<Status> {
         Verb::Compare(flags) => return compare::command::run(&flags),
         Verb::History(flags) => return history::command::run(&flags),
         // Under a launcher it is refused, and once is enough.
-        Verb::Tune(_) if !host::probe::launcher::is_first_process() => {}
+        Verb::Tune(_) if !launcher::is_first_process() => {}
         Verb::Tune(flags) => return tune::command::run(&flags),
         Verb::Convert(flags) => convert::run(&flags)?,
         Verb::Report(flags) => report::command::run(&flags)?,

@@ -18,6 +18,19 @@ pub struct Wait {
 }
 
 impl Wait {
+    pub fn at_most(time: Duration) -> Self {
+        Self { deadline: Some(Instant::now() + time), idle: true }
+    }
+
+    pub fn for_some<T>(self, mut look: impl FnMut() -> Option<T>) -> Result<T, TimedOut> {
+        let mut found = None;
+        self.until(|| {
+            found = look();
+            found.is_some()
+        })?;
+        found.ok_or(TimedOut)
+    }
+
     pub fn until(self, mut done: impl FnMut() -> bool) -> Result<(), TimedOut> {
         loop {
             // Reading the clock at every poll would add to a latency.

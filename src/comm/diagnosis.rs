@@ -7,6 +7,7 @@ use host::advice::Library;
 use host::diagnosis::{self, Circumstances, Space, Symptom};
 use host::probe::interfaces;
 use record::LOOPBACK;
+use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 static LIBRARY: Mutex<Option<Library>> = Mutex::new(None);
@@ -42,10 +43,21 @@ pub fn of(symptom: Symptom) -> Option<String> {
         largest_passed: activity::largest_passed(),
         unanswered_on,
         other_interface,
+        bridge: open_bridge(),
         cross_memory_is_denied: cross_memory_is_denied(),
         dev_shm: dev_shm(),
     };
     diagnosis::explain(symptom, &known)
+}
+
+fn open_bridge() -> Option<String> {
+    let list = |kind| std::env::var(format!("OMPI_MCA_btl_tcp_if_{kind}")).ok();
+    let is_open = |name: &String| {
+        list("include").is_none_or(|own| own.contains(name))
+            && list("exclude").is_none_or(|own| !own.contains(name))
+    };
+    let is_bridge = |name: &String| Path::new("/sys/class/net").join(name).join("bridge").exists();
+    interfaces::subnets().into_keys().find(|own| is_bridge(own) && is_open(own))
 }
 
 fn sockets_are_moving() -> bool {

@@ -1,10 +1,14 @@
-//! Keeping a job's messages to one NIC.
+//! Keeping a rank's messages to one NIC, and the rank near it. Call before MPI or any thread starts.
 
 use record::{CarrierKind, device_of};
+use std::collections::BTreeSet;
 
-/// Call before MPI or any thread starts. Each library reads only its own variables.
-pub fn keep_to(port: &str, kind: CarrierKind) {
-    let device = device_of(port);
+/// Each library reads only its own variables. UCX may take `also` too, which is the same cable.
+pub fn keep_to(port: &str, kind: CarrierKind, also: Option<&str>) {
+    let (device, for_ucx) =
+        (device_of(port), Vec::from_iter(also.into_iter().chain([port])).join(","));
+    // Without the sign, NCCL takes a name for all that begin with it.
+    let exactly = format!("={port}");
     let own: &[_] = match (kind, device.strip_prefix("hfi1_")) {
         (CarrierKind::Interface, _) => &[
             ("OMPI_MCA_btl_tcp_if_include", port),
@@ -17,34 +21,48 @@ pub fn keep_to(port: &str, kind: CarrierKind) {
         }
         (CarrierKind::Rdma, None) => &[
             ("FI_VERBS_DEVICE_NAME", device),
+            // That name is a prefix, so that mlx5_1 admits mlx5_10. MPICH sorts those, and takes the first.
+            ("MPIR_CVAR_CH4_OFI_PREF_NIC", "0"),
             ("FI_EFA_IFACE", device),
             ("FI_CXI_DEVICE_NAME", device),
             ("PSM3_NIC", device),
             ("OMPI_MCA_btl_openib_if_include", port),
         ],
     };
+    let beside = also.map(|port| format!("={port}"));
+    let of_nccl: &[_] = match (kind, &beside) {
+        (CarrierKind::Interface, None) => {
+            &[("NCCL_SOCKET_IFNAME", &*exactly), ("NCCL_NET", "Socket")]
+        }
+        (CarrierKind::Interface, Some(port)) => {
+            &[("NCCL_SOCKET_IFNAME", &*exactly), ("NCCL_IB_HCA", port)]
+        }
+        (CarrierKind::Rdma, _) => &[("NCCL_IB_HCA", &exactly)],
+    };
     // SAFETY: there is no other thread yet. Open MPI refuses to have both lists of interfaces.
-    unsafe { std::env::remove_var("OMPI_MCA_btl_tcp_if_exclude") };
-    for (name, value) in own.iter().chain(&[("UCX_NET_DEVICES", port)]) {
-        // SAFETY: there is no other thread yet.
-        unsafe { std::env::set_var(name, value) };
+    unsafe {
+        if kind == CarrierKind::Interface {
+            std::env::remove_var("OMPI_MCA_btl_tcp_if_exclude");
+        }
+        for (name, value) in own.iter().chain(of_nccl).chain(&[("UCX_NET_DEVICES", &*for_ucx)]) {
+            std::env::set_var(name, value);
+        }
+        // Inside a rack, NVLink would carry the messages in the NIC's place.
+        libc::setenv(c"NCCL_MNNVL_ENABLE".as_ptr(), c"0".as_ptr(), 0);
     }
 }
 
-/// The same for NCCL.
-pub fn keep_nccl_to(port: &str, kind: CarrierKind) {
-    // Without the sign, a name also stands for all that begin with it.
-    let exactly = format!("={port}");
-    let own: &[_] = match kind {
-        CarrierKind::Interface => &[("NCCL_SOCKET_IFNAME", &*exactly), ("NCCL_NET", "Socket")],
-        CarrierKind::Rdma => &[
-            ("NCCL_IB_HCA", &exactly),
-            ("FI_EFA_IFACE", device_of(port)),
-            ("FI_CXI_DEVICE_NAME", device_of(port)),
-        ],
-    };
-    for (name, value) in own {
-        // SAFETY: there is no other thread yet.
-        unsafe { std::env::set_var(name, value) };
-    }
+/// By default MPICH's ranks learn their addresses through the first rank of each host, and so over one rail.
+pub fn start_without_crossing_rails() {
+    // SAFETY: there is no other thread yet, and the texts are NUL-terminated.
+    unsafe { libc::setenv(c"MPIR_CVAR_CH4_ROOTS_ONLY_PMI".as_ptr(), c"0".as_ptr(), 0) };
+}
+
+/// The kernel keeps to those that the rank's cgroup allows, and refuses if there is none.
+pub fn move_to(cpus: &BTreeSet<u16>) {
+    let mut mask = vec![0 as libc::c_ulong; 1 << 10];
+    let bits = libc::c_ulong::BITS as usize;
+    cpus.iter().for_each(|&cpu| mask[usize::from(cpu) / bits] |= 1 << (usize::from(cpu) % bits));
+    // SAFETY: the mask has that many bytes.
+    unsafe { libc::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr().cast()) };
 }

@@ -3,6 +3,8 @@
 use crate::scan::rest::NAMELESS;
 use bench::job::Job;
 use comm::abort;
+use comm::mpi::names;
+use host::advice::LauncherKind;
 use host::probe::launcher;
 use itertools::Itertools;
 use record::failure::{Status, let_output_pass};
@@ -50,9 +52,16 @@ pub fn absent_hosts(job: &Job) -> Vec<String> {
     let from_slurm = launcher::host_lists().into_iter().find(fits);
     let name = |(&rank, host): (&usize, &Option<String>)| {
         let listed = from_slurm.as_ref().map(|hosts| hosts[rank].clone());
-        host.clone()
+        // Where NICs are dealt out, every host has as many ranks, in order.
+        let stride = job.nics.ranks_on_host.unwrap_or(1);
+        let mate = present
+            .iter()
+            .find(|own| own.0 / stride == rank / stride)
+            .map(|own| own.1.host.clone());
+        mate.or(host.clone())
             .or(listed)
             .or_else(|| comm::pmix::host_of(rank))
+            .or_else(|| (launcher::kind() == LauncherKind::Hydra).then(|| names::host_of(rank))?)
             .unwrap_or(format!("{NAMELESS}{rank}"))
     };
     job.absent.iter().map(name).collect()

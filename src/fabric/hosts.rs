@@ -4,6 +4,7 @@ use crate::dead_links::{absent_hosts, leave_after_rank_0};
 use crate::flags::FabricFlags;
 use crate::topology::files;
 use crate::topology::switches::{self, SlurmAddress, Switches};
+use crate::topology::wiring::Wiring;
 use crate::watch::measure::GRACE;
 use bench::job::{Job, locality};
 use comm::abort;
@@ -11,21 +12,31 @@ use diagnosis::Topology;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;
-use record::{Endpoint, Placement};
+use record::{Endpoint, Hardware, Placement};
 use std::path::Path;
 
-/// Collective. Only rank 0 has the participants, and gets the answer.
-pub fn switches(
-    job: &Job,
-    participants: &[&Placement],
-    file: Option<&Path>,
-    rail: Option<&str>,
-) -> Result<Option<Switches>> {
-    let addresses = job.group.gather(&SlurmAddress::of_this_rank())?;
-    let file = file.filter(|_| job.group.is_root());
-    let wiring = file.map(|path| files::load(path, rail)).transpose();
-    job.group
-        .agree(wiring.and_then(|wiring| switches::find(wiring.as_ref(), participants, &addresses)))
+/// What the site says of its switches. Only rank 0 knows it.
+pub struct Site<'a> {
+    wiring: Option<Wiring>,
+    addresses: Vec<Option<SlurmAddress>>,
+    hardware: &'a [Hardware],
+}
+
+impl<'a> Site<'a> {
+    /// Collective.
+    pub fn read(job: &'a Job, file: Option<&Path>) -> Result<Self> {
+        let addresses = job.group.gather(&SlurmAddress::of_this_rank())?;
+        let wiring = file.filter(|_| job.group.is_root()).map(files::load).transpose();
+        Ok(Self {
+            wiring: job.group.agree(wiring)?,
+            addresses,
+            hardware: &job.environment.hardware,
+        })
+    }
+
+    pub fn switches(&self, participants: &[&Placement]) -> Result<Option<Switches>> {
+        switches::find(self.wiring.as_ref(), participants, &self.addresses, self.hardware)
+    }
 }
 
 /// Collective, for a `command` in which every rank takes part. Rank 0 gets their names and switches.
@@ -44,7 +55,7 @@ pub fn of_all_ranks(
     } else {
         Ok(())
     })?;
-    let switches = switches(job, &ranks, plan.topology.as_deref(), plan.rail.as_deref())?;
+    let switches = job.group.agree(Site::read(job, plan.topology.as_deref())?.switches(&ranks))?;
     let name = |own: &&Placement| {
         Endpoint { host: &own.host, rank: plan.every_rank.then_some(own.rank) }.to_string()
     };

@@ -39,6 +39,25 @@ impl LauncherKind {
         )
     }
 
+    /// The start of a line that puts so many ranks on each of these hosts, one host after the other.
+    pub fn on_each(self, ranks: usize, hosts: &[&str]) -> String {
+        let (count, all) = (hosts.len(), ranks * hosts.len());
+        let plugin =
+            std::env::var("SLURM_MPI_TYPE").map_or(String::new(), |own| format!(" --mpi={own}"));
+        let placed = match hosts {
+            [_, _, _, _, _, ..] => format!("--map-by ppr:{ranks}:node:oversubscribe"),
+            _ => format!(
+                "--host {}",
+                Vec::from_iter(hosts.iter().map(|own| format!("{own}:{ranks}"))).join(",")
+            ),
+        };
+        self.choose(
+            &format!("mpirun -np {all} {placed}"),
+            &format!("mpiexec -n {all} -ppn {ranks}"),
+            &format!("srun{plugin} -N {count} -n {all} --ntasks-per-node {ranks}"),
+        )
+    }
+
     /// How to keep rank r and rank r + ranks/2 on different hosts.
     pub fn separate_pairs(self, ranks: usize, hosts: usize) -> String {
         let each = ranks.div_ceil(hosts.max(2));

@@ -55,6 +55,8 @@ pub struct Circumstances {
     pub unanswered_on: Option<String>,
     /// Another that has an address: the busiest, if any has carried bytes.
     pub other_interface: Option<String>,
+    /// A bridge with an address that the library may take, such as a container runtime's.
+    pub bridge: Option<String>,
     pub cross_memory_is_denied: bool,
     pub dev_shm: Option<Space>,
 }
@@ -72,6 +74,7 @@ pub fn explain(symptom: Symptom, known: &Circumstances) -> Option<String> {
         Symptom::Hang => no_byte_ever(known)
             .or_else(|| cross_memory(known))
             .or_else(|| large_window(known))
+            .or_else(|| bridge(known))
             .or_else(|| mtu(known)),
         Symptom::BusError => full_dev_shm(known),
         Symptom::MpiError | Symptom::Crash => full_dev_shm(known)
@@ -92,6 +95,16 @@ fn no_byte_ever(known: &Circumstances) -> Option<String> {
         }
         None => firewall,
     })
+}
+
+fn bridge(known: &Circumstances) -> Option<String> {
+    let is_between_hosts = known.transfer.is_none_or(|own| !own.is_local);
+    let bridge =
+        known.bridge.as_ref().filter(|_| is_between_hosts && known.library.layer == Layer::Ob1)?;
+    Some(format!(
+        "Open MPI also sends over the bridge {bridge}, whose address every host may have, so run with \
+         `--mca btl_tcp_if_exclude lo,{bridge}`, and if that does not help, check the link"
+    ))
 }
 
 fn cross_memory(known: &Circumstances) -> Option<String> {

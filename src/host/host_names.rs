@@ -1,13 +1,11 @@
 //! Which ranks share a host. A host is one network stack of one running kernel, whatever its name.
 
 use itertools::Itertools;
+use record::NAMESAKE_MARK;
 use record::Placement;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::net::IpAddr;
-
-/// Between a shared name and what tells its hosts apart. No host name has it.
-const NAMESAKE_MARK: char = '@';
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct HostIdentity {

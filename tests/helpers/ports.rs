@@ -18,7 +18,7 @@ pub fn infiniband(index: usize) -> Port {
             numa_node: Some(0),
             near_numa_nodes: vec![0, 1],
             link: Some(PcieLink { current: full, card: Some(full), slot: Some(full) }),
-            links_above: Vec::new(),
+            ..PciDevice::default()
         }),
         ..Port::default()
     }
@@ -35,7 +35,11 @@ pub fn ethernet(index: usize) -> Port {
 }
 
 pub fn host(name: &str, ports: usize) -> Hardware {
-    Hardware { host: name.into(), ports: (0..ports).map(infiniband).collect(), gpus: Vec::new() }
+    Hardware {
+        host: name.into(),
+        ports: (0..ports).map(infiniband).collect(),
+        ..Hardware::default()
+    }
 }
 
 pub fn take_down(port: &mut Port) {

@@ -76,9 +76,6 @@ mod slow {
     #[test]
     #[ignore = "needs root and namespaces"]
     fn a_host_that_nobody_reaches_is_excluded_and_the_rest_is_scanned() {
-        if !is_open_mpi() {
-            skip!("UCX ends the job when a host's only NIC is dead");
-        }
         let script = format!("set-link h3.1 cut; {}", scan(4, "--rail eth1"));
         Workdir::new()
             .on_hosts("4 --nics 2", &script)

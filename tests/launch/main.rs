@@ -24,6 +24,7 @@ mod other_launcher;
 mod outcome;
 mod output;
 mod overlap;
+mod rails;
 mod rocm;
 mod sampling;
 mod saving;

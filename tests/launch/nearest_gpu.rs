@@ -1,32 +1,47 @@
-//! `--gpu nearest` with the simulated driver, on made-up PCIe trees.
+//! `--gpu nearest` and a scan's pairs of NIC and GPU, with the simulated driver, on made-up PCIe trees.
 
 use crate::support::*;
 use std::os::unix::fs::symlink;
 
 /// Two sockets, of which the first has CPU 0 and the second half of the GPUs, and the second has CPU 1.
-/// Each PCIe switch has two GPUs and a NIC. Adds a command `in-tree` that runs a program there.
+/// Each PCIe switch has two GPUs and a NIC.
 fn host_with(gpus: usize) -> Workdir {
-    let dir = Workdir::new().fake_gpu();
-    let plug_in = |switch: usize, port: usize, card: String, link: String| {
-        let path = format!(
-            "sys/devices/pci000{switch}:00/0000:00:01.0/0000:01:00.0/0000:02:0{port}.0/{card}"
-        );
-        dir.write(&format!("{path}/numa_node"), if switch < gpus / 4 { "1" } else { "0" });
-        std::fs::create_dir_all(dir.path(&link).parent().unwrap()).unwrap();
-        symlink(dir.path(&path), dir.path(&link)).unwrap();
-    };
-    for gpu in 0..gpus {
-        let card = format!("0000:{gpu}8:00.0");
-        plug_in(gpu / 2, gpu % 2, card.clone(), format!("sys/bus/pci/devices/{card}"));
-    }
-    for nic in 0..gpus / 2 {
-        dir.infiniband_port(".", &format!("mlx5_{nic}"), &[]);
-        plug_in(
-            nic,
-            2,
-            format!("0000:{nic}9:00.0"),
-            format!("sys/class/infiniband/mlx5_{nic}/device"),
-        );
+    tree(&Vec::from_iter((0..gpus / 2).map(|own| format!("g{} g{} n{own}", 2 * own, 2 * own + 1))))
+}
+
+/// Each switch has its GPUs and NICs, where `/` puts one behind a further switch, and the first half
+/// of them are on NUMA node 1. Adds a command `in-tree` that runs a program there.
+fn tree(switches: &[impl AsRef<str>]) -> Workdir {
+    let (dir, mut gpus) = (Workdir::new().fake_gpu(), 0);
+    for (switch, cards) in switches.iter().enumerate() {
+        for (port, card) in cards.as_ref().split(' ').enumerate() {
+            let (kind, number) = card.trim_start_matches('/').split_at(1);
+            let inner = if card.starts_with('/') {
+                format!("/0000:03:0{port}.0/0000:04:00.0")
+            } else {
+                String::new()
+            };
+            let address = format!("0000:{number}{}:00.0", if kind == "g" { 8 } else { 9 });
+            let above = format!(
+                "pci000{switch}:00/000{switch}:00:01.0/000{switch}:01:00.0/000{switch}:02:0{port}.0"
+            );
+            let path = format!("sys/devices/{above}{inner}/{address}");
+            dir.write(
+                &format!("{path}/numa_node"),
+                if switch < switches.len() / 2 { "1" } else { "0" },
+            );
+            let link = if kind == "g" {
+                gpus += 1;
+                dir.write(&format!("{path}/class"), "0x030200");
+                dir.write(&format!("{path}/vendor"), "0x10de");
+                format!("sys/bus/pci/devices/{address}")
+            } else {
+                dir.infiniband_port(".", &format!("mlx5_{number}"), &[]);
+                format!("sys/class/infiniband/mlx5_{number}/device")
+            };
+            std::fs::create_dir_all(dir.path(&link).parent().unwrap()).unwrap();
+            symlink(dir.path(&path), dir.path(&link)).unwrap();
+        }
     }
     for (node, distances) in ["10 21", "21 10"].into_iter().enumerate() {
         dir.write(&format!("node/node{node}/distance"), distances);
@@ -56,6 +71,48 @@ fn chosen(dir: &Workdir, ranks: &[(u8, &str)]) -> Vec<String> {
 
 mod testbed {
     use super::*;
+
+    /// After Azure's ndv5-topo.xml, AWS's p4d-24xl-topo.xml, and what `nvidia-smi topo` prints on a DGX A100.
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn each_rank_of_a_scan_gets_a_nic_and_the_gpu_beside_it() {
+        if !is_open_mpi() {
+            skip!("UCX would try to open the made-up NICs");
+        }
+        let azure = ["g0 n0", "g1 n1", "g2 n2", "g3 n3", "g4 n4", "g5 n5", "g6 n6", "g7 n7"];
+        let aws = ["g0 g1 n0", "g2 g3 n1", "g4 g5 n2", "g6 g7 n3"];
+        let dgx = [
+            "/g0 /g1 /n0 /n1",
+            "/g2 /g3 /n2 /n3",
+            "n4 n5",
+            "/g4 /g5 /n6 /n7",
+            "/g6 /g7 /n8 /n9",
+            "n10 n11",
+        ];
+        for (switches, nics, path) in [
+            (&azure[..], "0 1 2 3 4 5 6 7", "PIX"),
+            (&aws, "0 0 1 1 2 2 3 3", "PIX"),
+            (&dgx, "0 1 2 3 6 7 8 9", "PXB"),
+        ] {
+            let dir = tree(switches);
+            let scan = "env -u UCX_NET_DEVICES in-tree linkgauge scan --cuda-aware yes -m 1K --time-per-link 1ms --rounds 1 --serial --output r.json D D";
+            dir.on_hosts("2", &crate::rails::launch(2, 8, scan));
+            let record = dir.json("r.json");
+            let mut ranks = list(&record["environment"]["ranks"])[8..].to_vec();
+            ranks.sort_by_key(|rank| rank["gpu"]["index"].as_u64());
+            let nic = |rank: &serde_json::Value| {
+                rank["nic"].as_str().unwrap().replace("mlx5_", "").replace(":1", "")
+            };
+            assert_eq!(Vec::from_iter(ranks.iter().map(nic)).join(" "), nics);
+            for (index, rank) in ranks.iter().enumerate() {
+                assert!(
+                    rank["gpu"]["index"] == index && rank["gpu"]["distance"]["to_nic"] == path,
+                    "{rank}"
+                );
+                assert_eq!(rank["gpu"]["distance"]["to_cores"], 10, "{rank}");
+            }
+        }
+    }
 
     #[test]
     #[ignore = "needs root and namespaces"]

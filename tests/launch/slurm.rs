@@ -188,9 +188,6 @@ mod slow {
     #[test]
     #[ignore = "needs root, namespaces and Slurm"]
     fn scan_names_a_node_whose_nic_is_dead_from_the_start() {
-        if !is_open_mpi() {
-            skip!("UCX fails on that node's first message, and the job ends with that error");
-        }
         let script = format!("set-link h3.1 cut; {}", scan(4, "--rail eth1 -m 32K --deadline 3"));
         Workdir::new()
             .on_slurm("4 --nics 2", &script)
@@ -216,9 +213,9 @@ mod slow {
     #[test]
     #[ignore = "needs root, namespaces and Slurm"]
     fn scan_goes_over_each_rail_and_gives_one_verdict() {
-        let cluster = "4 --nics 2 --rate 200mbit --slow h3.1=25mbit";
+        let cluster = "4 --nics 4 --rate 200mbit --slow h3.3=40mbit";
         judged!(3, Workdir::new().on_slurm(cluster, &scan(4, "")))
-            .prints(&["Verdict over all rails: FAIL: h3's eth1\n"]);
+            .prints(&["Verdict: h3's eth3 is bad\n"]);
     }
 }
 

@@ -66,6 +66,23 @@ fn a_port_that_is_down_at_the_peer_is_named_by_check_and_by_node() {
 }
 
 #[test]
+fn one_launch_goes_over_both_rails_and_names_the_port_that_is_down() {
+    let (dir, [down, up]) = (
+        Workdir::on_shared_files(),
+        ["down", "up"].map(|state| format!("on-host h2 ip link set eth1 {state}")),
+    );
+    let scan = job(6, "scan -m 16K --rounds 1 --deadline 40 --output r.json")
+        .replace("-np", "-host h1:2,h2:2,h3:2 -np");
+    dir.run(&with_fault(&down, &up, &scan)).exits(3).prints(&["Port down: h2's rxe1"]);
+    let scan = &dir.json("r.json")["scan"];
+    assert_eq!(scan["down_ports"], json!([{"host": "h2", "port": "rxe1"}]));
+    let used = |rail: usize| {
+        Vec::from_iter(list(&scan["rails"][rail]["used_ports"]).iter().map(|own| &own["name"]))
+    };
+    assert!(used(0) == ["rxe1:1"; 2] && used(1) == ["rxe2:1"; 3], "{scan}");
+}
+
+#[test]
 fn lost_packets_are_named_by_the_retry_counters() {
     let on_rails = |action: &str| format!("for port in eth1 eth2; do tc qdisc {action}; done");
     let [lose, mend] = ["add dev $port root netem loss 1%", "del dev $port root"].map(on_rails);

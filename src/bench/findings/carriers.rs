@@ -40,7 +40,14 @@ pub fn hosts<'a>(job: JobFacts<'a>, counters: &'a [RankCounters]) -> Vec<Host<'a
                     && (port.packets.is_none() || port.packets_moved() > most_packets / LEAST_PART)
             }
         };
-        let ports = reader.ports.iter().filter(is_used).collect();
+        let mut ports = reader.ports.iter().filter(is_used).collect_vec();
+        // Storage uses RDMA too, over ports of its own.
+        let rails = job.hardware_of(name).map_or(&[][..], |own| &own.rails);
+        let of_fabric =
+            ports.iter().filter(|own| rails.contains(&own.name)).map(|own| own.moved_at_most());
+        if !used_tcp && of_fabric.sum::<u64>() >= payload {
+            ports.retain(|own| rails.contains(&own.name));
+        }
         (payload > 0).then_some(Host { name, ranks, reader, ports, used_tcp })
     };
     by_host.filter_map(host).collect()

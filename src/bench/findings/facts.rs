@@ -1,8 +1,9 @@
 //! What the rules are given.
 
 use host::advice::{LauncherKind, Library};
+use host::ports::ceiling::{self, Ceiling};
 use itertools::Itertools;
-use record::{Hardware, Placement, Port, RankCounters, Run};
+use record::{Carrier, Hardware, Placement, Port, RankCounters, Run};
 use std::collections::BTreeSet;
 
 /// What holds for a whole job.
@@ -16,12 +17,23 @@ pub struct JobFacts<'a> {
     pub library: Library,
 }
 
-impl JobFacts<'_> {
+impl<'a> JobFacts<'a> {
     /// A host's active RDMA ports, those that its site means to use first.
     pub(super) fn rdma_ports(&self, host: &str) -> impl Iterator<Item = &Port> {
         let ports = self.hardware.iter().filter(|own| own.host == host).flat_map(|own| &own.ports);
-        let active = ports.filter(|port| port.is_rdma() && port.is_active());
+        let active = ports.filter(|port| port.is_rdma() && port.is_active() && !port.reserved);
         active.sorted_by_key(|port| (!port.fabric.is_dedicated(), !port.is_meant_for_rdma()))
+    }
+
+    pub fn hardware_of(&self, host: &str) -> Option<&'a Hardware> {
+        self.hardware.iter().find(|own| own.host == host)
+    }
+
+    /// Of these ports of a rank's host, from its GPU if that has the buffers.
+    pub fn ceiling(&self, rank: usize, ports: &[&Carrier], on_gpu: bool) -> Option<Ceiling> {
+        let host = self.hardware_of(self.host(rank))?;
+        let gpu = self.ranks[rank].gpu.as_ref().filter(|_| on_gpu);
+        ceiling::of(host, ports, gpu.and_then(|own| Some(&host.gpu(&own.pci_address)?.pci)))
     }
 
     pub(super) fn spans_hosts(&self) -> bool {

@@ -18,6 +18,7 @@ pub mod rails;
 pub(crate) mod settings;
 pub mod stalls;
 pub(crate) mod table;
+pub mod untested;
 mod wire;
 
 pub use facts::{JobFacts, RunFacts};

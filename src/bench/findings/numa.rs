@@ -21,7 +21,7 @@ pub fn far_from_nic<'a>(
         let ranks = by_host.get(&host.host).map_or(&[][..], Vec::as_slice);
         let far_gpu = |rank: &&Placement| {
             let address = &rank.gpu.as_ref().filter(|_| on_gpu(rank.rank))?.pci_address;
-            let gpu = host.gpus.iter().find(|gpu| gpu.pci.address.eq_ignore_ascii_case(address))?;
+            let gpu = host.gpu(address)?;
             let node = gpu.pci.numa_node.filter(|node| !is_near(node))?;
             Some(Code::FarNuma.warning(format!(
                 "the GPU of rank {} on {} is on NUMA node {node}, and its messages took {nic}, on \

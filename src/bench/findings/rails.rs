@@ -27,49 +27,51 @@ impl Rail<'_> {
 }
 
 pub fn uneven(facts: RunFacts) -> Option<Finding> {
-    let (rank, [slow, fast]) =
-        facts.counters.iter().find_map(|rank| Some((rank, of_rank(rank)?)))?;
-    let library = facts.job.library;
+    let (rank, rails) = facts.counters.iter().find_map(|rank| Some((rank, of_rank(rank)?)))?;
+    let (library, slow, fast) = (facts.job.library, &rails[0], &rails[rails.len() - 1]);
+    let sound =
+        rails.iter().filter(|own| !holds_back(own, fast)).map(|own| own.name).sorted().join(",");
     let keep = match fast.kind {
-        CarrierKind::Interface => library.keep_to(fast.name),
-        CarrierKind::Rdma => library.keep_to_port(fast.name),
+        CarrierKind::Interface => library.keep_to(&sound),
+        CarrierKind::Rdma => library.keep_to_port(&sound),
     };
     let hosts = [rank.rank].into_iter().chain(rank.peers.first().copied());
     Some(Code::UnevenRails.warning(format!(
         "between {} the messages are striped over {} at {} or more and {} at about {}, which gets {} \
-         of the bytes and sets the pace; mend that rail at either end, or keep to the faster with \
+         of the bytes and sets the pace; mend that rail at either end, or leave it out with \
          {keep}",
         hosts.map(|rank| facts.job.host(rank)).join(" and "),
         fast.name,
         bit_rate(fast.mb_s),
         slow.name,
         bit_rate(slow.mb_s),
-        percent(slow.bytes as f64 / (slow.bytes + fast.bytes) as f64)
+        percent(slow.bytes as f64 / rails.iter().map(|own| own.bytes).sum::<u64>() as f64)
     )))
 }
 
 pub fn slowest_of_unequal(rank: &RankCounters) -> Option<&str> {
-    of_rank(rank).map(|[slow, _]| slow.name)
+    of_rank(rank).map(|rails| rails[0].name)
 }
 
-fn of_rank(rank: &RankCounters) -> Option<[Rail<'_>; 2]> {
+fn of_rank(rank: &RankCounters) -> Option<Vec<Rail<'_>>> {
     let timed = || {
         unequal(by_busy_time(rank))
-            .filter(|[slow, _]| slow.seconds() >= SHORTEST_BUSY_SECONDS.max(rank.seconds / 4.0))
+            .filter(|rails| rails[0].seconds() >= SHORTEST_BUSY_SECONDS.max(rank.seconds / 4.0))
     };
     unequal(by_stated_rate(rank)).or_else(timed)
 }
 
-/// The rail that the others wait for, and the fastest.
-fn unequal(mut rails: Vec<Rail>) -> Option<[Rail; 2]> {
+/// From the slowest to the fastest, if the others wait for the first.
+fn unequal(mut rails: Vec<Rail>) -> Option<Vec<Rail>> {
     let total: u64 = rails.iter().map(|rail| rail.bytes).sum();
     rails.retain(|rail| rail.bytes >= LEAST_BYTES.max((LEAST_SHARE * total as f64) as u64));
-    let (slow, fast) =
-        rails.iter().position_minmax_by(|a, b| a.mb_s.total_cmp(&b.mb_s)).into_option()?;
-    let [slow, fast] = [slow, fast].map(|index| Rail { ..rails[index] });
-    // A library that splits by the rates keeps both equally busy, and loses nothing.
-    let holds_back = slow.seconds() >= 1.5 * fast.seconds();
-    (fast.mb_s >= UNEVEN_FACTOR * slow.mb_s && holds_back).then_some([slow, fast])
+    rails.sort_by(|a, b| a.mb_s.total_cmp(&b.mb_s));
+    holds_back(rails.first()?, rails.last()?).then_some(rails)
+}
+
+/// A library that splits by the rates keeps both equally busy, and loses nothing.
+fn holds_back(slow: &Rail, fast: &Rail) -> bool {
+    fast.mb_s >= UNEVEN_FACTOR * slow.mb_s && slow.seconds() >= 1.5 * fast.seconds()
 }
 
 /// This sees a slow part anywhere along the rail. A fast rail reads too low, since it counts as busy

@@ -1,4 +1,4 @@
-//! Variables that slow the library down, and those that it never reads.
+//! Variables that change the library's speed, differ between ranks, or are never read.
 
 use host::advice::{Layer, Library};
 use itertools::Itertools;
@@ -53,9 +53,35 @@ pub fn slow_settings(by_rank: &[Vec<String>]) -> Vec<Finding> {
         } else {
             format!(" (set on rank {})", some_of(&ranks))
         };
-        Code::SlowSetting.note(format!("{clause}{place}; unset it to see the best figures"))
+        Code::SlowSetting.note(format!(
+            "{clause}{place}; compare a run without it, which may be faster or slower"
+        ))
     };
     by_rank.iter().flatten().unique().map(note).collect()
+}
+
+/// Those that all ranks should share. Each may have its own NIC.
+pub fn shared(variables: &BTreeMap<String, String>, library: Library) -> Vec<(&String, &String)> {
+    const TUNING: [&str; 7] =
+        ["UCX_", "FI_", "MPICH_", "MPIR_CVAR_", "OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_osc"];
+    const OF_NICS: [&str; 7] = ["DEVICE", "IFACE", "_if_", "NIC", "HFI", "GID_I", "ROOTS_ONLY"];
+    let is_shared = |name: &String| {
+        TUNING.iter().any(|own| name.starts_with(own))
+            && !OF_NICS.iter().any(|own| name.contains(own))
+    };
+    variables.iter().filter(|own| is_shared(own.0) && !is_unread(own.0, library)).collect()
+}
+
+/// `by_rank` has the names of those in which each rank differs from rank 0.
+pub fn uneven(by_rank: &[Vec<String>]) -> Option<Finding> {
+    let ranks = by_rank.iter().positions(|own| !own.is_empty()).collect_vec();
+    (!ranks.is_empty()).then(|| {
+        Code::UnevenSettings.warning(format!(
+            "rank {} and rank 0 differ in {}; give all ranks the same, as with `mpirun -x NAME`",
+            some_of(&ranks),
+            some_of(&by_rank.iter().flatten().sorted().dedup().collect_vec())
+        ))
+    })
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Which GPU each rank takes.
 
+use super::nics::NicChoice;
 use super::start::Start;
-use crate::plan::JobOptions;
 use comm::{Group, activity};
 use host::nearest_gpus::{self, Candidate};
 use host::probe::pcie_tree::Surroundings;
@@ -22,19 +22,17 @@ pub struct GpuChoice {
 impl GpuChoice {
     /// Opens the first of the accelerators that has a device. Call before MPI starts, which looks
     /// for a context.
-    pub fn open(Start { accelerators, options, only_nccl, rail, .. }: &Start) -> Self {
+    pub fn open(Start { accelerators, options, .. }: &Start, nics: &NicChoice) -> Self {
         activity::begin("opening the GPU");
-        let variables = match only_nccl {
-            true => ["NCCL_IB_HCA", "FI_CXI_DEVICE_NAME"].as_slice(),
-            false => &["UCX_NET_DEVICES", "FI_CXI_DEVICE_NAME", "OMPI_MCA_btl_openib_if_include"],
-        };
-        let lists = variables.iter().filter_map(|name| std::env::var(name).ok());
-        let nics = rail.clone().map_or_else(|| lists.collect(), |rail| vec![rail]);
         let numa_nodes = cpus::allowed().as_deref().and_then(cpus::numa_nodes);
-        let surroundings = Surroundings::read(Path::new("/"), numa_nodes.as_deref(), &nics);
+        let surroundings =
+            Surroundings::read(Path::new("/"), numa_nodes.as_deref(), &nics.usable, nics.are_named);
+        // The GPU follows the rail, unless the user has chosen.
+        let nearest = options.nearest_gpu || (nics.own.is_some() && options.gpus.is_empty());
         let mut choice = Self { surroundings, candidates: Vec::new() };
         Gpu::set(
-            Runtime::find(accelerators).and_then(|runtime| choice.open_first(runtime, options)),
+            Runtime::find(accelerators)
+                .and_then(|runtime| choice.open_first(runtime, &options.gpus, nearest)),
         );
         choice
     }
@@ -42,13 +40,14 @@ impl GpuChoice {
     fn open_first(
         &mut self,
         runtime: Runtime,
-        options: &JobOptions,
+        given: &[usize],
+        nearest: bool,
     ) -> std::result::Result<Gpu, String> {
-        let mut allowed = options.gpus.clone();
+        let mut allowed = given.to_vec();
         if allowed.is_empty() {
             allowed.extend(0..runtime.count);
         }
-        if !options.nearest_gpu {
+        if !nearest {
             allowed = vec![allowed[local_rank() % allowed.len()]];
         }
         if let Some(index) = allowed.iter().find(|&&index| index >= runtime.count) {

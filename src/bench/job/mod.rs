@@ -5,7 +5,8 @@ mod gpus;
 mod introductions;
 pub mod locality;
 mod nccl;
-mod roll_call;
+pub mod nics;
+pub mod roll_call;
 mod same_task;
 mod start;
 #[cfg(test)]
@@ -20,9 +21,9 @@ use crate::findings::{self, JobFacts, settings};
 use crate::plan::JobOptions;
 use crate::traffic::Member;
 use comm::activity::{self, Patience};
-use comm::mpi::{Channel, Communicator, Startup, Subgroup, Wait, World, library};
+use comm::mpi::{Channel, Communicator, Post, Startup, Subgroup, Wait, World, library};
 use comm::nccl::{Link, Peer};
-use comm::{Group, Rank, Tag, abort, crash, diagnosis, rail};
+use comm::{Group, Rank, Tag, abort, crash, diagnosis};
 use gpus::GpuChoice;
 use host::advice::{LauncherKind, Library};
 use host::clock::{Clock, SystemClock};
@@ -31,15 +32,16 @@ use host::probe::launcher::{self, Launcher};
 use host::probe::{self, cpus, network, variables};
 use introductions::Introductions;
 use nccl::NcclUse;
+use nics::NicChoice;
 use record::failure::{Result, Status};
 use record::{Accelerator, Environment, Finding, Via, cpu_set};
+use roll_call::RollCall;
 use serde_json::Value;
 use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-const CONTROL_TAG: Tag = 3;
 const NCCL_MEETING_TAG: Tag = 9;
 /// It takes a second or two.
 const SECONDS_TO_CONNECT_NCCL: f64 = 30.0;
@@ -57,12 +59,15 @@ pub struct Job<'a> {
     pub environment: Environment,
     /// The ranks that rank 0 could not reach. The group then lacks them, and is only good for saying so.
     pub absent: roll_call::Absent,
+    /// For a job that expects dead links.
+    pub post: &'a Post<'a>,
+    pub nics: NicChoice,
     /// The kind of GPU that the ranks have found.
     pub accelerator: Option<Accelerator>,
     pub nccl: NcclUse,
     launcher: LauncherKind,
     library: Library,
-    slow_settings: Vec<Finding>,
+    of_settings: Vec<Finding>,
     members: OnceCell<Vec<Member>>,
 }
 
@@ -77,19 +82,13 @@ pub fn run(
     if start.dead_after.is_some() {
         library::outlast_dead_links();
     }
-    if start.nccl {
+    if start.nccl || start.tries_nccl {
         comm::nccl::prepare_environment();
     }
     if start.accelerators.is_empty() || start.only_nccl {
         library::do_without_unlinked_gpu_support();
     }
-    let port = start.rail.as_ref().map(|name| (name, network::find_port(Path::new("/"), name)));
-    if let Some((_, Some(port))) = &port {
-        rail::keep_to(&port.name, port.kind);
-        if start.nccl {
-            rail::keep_nccl_to(&port.name, port.kind);
-        }
-    }
+    let nics = NicChoice::make(&start);
     let last_sink = sink.clone();
     // The job is already ending with a message of its own.
     abort::arm(move |failure| _ = last_sink.clone().emit(Event::Failure(failure)));
@@ -97,15 +96,15 @@ pub fn run(
     watchdog::start(start.options.timeout, sink.clone());
     crash::catch_signals();
     diagnosis::set_library(library::loaded());
-    let gpu = (!start.accelerators.is_empty()).then(|| GpuChoice::open(&start));
-    let nccl = NcclUse::start(start.nccl);
+    let gpu = (!start.accelerators.is_empty()).then(|| GpuChoice::open(&start, &nics));
+    let nccl = NcclUse::start(start.nccl || start.tries_nccl);
     let (world, started) = start_mpi(&start);
     // The library may have put handlers of its own in place.
     crash::catch_signals();
     crash::catch_exit();
     diagnosis::set_library(library::loaded().beside(start.only_nccl.then_some(Via::Nccl)));
     // This rank may have no way in common with the others, so it cannot tell them.
-    if let Some((name, None)) = port {
+    if let Some(name) = &nics.missing {
         abort::job(&failure!(
             "{} has no NIC {name} that is up; bring it up, or give --rail one of {}",
             abort::who(),
@@ -118,17 +117,22 @@ pub fn run(
         _ => {
             activity::begin("setting up the job");
             let communicator = &world.communicator;
-            let roll_call = |patience| roll_call::take(communicator, &world.host, patience);
-            let absent = start.dead_after.map(roll_call).unwrap_or_default();
+            let post = &Post::new(communicator, nics.relay);
+            let roll_call =
+                RollCall { world: communicator, post, stride: nics.ranks_on_host.unwrap_or(1) };
+            let absent =
+                start.dead_after.map(|own| roll_call.take(&world.host, own)).unwrap_or_default();
             let present =
                 (0..communicator.size()).filter(|rank| !absent.contains_key(rank)).collect();
-            let through_root = Subgroup::new(communicator, present, CONTROL_TAG, None);
+            let through_root = Subgroup::by_post(communicator, present, post);
             let group: &dyn Group =
                 if start.dead_after.is_some() { &through_root } else { communicator };
             let allowed = cpu_set(&cpus::allowed().unwrap_or_default());
             let clock = SystemClock::start(Limits::find(Path::new("/"), allowed));
             let outcome = same_task::agree(group, task)
-                .and_then(|()| Job::new(&world, group, &clock, start.options, gpu, nccl))
+                .and_then(|()| {
+                    Job::new(&world, post, group, &clock, start.options, (nics, gpu, nccl))
+                })
                 .and_then(|job| work(&Job { absent, ..job }));
             conclude(group, outcome, &mut sink)
         }
@@ -165,20 +169,21 @@ impl<'a> Job<'a> {
     /// Collective.
     fn new(
         world: &'a World,
+        post: &'a Post,
         group: &'a dyn Group,
         clock: &'a SystemClock,
         options: JobOptions,
-        gpu: Option<GpuChoice>,
-        nccl: NcclUse,
+        (nics, gpu, nccl): (NicChoice, Option<GpuChoice>, NcclUse),
     ) -> Result<Self> {
         let accelerator = gpu.as_ref().map_or(Ok(None), |own| own.settle(group, &world.host))?;
         let nccl = nccl.on_present_gpu();
         let mut placement = cpus::placement(group.rank(), world.host.clone());
         placement.gpu = gpu.and_then(|own| own.identity());
         placement.cpu_quota = clock.limits.quota();
+        placement.nic = nics.own.as_ref().map(|own| own.name.clone());
         let library = library::loaded();
-        let Introductions { host, ranks, hardware, slow_settings } =
-            introductions::exchange(group, placement, library)?;
+        let Introductions { host, ranks, hardware, of_settings } =
+            introductions::exchange(group, placement, &nics.ruled_out, library)?;
         abort::identify(group.rank(), host.clone());
         let mut variables = if group.is_root() { variables::for_mpi() } else { Default::default() };
         let nccl_library = nccl.version();
@@ -209,7 +214,9 @@ impl<'a> Job<'a> {
             nccl,
             launcher: launcher::kind(),
             library,
-            slow_settings,
+            of_settings,
+            post,
+            nics,
             members: OnceCell::new(),
         })
     }
@@ -226,7 +233,7 @@ impl<'a> Job<'a> {
 
     /// What the placement and the library's settings show.
     pub fn findings(&self) -> Vec<Finding> {
-        [findings::about_ranks(self.facts()), self.slow_settings.clone()].concat()
+        [findings::about_ranks(self.facts()), self.of_settings.clone()].concat()
     }
 
     /// Collective. The seed that was given, or else one of rank 0's choosing.

@@ -37,7 +37,7 @@ impl NcclUse {
         if has_moved { Self::start(true) } else { self }
     }
 
-    pub(super) fn version(&self) -> Option<String> {
+    pub fn version(&self) -> Option<String> {
         Some(self.library.as_ref()?.as_ref().ok()?.version.clone())
     }
 

@@ -1,74 +1,95 @@
 //! Finds the ranks that rank 0 cannot reach, before anything has to wait for them.
 
-use comm::mpi::{Channel, Communicator, Wait};
-use comm::{Group, Rank, Tag, activity};
-use std::collections::{BTreeMap, BTreeSet};
+use comm::mpi::{Channel, Communicator, Kind, Post, Wait, names};
+use comm::{Group, Rank, Tag, activity, encode};
+use host::advice::LauncherKind;
+use host::probe::launcher;
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-const TAG: Tag = 4;
+const NEIGHBOUR_TAG: Tag = 4;
 /// Ranks leave MPI's start at different times, and a first connection can be slow.
 const LEAST_PATIENCE: Duration = Duration::from_secs(15);
 const PAUSE: Duration = Duration::from_millis(1);
 
-/// Those ranks, each with its host if a neighbour could pass that on.
+/// Those ranks, each with its host if a neighbour has heard from it.
 pub type Absent = BTreeMap<Rank, Option<String>>;
 type Name = (Rank, String);
 
-/// Collective. It does not return on a rank that is absent.
-pub fn take(world: &Communicator, host: &str, patience: Duration) -> Absent {
-    let patience = patience.max(LEAST_PATIENCE);
-    if world.rank() == 0 { call(world, patience) } else { answer(world, host, patience) }
+pub struct RollCall<'a> {
+    pub world: &'a Communicator,
+    pub post: &'a Post<'a>,
+    /// From a rank to the next on its rail.
+    pub stride: usize,
 }
 
-/// A send that has not ended in this time still goes on.
-fn channel(communicator: &Communicator, peer: Rank) -> Channel<'_> {
-    let wait = Wait { deadline: Some(Instant::now() + Duration::from_secs(1)), idle: true };
-    Channel { communicator, peer, tag: TAG, wait }
+/// The next rank on the same rail, but for the one on rank 0's host.
+pub fn neighbour(rank: Rank, ranks: usize, stride: usize) -> Option<Rank> {
+    let next = if rank + stride < ranks { rank + stride } else { rank % stride + stride };
+    Some(next).filter(|&own| own != rank && own < ranks && rank >= stride)
 }
 
-fn call(world: &Communicator, patience: Duration) -> Absent {
-    let mut absent: Absent = (1..world.size()).map(|rank| (rank, None)).collect();
-    let (mut present, mut last_news) = (BTreeSet::new(), Instant::now());
-    while !absent.is_empty() && last_news.elapsed() < patience {
-        for peer in 1..world.size() {
-            match channel(world, peer).poll::<Name>() {
-                Some((rank, _)) if rank == peer => {
-                    absent.remove(&rank);
-                    present.insert(rank);
-                    last_news = Instant::now();
-                }
-                Some((rank, host)) => _ = absent.entry(rank).and_modify(|own| *own = Some(host)),
-                None => {}
-            }
-        }
-        activity::beat();
-        std::thread::sleep(PAUSE);
+impl RollCall<'_> {
+    /// Collective. It does not return on a rank that is absent.
+    pub fn take(&self, host: &str, patience: Duration) -> Absent {
+        let patience = patience.max(LEAST_PATIENCE);
+        if self.world.rank() == 0 { self.call(patience) } else { self.answer(host, patience) }
     }
-    present.into_iter().for_each(|rank| _ = channel(world, rank).send(&absent));
-    absent
-}
 
-fn answer(world: &Communicator, host: &str, patience: Duration) -> Absent {
-    let (rank, others, start) = (world.rank(), world.size() - 1, Instant::now());
-    let (next, previous) = (rank % others + 1, (rank + others - 2) % others + 1);
-    let own: Name = (rank, host.into());
-    let _ = channel(world, 0).send(&own);
-    let mut has_told_neighbour = others == 1;
-    loop {
-        if let Some(absent) = channel(world, 0).poll() {
-            return absent;
-        }
-        if !has_told_neighbour && start.elapsed() > patience / 2 {
-            has_told_neighbour = true;
-            let _ = channel(world, next).send(&own);
-        }
-        if let Some(name) = channel(world, previous).poll::<Name>() {
-            let _ = channel(world, 0).send(&name);
-        }
-        // Any longer wait is the watchdog's to end.
-        if start.elapsed() < 2 * patience {
+    fn call(&self, patience: Duration) -> Absent {
+        let others = 1..self.world.size();
+        let mut absent: Absent = others.clone().map(|rank| (rank, None)).collect();
+        let mut last_news = Instant::now();
+        while !absent.is_empty() && last_news.elapsed() < patience {
+            for peer in others.clone() {
+                match self.post.poll::<Name>(peer, Kind::RollCall) {
+                    Some((rank, _)) if rank == peer => {
+                        absent.remove(&rank);
+                        last_news = Instant::now();
+                    }
+                    Some((rank, host)) => {
+                        _ = absent.entry(rank).and_modify(|own| *own = Some(host))
+                    }
+                    None => {}
+                }
+            }
             activity::beat();
+            std::thread::sleep(PAUSE);
         }
-        std::thread::sleep(PAUSE);
+        others
+            .filter(|own| !absent.contains_key(own))
+            .for_each(|own| self.post.send(own, Kind::RollCall, &absent));
+        absent
+    }
+
+    fn answer(&self, host: &str, patience: Duration) -> Absent {
+        let Self { world, post, stride } = *self;
+        let (own, start): (Name, _) = ((world.rank(), host.into()), Instant::now());
+        post.send(0, Kind::RollCall, &own);
+        let mut has_told_others = false;
+        loop {
+            if let Some(absent) = post.poll(0, Kind::RollCall) {
+                return absent;
+            }
+            if start.elapsed() > patience / 2 && !std::mem::replace(&mut has_told_others, true) {
+                // The other launchers know each rank's host by themselves.
+                if launcher::kind() == LauncherKind::Hydra {
+                    names::publish(own.0, host);
+                }
+                if let Some(peer) = neighbour(own.0, world.size(), stride) {
+                    let wait = Wait::at_most(Duration::from_secs(1));
+                    Channel { communicator: world, peer, tag: NEIGHBOUR_TAG, wait }
+                        .offer(encode(&own));
+                }
+            }
+            if let Some((_, name)) = world.poll_any::<Name>(NEIGHBOUR_TAG) {
+                post.send(0, Kind::RollCall, &name);
+            }
+            // Any longer wait is the watchdog's to end.
+            if start.elapsed() < 2 * patience {
+                activity::beat();
+            }
+            std::thread::sleep(PAUSE);
+        }
     }
 }

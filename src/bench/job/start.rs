@@ -17,6 +17,12 @@ pub struct Start {
     /// For a job that expects dead links: how long to wait for a rank. Control traffic then goes to
     /// and from rank 0 only.
     pub dead_after: Option<Duration>,
-    /// The NIC to keep to.
+    /// The NIC to keep to, or a list of those to deal out.
     pub rail: Option<String>,
+    /// Each of a host's ranks gets a NIC of its own.
+    pub deals_nics: bool,
+    /// The verdict is on all NICs of the fabric.
+    pub judges_nics: bool,
+    /// NCCL is started if it is installed.
+    pub tries_nccl: bool,
 }

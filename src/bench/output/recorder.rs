@@ -68,7 +68,7 @@ impl Recorder {
                 self.begin_measuring()?;
                 self.progress.step(step);
             }
-            Event::RunStarted(run) => return self.begin_run(run),
+            Event::RunStarted(run) => return self.begin_run(run.clone()),
             Event::Row(row) => return self.add_row(row),
             Event::RunFinished(run) => {
                 *self.record.runs.last_mut().expect("a run has begun") = run.clone()

@@ -10,6 +10,7 @@ use crate::job::Job;
 use crate::plan::Plan;
 use crate::tunables::{self, Route, Tunable};
 use comm::mpi::settings as library_settings;
+use host::ports::ceiling::Ceiling;
 use itertools::Itertools;
 use memory::Gpu;
 use record::failure::Result;
@@ -129,8 +130,9 @@ impl<'a> Evidence<'a> {
         };
         run.transport =
             Some(Box::new(TransportEvidence::of(&counters[0], run.rows.iter().map(bytes).sum())));
-        if hosts_at_once.is_some() {
-            run.link_rate_mb_s = run.link_rate_mb_s.or_else(|| stated_link_rate(job, &counters));
+        if hosts_at_once.is_some() && run.link_rate_mb_s.is_none() {
+            let ceiling = stated_ceiling(job, &counters, &on_gpu);
+            (run.link_rate_mb_s, run.limit) = ceiling.map(|own| (own.mb_s, own.limit)).unzip();
         }
         let facts = RunFacts {
             job: job.facts_via(engine.plan.memory.via),
@@ -156,14 +158,19 @@ impl<'a> Evidence<'a> {
     }
 }
 
-/// That of the fastest host, so that a port which has fallen back to a lower rate shows as slow.
-fn stated_link_rate(job: &Job, counters: &[RankCounters]) -> Option<f64> {
+/// The ports' rate is that of the fastest host, so that one which has fallen back to a lower rate
+/// shows as slow. PCIe holds every pair back, at whichever end it is narrower.
+fn stated_ceiling(job: &Job, counters: &[RankCounters], on_gpu: &[bool]) -> Option<Ceiling> {
     let host = |rank: usize| &job.environment.ranks[rank].host;
     let remote =
         counters.iter().filter(|own| own.peers.iter().any(|&peer| host(peer) != host(own.rank)));
-    remote
-        .filter_map(|own| TransportEvidence::of(own, own.payload_bytes).link_rate())
-        .reduce(f64::max)
+    let of_rank = |own: &RankCounters| {
+        let evidence = TransportEvidence::of(own, own.payload_bytes);
+        let rate: f64 = evidence.rated().iter().filter_map(|port| port.rate_mb_s).sum();
+        Some((rate, job.facts().ceiling(own.rank, &evidence.rated(), on_gpu[own.rank])?))
+    };
+    let fastest = remote.filter_map(of_rank).max_set_by(|a, b| a.0.total_cmp(&b.0));
+    fastest.into_iter().map(|own| own.1).min_by(|a, b| a.mb_s.total_cmp(&b.mb_s))
 }
 
 fn host_buffers(job: &Job, Plan { memory, .. }: &Plan) -> Option<Finding> {

@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
         let (job, engine) = (self.job, &self.engines[index]);
         let (mut evidence, findings) = Evidence::begin(job, engine)?;
         let mut run = Run { link_rate_mb_s: evidence.given_link_rate(), ..engine.plan.empty_run() };
-        sink.emit(Event::RunStarted(run.clone()))?;
+        sink.emit(Event::RunStarted(&run))?;
         sink.findings(findings)?;
         engine.run(sizes, &self.pool, &mut |event: Event| match event {
             Event::Row(mut row) => {

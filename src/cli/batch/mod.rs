@@ -5,7 +5,6 @@ mod scans;
 
 use job::{Batch, Step, variable, words};
 use record::failure::Status;
-use std::path::Path;
 
 /// `arguments` are the script's name, and what it was given.
 pub fn run(arguments: &[String]) -> Status {
@@ -16,7 +15,7 @@ pub fn run(arguments: &[String]) -> Status {
         Some("scan") => scans::over_every_rail,
         Some("watch") => |batch, flags| batch.measure("watch", &[&["watch"], flags].concat()),
         Some("repeat") => repeat,
-        _ => return bench::program::reported(print_rails()),
+        _ => return bench::program::reported(count_rails()),
     };
     let batch = Batch::new().inspect_err(record::failure::Failure::print);
     let Ok(mut batch) = batch else { return Status::Failed };
@@ -30,9 +29,9 @@ pub fn run(arguments: &[String]) -> Status {
 }
 
 /// On each node, for the script of a scan.
-fn print_rails() -> record::failure::Result<Status> {
-    let rails = host::probe::network::rails(Path::new("/"));
-    record::files::print(&(rails.join("\n") + "\n")).map(|()| Status::Measured)
+fn count_rails() -> record::failure::Result<Status> {
+    record::files::print(&format!("{}\n", bench::job::nics::usable().len()))
+        .map(|()| Status::Measured)
 }
 
 fn pair(batch: &mut Batch, flags: &[&str]) -> Step {

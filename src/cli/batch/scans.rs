@@ -1,7 +1,7 @@
-//! scan.sbatch: a plain scan, and one over each NIC where there are several.
+//! scan.sbatch: one launch with a rank for each NIC.
 
 use super::job::{Batch, Step, is_verdict, or_end, unwritable, variable, words};
-use fabric::scan::{rails, rest};
+use fabric::scan::rest;
 use itertools::Itertools;
 use record::failure::Status;
 use record::{Record, Scan};
@@ -23,50 +23,43 @@ fn records(files: &[PathBuf]) -> Step<Vec<Record>> {
 
 pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
     let nodes = output_of("scontrol", "show hostnames");
-    let mut gravest = past_dead_pairs(batch, "scan", flags, &nodes)?;
-    if gravest == 1 || flags.iter().any(|flag| flag.split('=').next() == Some("--rail")) {
-        return batch.judge(gravest);
-    }
-    // By now the counters show which ports MPI uses.
-    let rails = env::var("RAILS").map(|own| words(&own)).unwrap_or_else(|_| {
-        let counts = output_of("srun", "--mpi=none --ntasks-per-node=1 linkgauge batch")
-            .into_iter()
-            .counts();
-        let common = counts.into_iter().filter(|own| 2 * own.1 >= nodes.len()).map(|own| own.0);
-        Some(common.sorted().collect_vec()).filter(|all| all.len() > 1).unwrap_or_default()
-    });
-    if rails.is_empty() {
-        return batch.judge(gravest);
-    }
-    let mut failed = Vec::from_iter((!is_verdict(gravest)).then(|| rails::ALL_NICS.to_owned()));
-    // A NIC that is dead must not keep the others from being scanned.
-    for rail in rails {
-        println!();
-        let name = format!(
-            "scan-{}",
-            rail.replace(|c: char| !c.is_alphanumeric() && !"_.".contains(c), "-")
-        );
-        let status = past_dead_pairs(
-            batch,
-            &name,
-            &[flags, &["--rail", &rail, "--without-marks"]].concat(),
-            &nodes,
-        )?;
-        failed.extend((!is_verdict(status)).then_some(rail));
-        // A rail that cannot be scanned is a bad part.
-        gravest = gravest.max(if status == 1 { Status::BadVerdict as i32 } else { status });
-    }
-    let (document, verdict) = rails::summary(&records(&batch.saved())?, &failed);
-    print!("\n{}", document::terminal::for_stdout(&document));
-    batch.judge(gravest.max(verdict.status(flags.contains(&"--strict")) as i32))
+    let chosen = env::var("RAILS").ok().map(|own| words(&own).join(","));
+    let given =
+        flags.iter().tuple_windows().find(|own: &(_, _)| *own.0 == "--rail").map(|own| *own.1);
+    let given = given.or(flags.iter().find_map(|own| own.strip_prefix("--rail=")));
+    let ranks = match given.or(chosen.as_deref()) {
+        Some(list) => list.split(',').count(),
+        None if flags.contains(&"--every-rank") => 1,
+        // What half of the nodes have, since one may lack a NIC.
+        None => {
+            let counts = output_of("srun", "--mpi=none --ntasks-per-node=1 linkgauge batch");
+            counts
+                .iter()
+                .filter_map(|own| own.parse().ok())
+                .sorted()
+                .nth(counts.len() / 2)
+                .unwrap_or(1)
+        }
+    };
+    let rail =
+        chosen.filter(|own| given.is_none() && !own.is_empty()).map(|own| format!("--rail={own}"));
+    let scan =
+        ["scan"].into_iter().chain(flags.iter().copied()).chain(rail.as_deref()).collect_vec();
+    batch.judge(past_dead_pairs(batch, &scan, &nodes, ranks.max(1))?)
 }
 
 /// Where a dead pair ends a scan, another measures the rest.
-fn past_dead_pairs(batch: &Batch, name: &str, flags: &[&str], nodes: &[String]) -> Step<i32> {
-    let (scan, file) = ([&["scan"], flags].concat(), batch.file(name));
+fn past_dead_pairs(batch: &Batch, scan: &[&str], nodes: &[String], ranks: usize) -> Step<i32> {
+    let (name, file) = ("scan", batch.file("scan"));
     let restarts =
         variable("SCAN_RESTARTS").and_then(|own| own.parse().ok()).unwrap_or(USUAL_RESTARTS);
-    let mut status = batch.launch(name, &scan, |_| {})?;
+    let mut status = batch.launch(name, scan, |srun| {
+        if ranks > 1 {
+            let counts =
+                [format!("--ntasks={}", ranks * nodes.len()), format!("--ntasks-per-node={ranks}")];
+            srun.args(counts).arg("--distribution=block");
+        }
+    })?;
     for attempt in 1.. {
         let Some(hosts) =
             Some(&file).filter(|_| !is_verdict(status)).and_then(|own| hosts_left(own, nodes))
@@ -86,8 +79,13 @@ fn past_dead_pairs(batch: &Batch, name: &str, flags: &[&str], nodes: &[String]) 
         let kept =
             fs::create_dir_all(ended.with_file_name("")).and_then(|()| fs::copy(&file, &ended));
         or_end(
-            kept.and_then(|_| fs::write(&order, hosts.join("\n") + "\n"))
-                .map_err(unwritable(&ended)),
+            kept.and_then(|_| {
+                fs::write(
+                    &order,
+                    String::from_iter(hosts.iter().map(|own| format!("{own}\n").repeat(ranks))),
+                )
+            })
+            .map_err(unwritable(&ended)),
         )?;
         println!(
             "A dead pair ended the scan. Scanning the rest, on {} of {} nodes.",
@@ -96,13 +94,15 @@ fn past_dead_pairs(batch: &Batch, name: &str, flags: &[&str], nodes: &[String]) 
         );
         batch.launch(
             name,
-            &[&scan[..], &["--skip-dead", &ended.to_string_lossy()]].concat(),
+            &[scan, &["--skip-dead", &ended.to_string_lossy()]].concat(),
             |srun| {
                 for whole in ["SLURM_NNODES", "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE"] {
                     srun.env_remove(whole);
                 }
-                srun.env("SLURM_HOSTFILE", &order)
-                    .args(["--distribution=arbitrary", &format!("--ntasks={}", hosts.len())]);
+                srun.env("SLURM_HOSTFILE", &order).args([
+                    "--distribution=arbitrary",
+                    &format!("--ntasks={}", ranks * hosts.len()),
+                ]);
             },
         )?;
         // A launcher that had to end the job may give the status of a signal.

@@ -9,7 +9,7 @@ use crate::deadline::{TimedOut, Wait};
 use crate::foreign::blank;
 use crate::group::{decode, encode};
 use crate::{Direction, Rank, Tag, activity};
-use mpi::ffi::{MPI_Request, MPI_Status, RSMPI_ANY_SOURCE};
+use mpi::ffi::{self, MPI_Request, MPI_Status, RSMPI_ANY_SOURCE};
 use mpi::raw::AsRaw;
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -100,6 +100,34 @@ impl Channel<'_> {
     pub fn poll<T: DeserializeOwned>(&self) -> Option<T> {
         self.communicator.probe(self.peer as i32, self.tag)?;
         self.receive().ok()
+    }
+
+    /// For a peer that may be gone. Neither that nor the deadline is an error, since it is the answer that counts.
+    pub fn offer(&self, bytes: Vec<u8>) {
+        let (peer, comm, char) =
+            (self.peer as i32, self.communicator.as_raw(), shim::linkgauge_char);
+        let (mut request, mut done) = (blank(), 0);
+        // SAFETY: the bytes are kept unless the request has ended, and the other pointers are to locals.
+        unsafe {
+            if ffi::MPI_Isend(
+                bytes.as_ptr().cast(),
+                bytes.len() as i32,
+                char,
+                peer,
+                self.tag,
+                comm,
+                &mut request,
+            ) == 0
+            {
+                let _ = self.wait.until(|| {
+                    ffi::MPI_Test(&mut request, &mut done, ffi::RSMPI_STATUS_IGNORE) != 0
+                        || done != 0
+                });
+            }
+        }
+        if done == 0 {
+            std::mem::forget(bytes);
+        }
     }
 
     pub(super) fn send_bytes(&self, bytes: Vec<u8>) -> Result<(), TimedOut> {

@@ -137,7 +137,9 @@ impl Group for Communicator {
         Ok(bytes)
     }
 
-    fn gather_bytes(&self, own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+    fn gather_bytes(&self, mut own: Vec<u8>) -> Result<Vec<Vec<u8>>> {
+        // An empty vector has the address 1, which is Open MPI's MPI_IN_PLACE.
+        own.reserve(1);
         let root = self.inner.process_at_rank(0);
         let length = own.len() as i32;
         if self.rank != 0 {
@@ -153,7 +155,7 @@ impl Group for Communicator {
             starts.push(end);
             end += length;
         }
-        let mut all = vec![0u8; end as usize];
+        let mut all = vec![0u8; end as usize + 1];
         let mut parts = PartitionMut::new(&mut all[..], &lengths[..], &starts[..]);
         checked("MPI_Gatherv", || root.gather_varcount_into_root(&own[..], &mut parts));
         let part = |(&start, &length)| all[start as usize..][..length as usize].to_vec();

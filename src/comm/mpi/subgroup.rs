@@ -8,6 +8,7 @@ use super::communicator::Communicator;
 use super::datatype::MpiDatatype;
 use super::direct::Requests;
 use super::envelope::Envelope;
+use super::post::{Kind, Post};
 use super::request::has_ended;
 use crate::deadline::Deadline;
 use crate::foreign::blank;
@@ -29,6 +30,7 @@ pub struct Subgroup<'a> {
     deadline: Deadline,
     /// A peer has said that a whole window arrived.
     acknowledged: AtomicBool,
+    post: Option<&'a Post<'a>>,
 }
 
 impl<'a> Subgroup<'a> {
@@ -42,7 +44,12 @@ impl<'a> Subgroup<'a> {
         let rank = members.iter().position(|&member| member == parent.rank());
         let rank = rank.expect("a rank makes only groups that it is in");
         let (deadline, acknowledged) = (Deadline::new(deadline), AtomicBool::new(false));
-        Self { parent, members, tag, rank, deadline, acknowledged }
+        Self { parent, members, tag, rank, deadline, acknowledged, post: None }
+    }
+
+    /// For control traffic alone, with the parent's rank 0 as the first member.
+    pub fn by_post(parent: &'a Communicator, members: Vec<Rank>, post: &'a Post) -> Self {
+        Self { post: Some(post), ..Self::new(parent, members, 0, None) }
     }
 
     pub fn has_delivered_window(&self) -> bool {
@@ -50,12 +57,22 @@ impl<'a> Subgroup<'a> {
     }
 
     fn send(&self, to: Rank, bytes: Vec<u8>) -> Result<()> {
+        if let Some(post) = self.post {
+            post.send_bytes(self.members[to], Kind::Collective, bytes);
+            return Ok(());
+        }
         let sent = self.deadline.in_time(|| self.channel(to).send_bytes(bytes));
         sent.ok_or_else(|| self.deadline.failure())
     }
 
     fn receive(&self, from: Rank) -> Result<Vec<u8>> {
-        let received = self.deadline.in_time(|| self.channel(from).receive_bytes());
+        let received = self.deadline.in_time(|| match self.post {
+            Some(post) => self
+                .deadline
+                .wait
+                .for_some(|| post.poll_bytes(self.members[from], Kind::Collective)),
+            None => self.channel(from).receive_bytes(),
+        });
         received.ok_or_else(|| self.deadline.failure())
     }
 
@@ -95,7 +112,8 @@ impl Group for Subgroup<'_> {
             return self.receive(0);
         }
         let bytes = if from == 0 { own } else { self.receive(from)? };
-        for rank in 1..self.size() {
+        // Relays come last, since they may leave once they have their own.
+        for rank in (1..self.size()).rev() {
             self.send(rank, bytes.clone())?;
         }
         Ok(bytes)

@@ -35,7 +35,7 @@ pub fn calibrate(
         let members: HashSet<_> = hosts.iter().collect();
         let is_own = |&&(a, b): &&Pair| members.contains(&a) || members.contains(&b);
         let pairs = ranked.iter().filter(is_own).copied();
-        let readings = measure_alone(meter, scope, pairs, found.is_none(), log)?;
+        let readings = measure_alone(meter, scope, pairs, found.is_none().then_some(options), log)?;
         let Some(first) = readings.first() else { continue };
         let figures = |of: fn(&Kept) -> f32| readings.iter().map(of).map(f64::from).collect_vec();
         // One direction of a pair may be the slow one.
@@ -136,7 +136,7 @@ fn measure_alone(
     meter: &mut Meter,
     scope: &Scope,
     ranked: impl Iterator<Item = Pair>,
-    is_first_class: bool,
+    of_first_class: Option<&Options>,
     log: &mut Vec<Round>,
 ) -> Result<Vec<Kept>> {
     // No host is in two of them, so that its faults spoil no more than one.
@@ -146,9 +146,9 @@ fn measure_alone(
         ranked.filter(|&pair| !meter.is_dead(pair)).filter(is_new).take(AT_ONCE[0]).collect();
     let mut rounds = vec![scope.next_round(&mut waiting, 0.0)];
     let mut repeats = AT_ONCE[1];
-    if is_first_class && rounds[0].len() < IN_TURN[0] {
+    if let Some(options) = of_first_class.filter(|_| rounds[0].len() < IN_TURN[0]) {
         rounds.push(scope.next_round(&mut waiting, 0.0));
-        repeats = IN_TURN[1];
+        repeats = if options.other_rails == 0 { IN_TURN[1] } else { repeats };
     }
     let mut readings = Vec::new();
     for pairs in std::iter::repeat_n(&rounds, repeats).flatten() {

@@ -7,12 +7,10 @@ use super::survey::Survey;
 use super::tally::{CRAWL, Symptom};
 use crate::likelihood::Suspect;
 use crate::parts::{Grain, Place, Way};
-use host::host_names::has_namesake;
 use itertools::Itertools;
 use record::statistics::median;
 use record::{
-    Endpoint, Ends, Evidence, Finding, GroupKind, SlowDirection, SlowPart, SuspectGroup, Unit,
-    host_list,
+    Ends, Evidence, Finding, GroupKind, SlowDirection, SlowPart, SuspectGroup, Unit, host_list,
 };
 
 /// Caches, NUMA nodes and the ways between GPUs differ this much in a sound host.
@@ -118,6 +116,14 @@ impl Writer<'_, '_> {
 
     fn add(&mut self, symptom: Symptom, suspect: &Suspect) {
         match suspect.place {
+            // With one partner, either end may be the bad one.
+            Place::Host(..) if self.survey.scope.size() == 2 => {
+                let (from, to) = suspect.pairs[0];
+                let mut of_pair = suspect.clone();
+                of_pair.place = Place::Pair(from, to);
+                self.blame.links.push(self.meter.scan.ends(from, to));
+                self.add_evidence(symptom, &of_pair, false);
+            }
             Place::Host(host, _) => {
                 let may_be_route = self.may_be_route(suspect);
                 self.blame.hosts.extend((!may_be_route).then_some(host));
@@ -304,8 +310,5 @@ pub fn publish<'a>(meter: &mut Meter, all: impl Iterator<Item = &'a Blame> + Clo
     let in_dead_pairs = scan.dead_links.iter().flat_map(|ends| [&ends.from, &ends.to]);
     let left_out = in_dead_pairs.duplicates().filter(|host| !scan.hosts.contains(host));
     scan.suspect_hosts.extend(left_out.cloned());
-    let machines = scan.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
-    // A scheduler would take such a name for the wrong host, or for both, and knows no "rank 2".
-    let machines = machines.filter(|host| !has_namesake(host) && !host.contains(' '));
-    scan.exclude = Some(host_list::compress(machines)).filter(|list| !list.is_empty());
+    scan.list_to_exclude();
 }

@@ -29,7 +29,7 @@ use meter::Meter;
 use planner::Planner;
 use record::failure::Result;
 use record::{Finding, Scan};
-use scope::Scope;
+use scope::{MOST_HOSTS_IN_TURN, Scope};
 
 /// The tables of all pairs would outgrow rank 0's memory beyond this.
 pub const MOST_HOSTS: usize = 1 << 15;
@@ -60,8 +60,14 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     let between =
         (machines > 1).then(|| Scope::new(options.topology.clone(), machine.clone(), false));
     let inside = (machines < machine.len()).then(|| Scope::new(Topology::default(), machine, true));
+    // Under one switch it shows nothing, and on each of several rails that would add up to much time.
+    let may_tell =
+        options.other_rails == 0 || options.topology.depth() > 0 || machines > MOST_HOSTS_IN_TURN;
     let wants_bisection = options.min_bisection.is_some()
-        || (machines >= FEWEST_HOSTS_OF_A_BISECTION && !options.serial);
+        || (machines >= FEWEST_HOSTS_OF_A_BISECTION
+            && !options.serial
+            && may_tell
+            && options.schedule != Schedule::Neighbours);
     let (mut blames, mut findings, mut misses) = (Vec::new(), Vec::new(), marks::Misses::default());
     let mut had_contention = false;
     for scope in between.into_iter().chain(inside) {

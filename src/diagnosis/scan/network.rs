@@ -87,7 +87,7 @@ pub trait Network {
         1
     }
 
-    /// Of all those of this host together, where the ports state it.
+    /// The ceiling of all those of this host together, where the ports state their rates.
     fn stated_mb_s(&self, _host: usize) -> Option<f64> {
         None
     }

@@ -17,6 +17,8 @@ pub struct Options {
     pub min_bisection: Option<f64>,
     /// The size follows the link, up to this. Otherwise it is the one that the scan has.
     pub largest_size: Option<u64>,
+    /// The rails of these hosts that the same job scans besides.
+    pub other_rails: usize,
     /// For every draw after the schedule's.
     pub seed: u64,
 }

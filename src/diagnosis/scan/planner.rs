@@ -110,7 +110,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             (&planner.survey.scope, planner.survey.standard.calibration.good_pair);
         let rested = (0..scope.size())
             .filter(|&own| planner.meter.scan.links[own].is_empty() && own != good);
-        if matches!(options.schedule, Schedule::Drawn { .. }) {
+        if matches!(options.schedule, Schedule::Drawn { .. } | Schedule::Neighbours) {
             rested
                 .collect_vec()
                 .into_iter()
@@ -125,8 +125,8 @@ impl<'a, 'b> Planner<'a, 'b> {
             planner.scheduled(pairs)?;
             planner.check_hosts()?;
         }
-        if !options.serial && !matches!(options.schedule, Schedule::Drawn { .. }) {
-            for number in rounds..FEWEST_ROUNDS {
+        if !options.serial && matches!(options.schedule, Schedule::Full | Schedule::Fast) {
+            for number in rounds..FEWEST_ROUNDS / (1 + options.other_rails) {
                 planner.scheduled(schedule::near(&planner.survey.scope, number))?;
             }
         }

@@ -20,6 +20,8 @@ pub enum Schedule {
     Full,
     /// Only the opening.
     Fast,
+    /// Only pairs that cross no uplink, which shows the hosts and nothing else.
+    Neighbours,
     Drawn {
         rounds: usize,
         seed: u64,
@@ -30,6 +32,9 @@ impl Schedule {
     pub fn opening(self, scope: &Scope) -> Vec<Vec<Pair>> {
         match self {
             Self::Drawn { rounds, seed } => drawn(scope.size(), rounds, seed),
+            Self::Neighbours => {
+                (0..OPENING_ROUNDS[0] / 2).map(|number| near(scope, number)).collect()
+            }
             _ if scope.topology.depth() > 0 => across_and_inside_leaves(&scope.topology),
             _ => {
                 // Neighbours alone would never show that the paths between switches are slow.
@@ -43,7 +48,7 @@ impl Schedule {
     pub fn round_count(self, hosts: usize, serial: bool) -> usize {
         let rounds = match self {
             Self::Full => circle(hosts),
-            Self::Fast => OPENING_ROUNDS[0],
+            Self::Fast | Self::Neighbours => OPENING_ROUNDS[0],
             Self::Drawn { rounds, .. } => rounds.min(circle(hosts)),
         };
         if serial { rounds * (hosts / 2) } else { rounds }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use std::collections::VecDeque;
 
 /// In a job this small, it costs little to assume that any two pairs can meet.
-const MOST_HOSTS_IN_TURN: usize = 16;
+pub const MOST_HOSTS_IN_TURN: usize = 16;
 
 /// Leaves that the readings show. Latencies show the real ones, and rates give a guess.
 pub struct Groups {

@@ -14,6 +14,8 @@ pub struct HostNews {
     notable: Vec<VecDeque<(u64, f32, PortNews)>>,
     /// By host, the rounds that it has reported.
     pub heard: Vec<u64>,
+    /// By host, all that its ports have counted.
+    pub totals: Vec<PortNews>,
 }
 
 #[derive(Default)]
@@ -26,11 +28,16 @@ pub struct Meanwhile {
 
 impl HostNews {
     pub fn new(hosts: usize) -> Self {
-        Self { notable: vec![VecDeque::new(); hosts], heard: vec![0; hosts] }
+        Self {
+            notable: vec![VecDeque::new(); hosts],
+            heard: vec![0; hosts],
+            totals: vec![PortNews::default(); hosts],
+        }
     }
 
     pub fn add(&mut self, Report { host, round, lost_in_round_s, ports, .. }: &Report) {
         self.heard[*host] = round + 1;
+        self.totals[*host].add(ports);
         let (notable, lost_s) = (&mut self.notable[*host], *lost_in_round_s);
         if lost_s > 0.0 || *ports != PortNews::default() {
             notable.push_back((*round, lost_s, ports.clone()));

@@ -5,7 +5,7 @@ use super::watcher::{LEARNING_CYCLES, Watcher};
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::{counted, long_duration, percent, some_of};
-use record::{Cause, Code, Finding, Watch};
+use record::{Cause, Code, Finding, Meaning, Watch, allowed_damage, meaning_of};
 
 /// Of a host's readings.
 const MOST_UNJUDGED: f64 = 0.1;
@@ -48,13 +48,36 @@ impl Watcher<'_> {
                     .warning(format!("{evidence}; check those links, and run `linkgauge scan`"))
             });
         let slow = [self.slow_throughout(), self.slow_at_first()];
-        let others = [other, cpu].into_iter().chain(slow).flatten();
+        let others =
+            [other, cpu, self.port_errors(watch.seconds)].into_iter().chain(slow).flatten();
         unplaced.into_iter().chain(weak).chain(drops).chain(others).collect()
     }
 
     fn names(&self, hosts: impl Iterator<Item = usize>) -> Option<String> {
         let names = hosts.map(|host| &self.layout.hosts[host]).collect_vec();
         (!names.is_empty()).then(|| some_of(&names))
+    }
+
+    /// A cable can count errors at its full rate.
+    fn port_errors(&self, seconds: f64) -> Option<Finding> {
+        let is_harmful =
+            |(name, rise): &(&String, &u64)| match name.rsplit(' ').next().and_then(meaning_of) {
+                Some(Meaning::LinkLost) => true,
+                Some(Meaning::Damage) => **rise as f64 > allowed_damage(seconds),
+                _ => false,
+            };
+        let counts = self.hosts.totals.iter().zip(&self.layout.hosts).flat_map(|(ports, host)| {
+            ports
+                .errors
+                .iter()
+                .filter(is_harmful)
+                .map(move |(name, rise)| format!("{host}'s {name} +{rise}"))
+        });
+        let counts = Some(counts.collect_vec()).filter(|own| !own.is_empty())?;
+        Some(Code::PortErrors.warning(format!(
+            "damaged packets or a lost link were counted ({}); check the cable and the switch port there",
+            some_of(&counts)
+        )))
     }
 
     fn often_stalled(&self) -> Option<String> {

@@ -33,7 +33,7 @@ pub struct Watcher<'a> {
     now: u64,
     pub(super) grader: Grader<'a>,
     pub(super) open: Events<'a>,
-    hosts: HostNews,
+    pub(super) hosts: HostNews,
     intervals: Intervals,
     ended: VecDeque<WatchEvent>,
     tallies: Tallies,

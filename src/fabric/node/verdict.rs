@@ -3,7 +3,7 @@
 use bench::findings::devices::LOW_MEMLOCK;
 use host::ports::counts::{self, Earlier};
 use host::ports::expectations::Expectations;
-use host::ports::{Certainty, Fault, one_host, pcie, vanished};
+use host::ports::{Certainty, Fault, fabric, one_host, pcie, vanished};
 use itertools::Itertools;
 use record::units::amount;
 use record::{Code, Finding, Hardware, Node, Port, device_of};
@@ -33,7 +33,8 @@ pub fn judge(node: &mut Node, criteria: &Criteria) -> Vec<Finding> {
     let guessed = one_host::faults(&host).into_iter();
     faults.extend(guessed.filter(|fault| !criteria.expected.settle(&host, fault)));
     faults.extend(counts::faults(&host, criteria.earlier));
-    faults.extend(pcie::faults(&host, |port| port.configured || port.is_meant_for_rdma()));
+    faults.extend(pcie::faults(&host, |port| port.configured || fabric::is_for_rdma(&host, port)));
+    faults.extend(pcie::shared_slots(&host));
     faults.extend(pcie::of_gpus(&host));
     faults.extend(far_gpus(&host));
     faults.extend(low_memlock(&host, criteria.memlock_bytes));
@@ -63,10 +64,11 @@ pub fn judge(node: &mut Node, criteria: &Criteria) -> Vec<Finding> {
 fn is_for_management(host: &Hardware, fault: &Fault, criteria: &Criteria) -> bool {
     let is_side_port = |port: &Port| {
         let in_rdma_bond = port.bond.as_deref().is_some_and(|bond| host.port(bond).is_some());
-        !port.is_rdma() && !in_rdma_bond && !criteria.expected.covered(host).contains(&port)
+        !port.is_meant_for_rdma()
+            && !in_rdma_bond
+            && !criteria.expected.covered(host).contains(&port)
     };
-    host.ports.iter().any(Port::is_meant_for_rdma)
-        && host.port(&fault.part).is_some_and(is_side_port)
+    !fabric::ports(host).is_empty() && host.port(&fault.part).is_some_and(is_side_port)
 }
 
 /// NHC passes it through a shell, so it has nothing that one would act on.
@@ -116,7 +118,8 @@ fn low_memlock(host: &Hardware, limit: Option<u64>) -> Option<Fault> {
 
 fn nothing_to_judge(host: &Hardware) -> Option<Fault> {
     let unknown = |port: &&Port| port.is_rdma() && !port.is_active() && !port.is_down();
-    let unknown = host.ports.iter().filter(unknown).map(|port| &port.name).join(" and ");
+    let unknown = host.ports.iter().filter(unknown).map(|port| &port.name);
+    let unknown = unknown.chain(&host.unlisted).join(" and ");
     let evidence = if !unknown.is_empty() {
         format!("does not show the state of {unknown}")
     } else if !host.ports.iter().any(|port| port.is_active() || port.fabric.is_dedicated()) {

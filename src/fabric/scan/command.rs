@@ -1,9 +1,10 @@
 //! `linkgauge scan`, and how its job ends.
 
 use crate::dead_links::{absent_hosts, end_without_mpi, leave_after_rank_0, present_ranks};
-use crate::hosts;
+use crate::hosts::Site;
+use crate::scan::lanes::{self, Lane};
 use crate::scan::measure::giving_up::{Suspects, advice_for_rank_0, in_words};
-use crate::scan::measure::{self, Coordinator, Ending, GRACE, Worker};
+use crate::scan::measure::{self, Coordinator, Ending, GRACE, Outset, Worker};
 use crate::scan::plan::ScanPlan;
 use crate::scan::rest;
 use bench::events::{Event, Sink, Step};
@@ -14,7 +15,6 @@ use bench::output::Output;
 use bench::task::Task;
 use comm::{abort, crash};
 use host::diagnosis::SUSPECT_MTU;
-use host::probe::network;
 use itertools::Itertools;
 use memory::MemoryPlan;
 use record::failure::{Failure, FailureCode, Result};
@@ -22,7 +22,6 @@ use record::files;
 use record::units::some_of;
 use record::{Ends, Scan, USUAL_SCAN_SIZE, verdict};
 use saved::import;
-use std::path::Path;
 
 impl Task for ScanPlan {
     const NAME: &str = "scan";
@@ -34,6 +33,7 @@ impl Task for ScanPlan {
     fn prepare(&self, start: &mut Start) {
         start.dead_after = Some(std::time::Duration::from_secs_f64(self.deadline));
         start.rail.clone_from(&self.rail);
+        (start.deals_nics, start.judges_nics) = (!self.every_rank, true);
     }
 
     fn check_files(&self, options: &OutputOptions) -> Result<()> {
@@ -46,22 +46,35 @@ impl Task for ScanPlan {
     }
 }
 
-fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
+fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<()> {
     let group = job.group;
     // A rank that another has heard of is cut off from rank 0 only, and must not be left out for that.
-    let is_cut_off = job.absent.len() >= group.size();
-    if is_cut_off || job.absent.values().any(Option::is_some) {
+    let is_cut_off = job.absent.len() >= group.size() || job.absent.values().any(Option::is_some);
+    let has_rails = job.nics.ranks_on_host.is_some() && job.environment.hosts().len() > 1;
+    if is_cut_off && !group.broadcast(0, &has_rails)? {
         end_with_absent_ranks(job, plan, output);
     }
-    let participants = group.agree(measure::participants(job, plan))?;
-    let known_dead = group.agree(known_dead(job, plan))?;
-    let ranks = participants.iter().map(|placement| placement.rank).collect_vec();
+    let lanes = lanes::find(job, plan)?;
+    let ranks = lanes.iter().flat_map(|own| &own.ranks).map(|place| place.rank).collect_vec();
     let takes_part = group.broadcast(0, &ranks)?.contains(&group.rank());
-    let rails = group.gather(&network::rails(Path::new("/")))?;
-    let switches =
-        hosts::switches(job, &participants, plan.topology.as_deref(), plan.rail.as_deref())?;
-    let mut worker = Worker::new(job, plan, takes_part, Suspects::watch(output.clone()), output)?;
+    let site = Site::read(job, plan.topology.as_deref())?;
     let seed = if plan.rounds.is_some() { Some(job.seed(plan.seed)?) } else { None };
+    let outsets = earlier_scan(job, plan).and_then(|earlier| {
+        let outset = |lane: Lane<'a>| {
+            let known_dead = earlier.iter().flat_map(|own| {
+                rest::dead_pairs_of(own, lane.rail.as_deref(), &job.environment.hosts())
+            });
+            Ok(Outset {
+                switches: site.switches(&lane.ranks)?,
+                known_dead: known_dead.collect(),
+                seed,
+                lane,
+            })
+        };
+        lanes.into_iter().map(outset).collect::<Result<Vec<_>>>()
+    });
+    let outsets = group.agree(outsets)?;
+    let mut worker = Worker::new(job, plan, takes_part, Suspects::watch(output.clone()), output)?;
     if !group.is_root() {
         return match worker.serve() {
             Ending::InOrder => Ok(()),
@@ -69,11 +82,8 @@ fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
             Ending::DeadPairs => leave_after_rank_0(GRACE),
         };
     }
-    let mut events = output.clone();
-    let mut coordinator = Coordinator::new(worker, participants, plan, &mut events);
-    let outcome = crash::catching_termination(|| {
-        coordinator.run(seed, switches, &rails, known_dead, unreached(job))
-    });
+    let mut coordinator = Coordinator::new(worker, plan, output.clone());
+    let outcome = crash::catching_termination(|| measure::scan_all(&mut coordinator, &outsets));
     let dismiss = || coordinator.dismiss(Ending::DeadPairs) && job.absent.is_empty();
     let scan = match outcome {
         Err(failure) if failure.code == FailureCode::NoProgress => {
@@ -94,6 +104,17 @@ fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     if let Some(failure) = dead {
         give_up(&failure, output, dismiss);
     }
+    // Ranks that never answered would keep MPI from shutting down.
+    if !job.absent.is_empty() {
+        give_up(
+            &failure!(
+                NoProgress,
+                "some ranks got no answer, as the verdict says; mend that, and scan again"
+            ),
+            output,
+            dismiss,
+        );
+    }
     if let Some(failure) = wrong {
         coordinator.dismiss(Ending::WrongData);
         return group.agree(Err(failure));
@@ -102,27 +123,13 @@ fn run(job: &Job, plan: &ScanPlan, output: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// The pairs in which an absent rank has tried in vain: with rank 0, and with the rank after it.
-fn unreached(job: &Job) -> Vec<Ends> {
-    let (present, others) = (present_ranks(job), job.group.size() + job.absent.len() - 1);
-    let tried = |(rank, host): (&usize, String)| {
-        let peers =
-            [0, rank % others + 1].into_iter().filter_map(|own| present.binary_search(&own).ok());
-        peers.map(move |own| Ends {
-            from: job.environment.ranks[own].host.clone(),
-            to: host.clone(),
-        })
-    };
-    job.absent.keys().zip(absent_hosts(job)).flat_map(tried).unique().collect()
-}
-
-/// Those of `--skip-dead`, on rank 0.
-fn known_dead(job: &Job, plan: &ScanPlan) -> Result<Vec<Ends>> {
+/// That of `--skip-dead`, on rank 0.
+fn earlier_scan(job: &Job, plan: &ScanPlan) -> Result<Option<Scan>> {
     let Some(path) = plan.skip_dead.as_ref().filter(|_| job.group.is_root()) else {
-        return Ok(Vec::new());
+        return Ok(None);
     };
     let earlier = import::scan(path)?;
-    if earlier.rail != plan.rail {
+    if earlier.rail != plan.rail && earlier.rails.is_empty() {
         let over = |rail: &Option<String>| rail.clone().unwrap_or("all NICs".into());
         fail!(
             "{} is a scan over {}, and this one goes over {}; give --skip-dead a scan of the same rail",
@@ -137,7 +144,7 @@ fn known_dead(job: &Job, plan: &ScanPlan) -> Result<Vec<Ends>> {
             path.display()
         );
     }
-    Ok(rest::dead_pairs_of(&earlier, &job.environment.hosts()))
+    Ok(Some(earlier))
 }
 
 fn dead_pairs(scan: &Scan, deadline: f64, coordinator: &Coordinator) -> Option<Failure> {
@@ -190,7 +197,11 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
     let mut scan = Scan::new(hosts.unique().collect(), plan.size.unwrap_or(USUAL_SCAN_SIZE));
     scan.rail.clone_from(&plan.rail);
     scan.via = plan.memory.via;
-    scan.dead_before = known_dead(job, plan).unwrap_or_default();
+    let earlier = earlier_scan(job, plan).unwrap_or_default();
+    scan.dead_before = earlier
+        .iter()
+        .flat_map(|own| rest::dead_pairs_of(own, None, &job.environment.hosts()))
+        .collect();
     let found = absent.iter().map(|host| Ends { from: job.host.clone(), to: host.clone() });
     scan.dead_links = scan.dead_before.iter().cloned().chain(found).unique().collect();
     // The job is ending with a message of its own.

@@ -6,6 +6,7 @@ use bench::flags::help;
 use bench::flags::job::Options;
 use bench::flags::job::{JobFlags, MemoryFlags, StrictFlag};
 use clap::Args;
+use pair::check::CheckPlan;
 use record::failure::Result;
 use record::pass_marks::PassMarks;
 use record::units::{GIB, parse_bytes};
@@ -14,7 +15,7 @@ use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  srun --mpi=pmix -N 8 linkgauge scan --output scan.json
+  srun --mpi=pmix -N 8 --ntasks-per-node 4 linkgauge scan --output scan.json
   srun --mpi=pmix -N 8 linkgauge scan --fast --min-bandwidth 180gbit
   srun --mpi=pmix -N 8 linkgauge scan --topology topology.conf --rail eth1
   mpirun -np 4 linkgauge scan --every-rank D D")]
@@ -39,8 +40,8 @@ pub struct ScanFlags {
     #[arg(long, value_name = "FILE")]
     topology: Option<PathBuf>,
 
-    /// Keep to this NIC, as in eth1 or mlx5_2
-    #[arg(long, value_name = "DEVICE")]
+    /// Keep to these NICs, as in eth1 or mlx5_2,mlx5_3
+    #[arg(long, value_name = "DEVICES")]
     rail: Option<String>,
 
     /// These hosts' NICs have this rate by design, as in 'old[1-16]=100gbit'; may be repeated
@@ -54,10 +55,6 @@ pub struct ScanFlags {
     /// Do not try the pairs that this earlier scan found dead, since on RDMA they can end the job
     #[arg(long, value_name = "FILE", conflicts_with = "every_rank")]
     skip_dead: Option<PathBuf>,
-
-    /// For scan.sbatch: a mark for all NICs together does not hold for one
-    #[arg(long, hide = true)]
-    without_marks: bool,
 
     /// Repeat an earlier draw of rounds, or draw other partners for the bisection
     #[arg(long, value_name = "N")]
@@ -99,6 +96,36 @@ fn host_rate(text: &str) -> std::result::Result<HostRate, String> {
     })
 }
 
+/// Besides the streams' own time, that of eight messages each way at 10 MB/s.
+fn usual_deadline(time_per_link: f64, size: Option<u64>) -> f64 {
+    (10.0 + 2.4 * time_per_link + 16.0 * size.unwrap_or(USUAL_SCAN_SIZE) as f64 / 1e7).round()
+}
+
+/// A check with a rank for each NIC is a scan of its hosts' rails.
+pub fn of_check(
+    (CheckPlan { memory, marks, rail }, options): (CheckPlan, Options),
+) -> Result<(ScanPlan, Options)> {
+    const TIME_PER_LINK: f64 = 0.1;
+    if memory.staged || memory.cache.is_some() || memory.offset.is_some() {
+        fail!(
+            "a check with more than two ranks takes no --staged, --cache or --offset; leave it out"
+        );
+    }
+    let deadline = options.job.timeout.unwrap_or(usual_deadline(TIME_PER_LINK, None));
+    Ok((
+        ScanPlan {
+            memory,
+            marks,
+            rail,
+            is_check: true,
+            time_per_link: TIME_PER_LINK,
+            deadline,
+            ..ScanPlan::default()
+        },
+        options,
+    ))
+}
+
 impl ScanFlags {
     pub fn request(self) -> Result<(ScanPlan, Options)> {
         let memory = self.memory.plain_plan("scan")?;
@@ -107,15 +134,14 @@ impl ScanFlags {
             fail!("scan's messages have 8 bytes to 1 GiB; change -m");
         }
         let Self { rounds, seed, serial, every_rank, message_size: size, time_per_link, .. } = self;
-        // Eight messages each way, at 10 MB/s.
-        let usual =
-            10.0 + 2.4 * time_per_link + 16.0 * size.unwrap_or(USUAL_SCAN_SIZE) as f64 / 1e7;
-        let deadline = self.deadline.or(options.job.timeout).unwrap_or(usual.round());
+        let deadline =
+            self.deadline.or(options.job.timeout).unwrap_or(usual_deadline(time_per_link, size));
         let plan = ScanPlan {
             memory,
-            marks: if self.without_marks { Default::default() } else { self.marks },
-            host_rates: if self.without_marks { Vec::new() } else { self.host_rate },
+            marks: self.marks,
+            host_rates: self.host_rate,
             fast: self.fast,
+            is_check: false,
             topology: self.topology,
             skip_dead: self.skip_dead,
             rail: self.rail,

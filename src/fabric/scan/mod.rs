@@ -6,9 +6,11 @@ pub mod csv;
 pub mod flags;
 pub mod gauges;
 #[cfg(feature = "mpi")]
+mod lanes;
+#[cfg(feature = "mpi")]
 pub mod measure;
 mod plan;
-pub mod rails;
+mod rails;
 pub mod rest;
 mod sentences;
 pub mod text;

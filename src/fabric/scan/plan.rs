@@ -6,7 +6,7 @@ use record::host_list::is_same_host;
 use record::pass_marks::PassMarks;
 use serde::Serialize;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct ScanPlan {
     #[serde(flatten)]
     pub memory: MemoryPlan,
@@ -17,6 +17,8 @@ pub struct ScanPlan {
     pub serial: bool,
     pub every_rank: bool,
     pub fast: bool,
+    /// It stands for a check with more than two ranks.
+    pub is_check: bool,
     /// It follows the link, unless it is given.
     pub size: Option<u64>,
     /// Only rank 0 reads these two.

@@ -8,7 +8,7 @@ use record::{Ends, Scan};
 pub const NAMELESS: &str = "rank ";
 
 /// Those that concern these hosts, under their names. A rank's number means nothing in another job.
-pub fn dead_pairs_of(earlier: &Scan, hosts: &[&str]) -> Vec<Ends> {
+pub fn dead_pairs_of(earlier: &Scan, rail: Option<&str>, hosts: &[&str]) -> Vec<Ends> {
     let in_job = |name: &str| {
         let exact = hosts.iter().find(|host| **host == name);
         exact.or(hosts.iter().find(|host| is_same_host(host, name))).copied()
@@ -18,7 +18,12 @@ pub fn dead_pairs_of(earlier: &Scan, hosts: &[&str]) -> Vec<Ends> {
         let [from, to] = [from, to].map(|name| in_job(name).unwrap_or(name).to_owned());
         Some(Ends { from, to })
     };
-    earlier.dead_links.iter().filter_map(renamed).collect()
+    // A pair that ended the scan is in no rail's list, and so is kept off all.
+    let is_of_rail = |ends: &&Ends| {
+        let mut own = earlier.rails.iter().filter(|own| own.dead_links.contains(ends)).peekable();
+        own.peek().is_none() || own.any(|own| own.rail.as_deref() == rail)
+    };
+    earlier.dead_links.iter().filter(is_of_rail).filter_map(renamed).collect()
 }
 
 /// In the order of their ranks, or None if no other scan can do better.
@@ -68,7 +73,7 @@ mod tests {
         let ends = |[from, to]: [&str; 2]| Ends { from: from.into(), to: to.into() };
         let dead = [["a.site.org", "B"], ["a", "gone"], ["x", "y"], ["a", "rank 2"]];
         let scan = Scan { dead_links: dead.map(ends).into(), ..Scan::default() };
-        assert_eq!(dead_pairs_of(&scan, &["a", "b"]), [["a", "b"], ["a", "gone"]].map(ends));
+        assert_eq!(dead_pairs_of(&scan, None, &["a", "b"]), [["a", "b"], ["a", "gone"]].map(ends));
     }
 
     #[test]

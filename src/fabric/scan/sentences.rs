@@ -1,11 +1,12 @@
 //! What a scan found, in words, for the terminal and the report.
 
+use super::rails;
 use host::ports::text;
 use itertools::Itertools;
 use record::units::{counted, figure, percent, rough, some_of};
 use record::{
     Baseline, Endpoint, Ends, Evidence, GroupKind, Record, Scan, SlowDirection, SuspectGroup,
-    TopologySource, Verdict, host_list,
+    TopologySource, UsedPort, Verdict, host_list,
 };
 
 /// A sentence for each thing that is wrong, the gravest first.
@@ -16,12 +17,40 @@ pub fn faults(scan: &Scan) -> Vec<String> {
         let when = if scan.dead_before.contains(ends) { ", as the earlier scan found" } else { "" };
         format!("Dead pair: {}{when}", ends.as_pair())
     });
+    let down = scan.down_ports.iter().map(|own| {
+        format!("Port down: {}'s {}: check its cable and its switch port", own.host, own.port)
+    });
     corrupt
+        .chain(down)
         .chain(dead)
         .chain(scan.missed.iter().map(|missed| format!("Pass mark: {missed}")))
         .chain(distinct_groups(scan).map(|group| of_group(scan, group)))
         .chain(scan.evidence.iter().map(of_evidence))
         .collect()
+}
+
+/// The same for each rail, and for what shows only with all at once.
+pub fn faults_of_rails(all: &Scan) -> Vec<String> {
+    let of_rail = |rail: &Scan| {
+        let name = rails::name(rail).to_owned();
+        let placed = move |own: String| {
+            if own.contains(&format!("'s {name}")) {
+                own
+            } else {
+                own.replacen(':', &format!(" over {name}:"), 1)
+            }
+        };
+        faults(rail).into_iter().map(placed)
+    };
+    let is_new = |ends: &&Ends| {
+        !all.rails
+            .iter()
+            .any(|own| [&own.dead_links, &own.corrupt_links].iter().any(|list| list.contains(ends)))
+    };
+    let [dead_links, corrupt_links] = [&all.dead_links, &all.corrupt_links]
+        .map(|own| own.iter().filter(is_new).cloned().collect());
+    let own = Scan { dead_links, corrupt_links, evidence: all.evidence.clone(), ..Scan::default() };
+    all.rails.iter().flat_map(of_rail).chain(faults(&own)).collect()
 }
 
 /// One for each fault, though each switch that could be its cause has an entry.
@@ -160,24 +189,19 @@ fn of_evidence(evidence: &Evidence) -> String {
 
 /// What was measured beside the map, and what was not.
 pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
-    let untested = scan
-        .untested_ports
-        .iter()
-        .map(|port| format!("{} ({})", port.name, listed(&port.hosts)))
-        .collect_vec();
     let lines = [
         switches(scan),
-        scan.baseline.map(|baseline| standard(baseline, scan.link_rate_mb_s, "")),
+        scan.baseline.map(|baseline| standard(baseline, &of_ceiling(scan), "")),
         slower_classes(scan),
-        scan.baseline_inside.map(|baseline| standard(baseline, None, " inside a host")),
+        scan.baseline_inside.map(|baseline| standard(baseline, "", " inside a host")),
         (scan.cleared > 0).then(|| {
             format!("{} read low beside other pairs, or only once, and well when measured again.", counted(scan.cleared, "link"))
         }),
         bisection(scan, record.verdict == Some(Verdict::Pass)),
         used_ports(scan),
-        text::rises(scan.used_ports.iter().map(|own| (&*own.host, &own.port))).map(|ports| format!("Counters that rose: {ports}.")),
+        risen(scan.used_ports.iter()),
         left_out(scan),
-        (!untested.is_empty()).then(|| format!("Active ports that were not tested: {}. Scan each with --rail.", some_of(&untested))),
+        untested(scan),
         scan.fast.then(|| {
             if scan.switches.iter().all_equal() {
                 let cause = scan.topology_source.map_or("Without --topology", |_| "With all hosts under one switch");
@@ -188,6 +212,51 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
         }),
     ];
     lines.into_iter().flatten().collect()
+}
+
+pub fn remarks_on_rails(all: &Scan) -> Vec<String> {
+    let rated =
+        all.rails.iter().filter(|own| own.link_rate_mb_s.is_some() && own.baseline.is_some());
+    let rated = rated.min_by(|a, b| share_of_ceiling(a).total_cmp(&share_of_ceiling(b)));
+    let lowest = rated.map(|own| {
+        format!(
+            "Over the slowest rail, {}, a good pair gets {} MB/s{}.",
+            rails::name(own),
+            figure(own.baseline.map_or(0.0, |own| own.good_mb_s)),
+            of_ceiling(own)
+        )
+    });
+    let lines = [
+        lowest,
+        risen(all.rails.iter().flat_map(|own| &own.used_ports)),
+        left_out(all),
+        untested(all),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn risen<'a>(ports: impl Iterator<Item = &'a UsedPort>) -> Option<String> {
+    text::rises(ports.map(|own| (&*own.host, &own.port)))
+        .map(|ports| format!("Counters that rose: {ports}."))
+}
+
+fn untested(scan: &Scan) -> Option<String> {
+    let ports = scan
+        .untested_ports
+        .iter()
+        .map(|port| format!("{} ({})", port.name, listed(&port.hosts)))
+        .collect_vec();
+    (!ports.is_empty()).then(|| format!("Active ports that were not tested: {}.", some_of(&ports)))
+}
+
+fn share_of_ceiling(scan: &Scan) -> f64 {
+    scan.baseline.zip(scan.link_rate_mb_s).map_or(0.0, |(own, rate)| own.good_mb_s / rate)
+}
+
+fn of_ceiling(scan: &Scan) -> String {
+    let whose = scan.limit.as_deref().unwrap_or("the link rate");
+    scan.link_rate_mb_s
+        .map_or(String::new(), |_| format!(" ({} of {whose})", percent(share_of_ceiling(scan))))
 }
 
 fn slower_classes(scan: &Scan) -> Option<String> {
@@ -228,11 +297,9 @@ fn switches(scan: &Scan) -> Option<String> {
 
 fn standard(
     Baseline { good_mb_s, noise, host_share, path_share }: Baseline,
-    link_rate: Option<f64>,
+    of_link: &str,
     place: &str,
 ) -> String {
-    let of_link = link_rate
-        .map_or(String::new(), |rate| format!(" ({} of the link rate)", percent(good_mb_s / rate)));
     format!(
         "A good pair{place} gets {} MB/s{of_link}, with {:.1}% noise. A host is slow below {} of that, and a path below {}.",
         figure(good_mb_s),

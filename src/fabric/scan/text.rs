@@ -1,6 +1,6 @@
 //! A scan's document.
 
-use super::sentences;
+use super::{rails, sentences};
 use document::map::overview::{self, Paths};
 use document::verdicts::{NOT_JUDGED, doubtful};
 use document::{Block, Document, Table, Text, Tone};
@@ -12,8 +12,12 @@ use record::{Endpoint, GroupKind, Record, Scan, Unit, Verdict};
 const MOST_LISTED: usize = 40;
 
 pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
-    let mut faults =
-        Vec::from_iter(sentences::faults(scan).into_iter().map(|own| Text::new(Tone::Bad, own)));
+    let faults = if scan.rails.is_empty() {
+        sentences::faults(scan)
+    } else {
+        sentences::faults_of_rails(scan)
+    };
+    let mut faults = Vec::from_iter(faults.into_iter().map(|own| Text::new(Tone::Bad, own)));
     let more = faults.split_off(MOST_LISTED.min(faults.len()));
     let exclude = scan.exclude.as_ref().map(|list| {
         Text::plain("To avoid the bad hosts: ")
@@ -22,10 +26,11 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
     let in_flight = scan.last_known().filter(|_| record.incomplete);
     let title = scan.rail.as_ref().map_or("Scan".into(), |rail| format!("Scan over {rail}"));
     Document::of_job(title, record)
-        .with(extent(scan))
-        .with_all([spreads(scan).into(), Block::Gap])
-        .with_all(scan.all().next().map(|_| Block::Map(scan)))
-        .with_all(sentences::remarks(record, scan))
+        .with_all(if scan.rails.is_empty() {
+            figures(record, scan)
+        } else {
+            figures_of_rails(record, scan)
+        })
         .with_all(faults)
         .with_all(
             (!more.is_empty())
@@ -34,6 +39,30 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
         .with_all(in_flight.map(|pairs| Text::new(Tone::Doubt, pairs + ".")))
         .with_all(exclude)
         .judged(record, verdict(record, scan))
+}
+
+fn figures<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
+    let map = scan.all().next().map(|_| Block::Map(scan));
+    let remarks = sentences::remarks(record, scan).into_iter().map(Block::from);
+    [extent(scan).into(), spreads(scan).into(), Block::Gap]
+        .into_iter()
+        .chain(map)
+        .chain(remarks)
+        .collect()
+}
+
+fn figures_of_rails<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
+    let extent = format!(
+        "{} hosts with {}, messages of {}{}",
+        scan.hosts.len(),
+        units::counted(scan.rails.len(), "rail"),
+        units::size(scan.rails.iter().map(|own| own.size).max().unwrap_or(0)),
+        if scan.via.is_some() { ", via NCCL" } else { "" }
+    );
+    let of_rail = |rail| Block::Extra(format!("Over {}", rails::name(rail)), figures(record, rail));
+    let remarks = sentences::remarks_on_rails(scan).into_iter().map(Block::from);
+    let own = [extent.into(), rails::table(scan).into(), Block::Gap].into_iter();
+    own.chain(remarks).chain(scan.rails.iter().map(of_rail)).collect()
 }
 
 fn extent(scan: &Scan) -> String {
@@ -86,10 +115,23 @@ pub fn verdict(record: &Record, scan: &Scan) -> String {
         let blamed = sentences::distinct_groups(scan).filter(|group| group.blamed);
         blamed.filter(|group| (group.kind == GroupKind::Spine) == is_spine).count()
     };
-    let machines = scan.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
+    let ports =
+        scan.suspect_ports.iter().map(|own| (&*own.host, format!("{}'s {}", own.host, own.port)));
+    let gpus =
+        scan.suspect_gpus.iter().map(|own| (&*own.host, format!("{}'s GPU {}", own.host, own.gpu)));
+    let at_once =
+        scan.evidence.iter().filter_map(|own| own.part.host()).filter(|_| !scan.rails.is_empty());
+    let at_once = at_once.unique().map(|host| (host, format!("what {host}'s NICs share")));
+    let (hosts, parts): (Vec<_>, Vec<_>) = ports.chain(gpus).chain(at_once).unzip();
+    let machines = scan
+        .suspect_hosts
+        .iter()
+        .map(|name| Endpoint::parse(name).host)
+        .filter(|own| !hosts.contains(own));
+    let evidence = scan.rails.iter().chain([scan]).flat_map(|own| &own.evidence);
     let counts = [
         (machines.unique().count(), "bad host"),
-        (scan.evidence.iter().filter(|evidence| evidence.or_its_route).count(), "slow route"),
+        (evidence.filter(|evidence| evidence.or_its_route).count(), "slow route"),
         (groups(false), "slow uplink"),
         (groups(true), "slow spine"),
         (scan.suspect_links.len(), "slow link"),
@@ -99,5 +141,9 @@ pub fn verdict(record: &Record, scan: &Scan) -> String {
     ];
     let phrase = |&(count, noun): &(usize, &str)| units::counted(count, noun);
     let unfinished = record.incomplete.then(|| "unfinished".into());
-    counts.iter().filter(|(count, _)| *count > 0).map(phrase).chain(unfinished).join(", ")
+    let parts = (!parts.is_empty()).then(|| {
+        format!("{} {} bad", units::some_of(&parts), if parts.len() > 1 { "are" } else { "is" })
+    });
+    let others = counts.iter().filter(|(count, _)| *count > 0).map(phrase);
+    printable(&parts.into_iter().chain(others).chain(unfinished).join(", "))
 }

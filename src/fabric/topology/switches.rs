@@ -5,8 +5,9 @@ use diagnosis::Topology;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;
-use record::{Placement, TopologySource};
+use record::{Hardware, Placement, TopologySource};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 /// What srun tells a task of its place.
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,6 +44,7 @@ pub fn find(
     file: Option<&Wiring>,
     participants: &[&Placement],
     addresses: &[Option<SlurmAddress>],
+    hardware: &[Hardware],
 ) -> Result<Option<Switches>> {
     let own =
         participants.iter().map(|place| addresses[place.rank].as_ref()).collect::<Option<Vec<_>>>();
@@ -65,17 +67,29 @@ pub fn find(
         let leaves = paths.collect::<Option<Vec<_>>>().filter(|leaves| !leaves.is_empty());
         return Ok(leaves.map(|leaves| switches(&wiring, leaves, TopologySource::Slurm)));
     };
-    let leaf = |(index, place): (usize, &&Placement)| {
-        let in_slurm = own.as_ref().and_then(|own| wiring.leaf_of(&own[index].node));
-        in_slurm.or_else(|| wiring.leaf_of(place.own_name())).ok_or(place.own_name().to_owned())
-    };
-    let (leaves, missing): (Vec<_>, Vec<_>) =
-        participants.iter().enumerate().map(leaf).partition_result();
-    if !missing.is_empty() {
-        fail!(
-            "the file of --topology does not have {}; add each to its switch, under the name that `hostname` prints",
-            some_of(&missing.into_iter().unique().collect_vec())
-        );
+    let hardware: HashMap<_, _> = hardware.iter().map(|own| (&own.host, own)).collect();
+    let mut leaves = Vec::new();
+    for (index, place) in participants.iter().enumerate() {
+        let host = hardware.get(&place.host);
+        // A library that is left alone begins with the first port.
+        let nic = place.nic.as_ref().or(host.and_then(|own| own.rails.first()));
+        let guid = host.zip(nic).and_then(|(host, nic)| host.port(nic)?.guid.as_deref());
+        let names = own.iter().map(|own| &*own[index].node).chain([place.own_name()]);
+        let mut found = names.map(|name| wiring.leaves_of(name, nic.map(String::as_str), guid));
+        match found.find(|own| !own.is_empty()).unwrap_or_default()[..] {
+            [leaf] => leaves.push(leaf),
+            [] => fail!(
+                "the file of --topology does not have {}; add each host to its switch, under the name that `hostname` prints",
+                place.own_name()
+            ),
+            ref several => fail!(
+                "the file of --topology has {} under {}, and does not say which of them its {} is on; \
+                 keep one of them, or give the output of ibnetdiscover",
+                place.own_name(),
+                some_of(&several.iter().map(|&own| wiring.name(own)).collect_vec()),
+                nic.map_or("NIC", |own| own)
+            ),
+        }
     }
     Ok(Some(switches(wiring, leaves, TopologySource::File)))
 }
@@ -88,7 +102,7 @@ mod tests {
         let places =
             [0, 1].map(|rank| Placement { rank, host: format!("h{rank}"), ..Placement::default() });
         let addresses = addresses.map(|address| SlurmAddress::parse(address, Some(pattern)));
-        find(None, &places.each_ref(), &addresses).unwrap().map(|found| found.leaves)
+        find(None, &places.each_ref(), &addresses, &[]).unwrap().map(|found| found.leaves)
     }
 
     #[test]

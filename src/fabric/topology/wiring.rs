@@ -10,8 +10,10 @@ pub struct Wiring {
     switches: Vec<String>,
     numbers: HashMap<String, usize>,
     cables: Vec<[usize; 2]>,
-    /// By host, under each of its `keys`.
-    leaves: HashMap<String, usize>,
+    /// By host, under each of its `keys`: the switches, each with the device on it if that is known.
+    leaves: HashMap<String, Vec<(usize, String)>>,
+    /// By the GUID of a host's port.
+    ports: HashMap<u64, usize>,
 }
 
 /// Hosts may differ only in their domain, so the whole name comes first.
@@ -36,13 +38,26 @@ impl Wiring {
         self.cables.push([a, b]);
     }
 
-    /// A host with several cables counts as being on the first switch that is given for it.
-    pub fn attach(&mut self, host: &str, switch: usize) {
-        keys(host).into_iter().for_each(|key| _ = self.leaves.entry(key).or_insert(switch));
+    pub fn attach(&mut self, host: &str, device: &str, guid: Option<u64>, switch: usize) {
+        keys(host)
+            .into_iter()
+            .for_each(|key| self.leaves.entry(key).or_default().push((switch, device.into())));
+        self.ports.extend(guid.map(|own| (own, switch)));
     }
 
-    pub fn leaf_of(&self, host: &str) -> Option<usize> {
-        keys(host).iter().find_map(|key| self.leaves.get(key)).copied()
+    /// Those that a host's port may be on. Its GUID tells surely, since names are free text.
+    pub fn leaves_of(&self, host: &str, port: Option<&str>, guid: Option<&str>) -> Vec<usize> {
+        let guid = guid.and_then(|own| u64::from_str_radix(own.trim_start_matches("0x"), 16).ok());
+        if let Some(&leaf) = guid.and_then(|own| self.ports.get(&own)) {
+            return vec![leaf];
+        }
+        let all =
+            keys(host).iter().find_map(|key| self.leaves.get(key)).map_or(&[][..], Vec::as_slice);
+        let named = all.iter().filter(|own| Some(&*own.1) == port.map(record::device_of));
+        // Without a port to go by, it is the first device, if the file names them.
+        let best =
+            named.min().or(all.iter().min_by_key(|own| &own.1).filter(|own| !own.1.is_empty()));
+        best.map_or_else(|| all.iter().map(|own| own.0).unique().collect(), |own| vec![own.0])
     }
 
     pub fn has_hosts(&self) -> bool {
@@ -128,18 +143,18 @@ mod tests {
         let paths = [["s.a", "l1"], ["s.a", "l2"], ["s.b", "l3"]];
         let leaves = paths.map(|path| wiring.add_path(path.into_iter()).unwrap());
         assert_eq!(wiring.tree(&leaves).distance(0, 2), 2);
-        wiring.attach("n1.a", leaves[0]);
-        wiring.attach("n1.b", leaves[2]);
-        assert_eq!(wiring.leaf_of("n1.b"), Some(leaves[2]));
+        wiring.attach("n1.a", "", None, leaves[0]);
+        wiring.attach("n1.b", "", None, leaves[2]);
+        assert_eq!(wiring.leaves_of("n1.b", None, None), [leaves[2]]);
     }
 
     #[test]
     fn hosts_are_found_in_any_case_and_with_any_domain() {
         let mut wiring = Wiring::default();
         let leaf = wiring.switch("leaf");
-        wiring.attach("Node1.site.org", leaf);
+        wiring.attach("Node1.site.org", "", None, leaf);
         assert_eq!(
-            ["NODE1", "node1.other", "node2"].map(|host| wiring.leaf_of(host)),
+            ["NODE1", "node1.other", "node2"].map(|host| wiring.leaves_of(host, None, None).pop()),
             [Some(0), Some(0), None]
         );
     }

@@ -2,11 +2,8 @@
 
 use super::{Certainty, Fault};
 use itertools::Itertools;
-use record::{CARRIER_LOSSES, Code, Hardware, Meaning, Port, meaning_of};
+use record::{CARRIER_LOSSES, Code, Hardware, Meaning, Port, allowed_damage, meaning_of};
 
-/// InfiniBand allows a bit error rate of 1e-12, which is commonly taken as this many an hour.
-const DAMAGE_IN_AN_HOUR: f64 = 120.0;
-const DAMAGE_AT_ANY_TIME: f64 = 2.0;
 /// An old count below this that other ports share comes from a start or a restart of the fabric.
 const SMALL_COUNT: u64 = 20;
 
@@ -63,7 +60,7 @@ fn fault(port: &Port, certainty: Certainty, evidence: String, fix: &'static str)
 }
 
 fn risen(port: &Port, before: &Port, seconds: f64) -> Vec<Fault> {
-    let allowed = (DAMAGE_IN_AN_HOUR * seconds / 3600.0).max(DAMAGE_AT_ANY_TIME);
+    let allowed = allowed_damage(seconds);
     let rise = |(name, &now): (&String, &u64)| {
         // A lower count has been reset meanwhile.
         let rise = now.checked_sub(*before.error_counts.get(name)?).unwrap_or(now);

@@ -1,7 +1,6 @@
 //! What a site says that a host must have.
 
-use super::one_host::is_rail;
-use super::{Certainty, Fault};
+use super::{Certainty, Fault, fabric};
 use itertools::Itertools;
 use record::units::counted;
 use record::{Code, Hardware, Port};
@@ -28,7 +27,9 @@ impl Expectations {
         let is_covered = self.covered(host).contains(&port);
         match fault.code {
             Code::PortDown => self.ports.is_some() && (is_covered || port.is_rdma()),
-            Code::PortDegraded => self.rate_gbit_s.is_some() && is_covered,
+            Code::PortDegraded => {
+                self.rate_gbit_s.is_some() && is_covered && fault.evidence.starts_with("runs at")
+            }
             _ => false,
         }
     }
@@ -42,7 +43,7 @@ impl Expectations {
             .any(|port| host.like(port).iter().filter(is_sound).count() >= count)
     }
 
-    /// Without names, the ports of the host's fastest kind of fabric.
+    /// Without names, the ports of the host's fabric.
     pub fn covered<'a>(&self, host: &'a Hardware) -> Vec<&'a Port> {
         let those = |is_one: &dyn Fn(&Port) -> bool| {
             host.ports.iter().filter(|port| is_one(port)).collect_vec()
@@ -50,11 +51,18 @@ impl Expectations {
         if let Some(ExpectedPorts::Named(names)) = &self.ports {
             return names.iter().flat_map(|name| called(host, name)).collect();
         }
-        let is_for_rdma = |port: &Port| port.is_meant_for_rdma() || is_rail(host, port);
+        let fabric = fabric::ports(host);
+        // A larger count takes in the storage's ports too.
+        let count = if let Some(ExpectedPorts::Count(count)) = self.ports { count } else { 0 };
+        let is_counted = |port: &Port| {
+            fabric.contains(&port)
+                || (count > fabric.len()
+                    && port.is_meant_for_rdma()
+                    && fabric.iter().all(|own| own.fabric == port.fabric))
+        };
         let kinds = [
-            those(&|port| port.fabric.is_dedicated()),
-            those(&|port| self.ports.is_none() && host.like(port).into_iter().any(is_for_rdma)),
-            those(&Port::is_rdma),
+            those(&is_counted),
+            those(&|port| port.is_rdma() && !port.reserved),
             those(&|port| self.ports.is_none() && port.is_in_use()),
         ];
         kinds.into_iter().find(|ports| !ports.is_empty()).unwrap_or_default()

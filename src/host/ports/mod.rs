@@ -1,8 +1,10 @@
 //! What is wrong with a host's ports, by their description alone. docs/ports.md has the rules.
 
 mod across_hosts;
+pub mod ceiling;
 pub mod counts;
 pub mod expectations;
+pub mod fabric;
 pub mod one_host;
 pub mod pcie;
 pub mod text;

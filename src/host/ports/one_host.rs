@@ -1,11 +1,10 @@
 //! Ports that are down or slow, as far as their own host can tell.
 
+use super::fabric::{self, is_for_rdma};
 use super::{Certainty, Fault};
-use record::{Fabric, Hardware, Port};
+use itertools::Itertools;
+use record::{Code, Fabric, Hardware, Port};
 
-/// So many fast ports of one kind are there for RDMA, even before they have carried any.
-const FEWEST_RAILS: usize = 4;
-const SLOWEST_RAIL_GBIT_S: f64 = 100.0;
 /// The same card may serve a storage fabric that is two generations older, but no more.
 const LEAST_MEANT_SHARE: f64 = 0.25;
 
@@ -14,20 +13,28 @@ pub fn faults(host: &Hardware) -> Vec<Fault> {
         let compared = || down(host, port).or_else(|| slower(host, port));
         by_itself(port).or_else(compared).or_else(|| fallen_back(port))
     };
-    host.ports.iter().filter_map(of_port).collect()
+    let ports = host.ports.iter().filter(|port| !port.reserved);
+    ports.filter_map(of_port).chain(odd_mtus(host)).collect()
 }
 
-/// Whether the port is one of a set for RDMA, used or not.
-pub(super) fn is_rail(host: &Hardware, port: &Port) -> bool {
-    let like = host.like(port);
-    let is_fast = |other: &&&Port| other.rate_gbit_s >= Some(SLOWEST_RAIL_GBIT_S);
-    let fast = like.iter().filter(is_fast).count();
-    port.fabric.is_dedicated()
-        || (port.is_rdma() && like.len() >= FEWEST_RAILS && 2 * fast > like.len())
+fn odd_mtus(host: &Hardware) -> Vec<Fault> {
+    let ports = fabric::ports(host).into_iter().filter(|port| port.is_active());
+    let mtus = ports.filter_map(|port| Some((port, port.mtu?))).collect_vec();
+    let Some(usual) = mtus.iter().map(|own| own.1).sorted().nth(mtus.len() / 2) else {
+        return Vec::new();
+    };
+    let fault = |(port, mtu): (&Port, u32)| Fault {
+        code: Code::PortDegraded,
+        certainty: Certainty::Doubt,
+        part: port.name.clone(),
+        evidence: format!("has an MTU of {mtu}, where its like have {usual}"),
+        fix: "give its interface the same MTU",
+    };
+    mtus.into_iter().filter(|own| own.1 < usual).map(fault).collect()
 }
 
 /// What needs no other port to be compared with.
-pub(super) fn by_itself(port: &Port) -> Option<Fault> {
+pub fn by_itself(port: &Port) -> Option<Fault> {
     if port.is_down() {
         let beside = match &port.bond {
             _ if port.virtual_function && !port.configured => return None,
@@ -52,7 +59,10 @@ pub(super) fn by_itself(port: &Port) -> Option<Fault> {
 
 /// A port that has never been used may never have had a cable.
 fn down(host: &Hardware, port: &Port) -> Option<Fault> {
-    if !port.is_down() || port.virtual_function || !is_rail(host, port) {
+    // One card for Ethernet often has a spare port.
+    let is_rail =
+        is_for_rdma(host, port) && (port.fabric.is_dedicated() || host.like(port).len() > 2);
+    if !port.is_down() || port.virtual_function || !is_rail {
         return None;
     }
     let like = host.like(port);
@@ -67,7 +77,7 @@ fn down(host: &Hardware, port: &Port) -> Option<Fault> {
 }
 
 fn slower(host: &Hardware, port: &Port) -> Option<Fault> {
-    let is_for_rdma = |port: &Port| port.is_meant_for_rdma() || is_rail(host, port);
+    let is_for_rdma = |port: &Port| is_for_rdma(host, port);
     let rate_in_use = |port: &Port| {
         port.rate_gbit_s.filter(|_| port.is_active() && (port.configured || is_for_rdma(port)))
     };

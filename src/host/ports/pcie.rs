@@ -1,7 +1,8 @@
 //! PCIe links that came up with less than both ends can do, or that hold a port back.
 
-use super::{Certainty, Fault};
+use super::{Certainty, Fault, fabric};
 use itertools::Itertools;
+use record::units::percent;
 use record::{Code, Hardware, PciDevice, PcieLink, Port};
 
 const RESEAT: &str = "reseat the card and its riser, and check the slot's settings in the BIOS";
@@ -42,6 +43,27 @@ fn of_port(port: &Port) -> Option<Fault> {
         Some(fault(port.name.clone(), Certainty::Doubt, evidence, fix))
     };
     trained_low.max_by_key(|fault| fault.certainty).or_else(|| links(device).find_map(held_by_slot))
+}
+
+/// Cards whose slot is wide enough for each port of the fabric, and not for all.
+pub fn shared_slots(host: &Hardware) -> Vec<Fault> {
+    let ports = fabric::ports(host).into_iter().filter(|port| port.is_active());
+    let cards =
+        ports.filter_map(|port| Some((port, port.pci.as_ref()?, port.rate_mb_s?))).collect_vec();
+    let of_port = |(index, &(port, card, rate)): (usize, &(&Port, &PciDevice, f64))| {
+        let (other, _, others_rate) =
+            cards[index + 1..].iter().find(|own| own.1.is_on_card_of(card))?;
+        let (link, both) = (card.link?.current, rate + others_rate);
+        let evidence = format!(
+            "shares a PCIe link of {link} with {}, which carries {} of their rates",
+            other.name,
+            percent(link.mb_s() / both)
+        );
+        let fix = "expect no more of both at once, or give each a card or a faster slot";
+        (rate <= link.mb_s() && link.mb_s() < both)
+            .then(|| fault(port.name.clone(), Certainty::Doubt, evidence, fix))
+    };
+    cards.iter().enumerate().filter_map(of_port).collect()
 }
 
 /// An idle GPU lowers the speed of its link, and some the width too, so only one that is narrower

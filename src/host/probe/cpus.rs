@@ -52,6 +52,10 @@ fn cores(root: &Path, cpus: &str) -> Option<String> {
         .then(|| Vec::from_iter(cores).chunk_by(|a, b| a + 1 == *b).map(range).join(","))
 }
 
+pub fn of_node(node: u16) -> BTreeSet<u16> {
+    cpu_set(&read(format!("{NODES}/node{node}/cpulist")).unwrap_or_default())
+}
+
 pub fn numa_nodes(cpus: &str) -> Option<String> {
     let allowed = cpu_set(cpus);
     let nodes: Vec<_> = entries(NODES)

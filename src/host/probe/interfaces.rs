@@ -1,6 +1,7 @@
 //! This host's addresses, and the interfaces that have them.
 
 use super::kernel_files::entries;
+use if_addrs::{IfAddr, Interface};
 use record::device_of;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
@@ -11,6 +12,17 @@ pub fn addresses() -> BTreeMap<IpAddr, String> {
     let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
     // An alias such as eth0:1 has no counters of its own.
     interfaces.iter().map(|own| (own.ip(), device_of(&own.name).to_owned())).collect()
+}
+
+/// By interface, its first IPv4 network, as in `10.1.0.0/16`.
+pub fn subnets() -> BTreeMap<String, String> {
+    let subnet = |own: Interface| match own.addr {
+        IfAddr::V4(at) => {
+            Some((device_of(&own.name).into(), format!("{}/{}", at.ip & at.netmask, at.prefixlen)))
+        }
+        IfAddr::V6(_) => None,
+    };
+    if_addrs::get_if_addrs().unwrap_or_default().into_iter().rev().filter_map(subnet).collect()
 }
 
 /// Those with an address that somebody gave them, and the interfaces that they lie on.

@@ -150,6 +150,19 @@ fn local_rank_from(number: impl Fn(&str) -> Option<usize>) -> Option<usize> {
     number("LOCAL_RANK").or_else(|| LAUNCHERS.iter().find_map(|known| number(known.local_rank)))
 }
 
+/// How many processes of the job share its host, if the launcher says so.
+pub fn local_size() -> Option<usize> {
+    let name = match Launcher::detect()?.name {
+        OPEN_MPI => "OMPI_COMM_WORLD_LOCAL_SIZE",
+        HYDRA => "MPI_LOCALNRANKS",
+        MVAPICH2 => "MV2_COMM_WORLD_LOCAL_SIZE",
+        MVAPICH => "MVP_COMM_WORLD_LOCAL_SIZE",
+        SRUN => return Some(std::env::var("SLURM_GTIDS").ok()?.split(',').count()),
+        _ => "PALS_LOCAL_SIZE",
+    };
+    from_environment(name)
+}
+
 pub fn is_srun() -> bool {
     kind() == LauncherKind::Srun
 }

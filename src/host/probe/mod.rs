@@ -10,6 +10,7 @@ mod kernel_files;
 pub mod launcher;
 pub mod network;
 pub mod pages;
+pub mod path_end;
 mod pci;
 pub mod pcie_tree;
 pub mod ports;

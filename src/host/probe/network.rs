@@ -1,8 +1,9 @@
 //! The NICs that a job could use, and the memory that it may lock for them.
 
 use super::interfaces::addresses;
-use super::kernel_files::{entries, field, read, read_number};
+use super::kernel_files::{entries, field, read};
 use super::ports;
+use crate::ports::fabric::Nic;
 use record::{Carrier, CarrierKind, device_of};
 use std::path::Path;
 
@@ -13,45 +14,24 @@ pub fn usable_ports(root: &Path) -> Vec<Carrier> {
     ports::counters(root).into_iter().filter_map(|(port, is_up)| is_up.then_some(port)).collect()
 }
 
-/// The NICs that a job could use: the active RDMA ports, or else the fastest interfaces with an address.
+/// The active NICs of this host's fabric.
 pub fn rails(root: &Path) -> Vec<String> {
-    /// A management network is at least ten times slower.
-    const LEAST_SHARE: u64 = 5;
-    let all = ports::hardware(root, String::new()).ports;
-    let active = || all.iter().filter(|port| port.is_active());
-    // An Ethernet card offers RDMA also where its site has no use for it.
-    let in_use = active().filter(|port| port.is_meant_for_rdma()).map(|port| port.fabric);
-    let in_use = Vec::from_iter(in_use);
-    if !in_use.is_empty() {
-        let rails = active().filter(|port| in_use.contains(&port.fabric));
-        return rails.map(|port| port.name.clone()).collect();
-    }
-    let addresses = addresses();
-    let speed = |Carrier { name, .. }| {
-        let directory = root.join("sys/class/net").join(&name);
-        let is_usable = addresses.iter().any(|(address, own)| *own == name && address.is_ipv4())
-            && read(directory.join("operstate"))? == "up"
-            && !directory.join("bridge").exists();
-        is_usable.then(|| (name, read_number(directory.join("speed")).unwrap_or(0)))
-    };
-    let speeds: Vec<_> = usable_ports(root).into_iter().filter_map(speed).collect();
-    let fastest = speeds.iter().map(|found| found.1).max().unwrap_or(0);
-    speeds
-        .into_iter()
-        .filter(|found| LEAST_SHARE * found.1 >= fastest)
-        .map(|found| found.0)
-        .collect()
+    ports::hardware(root, String::new()).rails
 }
 
-/// The interface or active RDMA port of this name. A device's name stands for its first active port.
-pub fn find_port(root: &Path, name: &str) -> Option<Carrier> {
+/// The interface or RDMA port of this name. A device's name stands for its first active port.
+pub fn find_port(root: &Path, name: &str) -> Option<Nic> {
     let has_address = addresses().values().any(|own| own == name);
-    let is_up = read(root.join("sys/class/net").join(name).join("operstate"))
+    let has_link = read(root.join("sys/class/net").join(name).join("operstate"))
         .is_some_and(|state| !state.ends_with("down"));
-    usable_ports(root).into_iter().find(|port| match port.kind {
-        CarrierKind::Interface => port.name == name && has_address && is_up,
-        CarrierKind::Rdma => port.name == name || device_of(&port.name) == name,
-    })
+    let called = ports::counters(root)
+        .into_iter()
+        .filter(|own| own.0.name == name || device_of(&own.0.name) == name);
+    let nic = |(Carrier { name, kind, .. }, is_active)| {
+        let is_up = if kind == CarrierKind::Rdma { is_active } else { has_address && has_link };
+        Nic { name, kind, is_up }
+    };
+    called.map(nic).min_by_key(|own| !own.is_up)
 }
 
 /// This process's limit on locked memory: a number of bytes, or `unlimited`.

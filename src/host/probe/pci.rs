@@ -3,6 +3,8 @@
 use super::kernel_files::{entries, field, link_name, read, read_number, read_text};
 use record::{InstalledGpu, PciDevice, PcieLink, PcieRate, cpu_set};
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 /// ACPI gives a node 10 to itself, and the nodes of other sockets at least twice that.
@@ -43,25 +45,50 @@ pub fn identifier(directory: &Path) -> Option<String> {
 }
 
 pub fn device(root: &Path, directory: &Path) -> Option<PciDevice> {
-    let place = directory.canonicalize().ok()?;
+    let found = directory.canonicalize().ok()?;
     let is_function = |path: &&Path| address_of(path).is_some();
+    // A virtio NIC is a child of its card.
+    let place = found.ancestors().find(is_function).unwrap_or(&found);
+    let names = place.parent()?.iter().map(|name| name.to_string_lossy().into_owned());
     // A link joins a card to the bridge above it, and a switch adds two more bridges.
     let above = place.ancestors().skip(1).take_while(is_function);
-    let chain = Vec::from_iter([place.as_path()].into_iter().chain(above));
+    let chain = Vec::from_iter([place].into_iter().chain(above));
     let mut links = chain.chunks(2).map(|ends| link(ends[0], ends.get(1).copied()));
     let numa_node = read(place.join("numa_node")).and_then(|node| node.parse().ok());
     let found = PciDevice {
-        address: address_of(&place).unwrap_or_default().into(),
+        address: address_of(place).unwrap_or_default().into(),
         numa_node,
         near_numa_nodes: numa_node.map(|node| near_nodes(root, node)).unwrap_or_default(),
         link: links.next().flatten(),
         links_above: links.flatten().collect(),
+        bridges: names
+            .skip_while(|name| !(name.starts_with("pci") && name.contains(':')))
+            .collect(),
     };
     (found != PciDevice::default()).then_some(found)
 }
 
+/// A field of a card's Vital Product Data, which only root can read.
+pub fn product_data(directory: &Path, keyword: [u8; 2]) -> Option<String> {
+    /// The card answers four bytes at a time, and has its read-only fields first.
+    const MOST_BYTES: u64 = 512;
+    let mut data = Vec::new();
+    File::open(directory.join("vpd")).ok()?.take(MOST_BYTES).read_to_end(&mut data).ok()?;
+    // After the product's name, and the tag and length of the fields.
+    let name_length = usize::from(u16::from_le_bytes(*data.get(1..)?.first_chunk()?));
+    let mut rest = data.get(3 + name_length + 3..)?;
+    while let [a, b, length, tail @ ..] = rest {
+        let (value, others) = tail.split_at_checked(usize::from(*length))?;
+        if [*a, *b] == keyword {
+            return Some(String::from_utf8_lossy(value.trim_ascii()).into());
+        }
+        rest = others;
+    }
+    None
+}
+
 /// `0000:41:00.0`.
-pub fn address_of(path: &Path) -> Option<&str> {
+fn address_of(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?;
     (name.matches(':').count() == 2 && name.contains('.')).then_some(name)
 }

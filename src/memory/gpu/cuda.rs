@@ -101,7 +101,11 @@ impl Device for Cuda {
         let uuid =
             uuid_text(if slice == card { "GPU" } else { "MIG" }, slice.bytes.map(|own| own as u8));
         let (name, pci_address) = (device::get_name(device)?, text_in(&bus));
-        Ok(GpuIdentity { index, name, uuid, pci_address, distance: None })
+        let attribute = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED;
+        // A driver that does not know the attribute has no dma-buf.
+        let dma_buf =
+            Some(unsafe { device::get_attribute(device, attribute) }.is_ok_and(|own| own != 0));
+        Ok(GpuIdentity { index, name, uuid, pci_address, distance: None, dma_buf })
     }
 
     fn select(&mut self, index: usize) -> Result<()> {

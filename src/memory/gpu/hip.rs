@@ -145,7 +145,13 @@ impl Device for Hip {
         }
         let uuid = written(|uuid| unsafe { c_call!(self, hipDeviceGetUuid(uuid, device)) })?;
         let (name, pci_address) = (text_in(&name), text_in(&bus));
-        Ok(GpuIdentity { index, name, uuid: uuid_in_words(uuid), pci_address, distance: None })
+        Ok(GpuIdentity {
+            index,
+            name,
+            uuid: uuid_in_words(uuid),
+            pci_address,
+            ..Default::default()
+        })
     }
 
     fn select(&mut self, index: usize) -> Result<()> {

@@ -3,10 +3,12 @@
 use super::measure;
 use super::plan::CheckPlan;
 use bench::events::Sink;
+use bench::findings::untested;
 use bench::flags::job::OutputOptions;
-use bench::job::Job;
+use bench::job::{Job, Start};
 use bench::output::Output;
 use bench::task::Task;
+use itertools::Itertools;
 use memory::MemoryPlan;
 use record::failure::Result;
 use record::pass_marks::FULL_LINK;
@@ -19,8 +21,13 @@ impl Task for CheckPlan {
         vec![&mut self.memory]
     }
 
+    fn prepare(&self, start: &mut Start) {
+        start.rail.clone_from(&self.rail);
+        (start.judges_nics, start.tries_nccl) = (true, super::layers::are_wanted(&self.memory));
+    }
+
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
-        let Self { memory, ref marks } = *self;
+        let Self { memory, ref marks, .. } = *self;
         let mut check = measure::run(job, memory, marks, output)?;
         let [first, second] = &job.environment.ranks[..] else { return Ok(()) };
         let unit_of_link = job.options.link_rate.map(|rate| rate.unit);
@@ -31,6 +38,17 @@ impl Task for CheckPlan {
         let mut found = Vec::new();
         output.update(|record| {
             found = super::verdict::findings(&check, marks, hosts, alike, &record.findings);
+            let counters = record.runs.iter().flat_map(|run| &run.counters);
+            let used = |host: &str| {
+                let own = counters
+                    .clone()
+                    .filter(|own| hosts[own.rank] == host)
+                    .flat_map(|own| &own.ports);
+                own.filter(|port| port.carried).map(|port| &*port.name).unique().collect()
+            };
+            let (ports, doubt) = untested::ports(job.facts(), used, &job.environment.command);
+            check.untested_ports = ports;
+            found.splice(0..0, doubt);
             found.extend(verdict::doubt_misses(&mut check.missed, &record.findings).map(|doubt| {
                 let message = format!("between {} and {}, {}", hosts[0], hosts[1], doubt.message);
                 Finding { message, ..doubt }

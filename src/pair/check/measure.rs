@@ -1,5 +1,6 @@
 //! The measurements of `linkgauge check`: five short runs, and the streams again at the plateau.
 
+use super::layers;
 use super::plan as plans;
 use super::trials::Trials;
 use crate::break_search;
@@ -84,6 +85,7 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, sink: &mut dyn Sink
         bidirectional_mb_s: best.rate(2),
         osu_bidirectional_mb_s: best.rate(3),
         link_rate_mb_s,
+        limit: first.0[0].limit.clone(),
         links: best.row(sender).links,
         copy_mb_s: best.row(0).copy_mb_s.zip(best.row(1).copy_mb_s).map(Into::into),
         plateau: Some(Plateau {
@@ -120,6 +122,10 @@ pub fn run(job: &Job, memory: MemoryPlan, marks: &PassMarks, sink: &mut dyn Sink
             (Vec::from_iter((4..=20).map(|power| 1 << power)), job.clock.now() + PROBING_NS);
         check.breaks = break_search::probe(job, memory, &first.0[sender], &sizes, end_ns)?;
     }
+    if layers::are_wanted(&memory) {
+        check.layers = layers::measure(job, memory, &check, sink)?;
+    }
+    check.ends = layers::ends(job, memory, &first.0[0])?;
     check.missed = marks.missed(judged[0].min(judged[1]), latency_us);
     Ok(check)
 }

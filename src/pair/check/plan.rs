@@ -21,6 +21,7 @@ const ROUND_TRIPS_IN_WINDOW: f64 = 50.0;
 pub struct CheckPlan {
     pub memory: MemoryPlan,
     pub marks: PassMarks,
+    pub rail: Option<String>,
 }
 
 /// Latency, and then the four streams.

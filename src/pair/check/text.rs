@@ -5,7 +5,9 @@ use document::{Block, Document, Table};
 use host::ports;
 use record::columns::cells;
 use record::units::{figure, size, some_of};
-use record::{Check, Plateau, RateUnit, Record, TransportEvidence, Verdict};
+use record::{
+    Check, Layer, PathEnd, Plateau, RateUnit, Record, TransportEvidence, Verdict, keyword,
+};
 
 pub fn document<'a>(record: &'a Record, check: &Check) -> Document<'a> {
     let environment = &record.environment;
@@ -19,6 +21,8 @@ pub fn document<'a>(record: &'a Record, check: &Check) -> Document<'a> {
     facts.extend(path(record).map(|path| cells!["path", path]));
     facts.extend(ports::text::used(record).map(|ports| cells!["ports", ports]));
     facts.extend(ports::text::risen(record).map(|ports| cells!["counted", ports]));
+    facts.extend(check.limit.iter().map(|limit| cells!["ceiling", limit]));
+    facts.extend(check.ends.iter().filter_map(gpu_path).map(|path| cells!["GPU path", path]));
     facts.extend(plateau(check).map(|place| cells!["plateau", place]));
     facts.extend(
         crate::tune::text::switches(&check.breaks).into_iter().map(|line| cells!["switch", line]),
@@ -32,6 +36,12 @@ pub fn document<'a>(record: &'a Record, check: &Check) -> Document<'a> {
         .with(Table::new(Vec::new(), facts, 0..0))
         .with(Block::Gap)
         .with(Table::new(Vec::new(), figures(record, check), 1..2))
+        .with_all(
+            (!check.layers.is_empty())
+                .then(|| [Block::Gap, layers(check).into()])
+                .into_iter()
+                .flatten(),
+        )
         .with_all([Block::Gap, Block::Findings(&record.findings), Block::Gap])
         .judged(record, verdict(record, check))
 }
@@ -43,6 +53,38 @@ fn verdict(record: &Record, check: &Check) -> String {
         Verdict::Doubtful => doubtful(record),
         Verdict::Fail => format!("FAIL: {}", check.missed.join(", and ")),
     }
+}
+
+fn layers(check: &Check) -> Table {
+    let line = |Layer { kind, mb_s, failure }: &Layer| {
+        let [there, back] = mb_s.map_or(["-".into(), "-".into()], |own| own.map(figure));
+        cells![kind, there, back, failure.as_deref().unwrap_or_default()]
+    };
+    Table::new(
+        cells!["layer, MB/s", "rank 0 to 1", "rank 1 to 0", ""],
+        check.layers.iter().map(line),
+        1..3,
+    )
+}
+
+fn gpu_path(end: &PathEnd) -> Option<String> {
+    let fact = |known: Option<bool>, yes, no, unread| {
+        known.map_or(unread, |own| if own { yes } else { no })
+    };
+    Some(format!(
+        "{}: {} to {}, {}, {}, ACS {}",
+        end.host,
+        keyword(end.to_gpu?),
+        end.nic,
+        fact(
+            end.peer_memory,
+            "peer memory or dma-buf",
+            "no peer memory or dma-buf",
+            "peer memory unread"
+        ),
+        fact(end.translated, "translating IOMMU", "no translation", "IOMMU unread"),
+        fact(end.acs, "on", "not in the way", "unread without root")
+    ))
 }
 
 /// Where the rates were measured.
@@ -77,7 +119,11 @@ fn path(record: &Record) -> Option<String> {
 /// A line for each measurement: its name, figure, unit, share of the reference, and remarks.
 fn figures(record: &Record, check: &Check) -> Vec<Vec<String>> {
     let links = check.links.unwrap_or(1);
-    let whose_rate = if links == 1 { "the link's".into() } else { format!("{links} links'") };
+    let whose_rate = match links {
+        1 if check.limit.is_some() => "the ceiling's".into(),
+        1 => "the link's".into(),
+        _ => format!("{links} links'"),
+    };
     let remarks = |value: f64, way: usize| {
         let users_unit = check.rate_unit.filter(|&unit| unit != RateUnit::Megabytes);
         let mut remarks = Vec::from_iter(users_unit.map(|unit| unit.show(value)));

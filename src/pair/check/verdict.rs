@@ -1,5 +1,6 @@
 //! What the figures of `linkgauge check` say about each other.
 
+use super::slow_layer;
 use record::pass_marks::{FULL_LINK, PassMarks};
 use record::units::percent;
 use record::{Check, Code, Finding, Level};
@@ -20,6 +21,7 @@ pub fn findings(
     found.extend(
         asymmetric(check, hosts, earlier.iter().find(is_loss)).filter(|_| alike && !is_shared),
     );
+    found.extend(slow_layer::finding(check).filter(|_| hosts[0] != hosts[1]));
     let causes = earlier.iter().chain(&found).filter(|finding| explains_a_low_rate(finding));
     let causes = Vec::from_iter(causes.map(|finding| finding.code.clone()));
     found.extend(below_link_rate(check, marks, hosts, &causes));
@@ -42,6 +44,8 @@ fn explains_a_low_rate(finding: &Finding) -> bool {
         FarNuma,
         OtherTraffic,
         Asymmetric,
+        UnevenSettings,
+        GpuPath,
     ];
     finding.level == Level::Warning && causes.into_iter().any(|code| finding.is(code))
 }
@@ -91,7 +95,9 @@ fn below_link_rate(
         each if each < (FULL_LINK * least).max(rate / 2.0) => (each, ", when both ranks send"),
         _ => return None,
     };
+    let settings = slow_layer::of_network(&check.ends);
     let fix = match causes {
+        _ if !settings.is_empty() => settings.join(", and "),
         _ if a == b => "both ranks are on one host, where no link is used, so place them on two".into(),
         [] if !is_low => "check for a half-duplex link, a limit on both directions together, or a rank whose CPU cannot do both".into(),
         [] => "two ranks cannot show whether several pairs together fill the link, so run \
@@ -100,8 +106,8 @@ fn below_link_rate(
             .into(),
         _ => format!("look first at the warning {}", causes.join(" and ")),
     };
-    let whose =
-        check.links.map_or("the link rate".into(), |links| format!("the rate of {links} links"));
+    let whose = check.limit.clone().unwrap_or("the link rate".into());
+    let whose = check.links.map_or(whose, |links| format!("the rate of {links} links"));
     Some(Code::BelowLinkRate.warning(format!(
         "one pair reaches only {} of {whose} between {a} and {b}{when}; {fix}",
         percent(mb_s / rate)

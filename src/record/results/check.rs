@@ -1,7 +1,9 @@
 //! The outcome of `linkgauge check`.
 
+use super::fabric::UntestedPort;
 use super::left_out::is_false;
 use super::outcome::Verdict;
+use super::pcie::PciePath;
 use super::rate::RateUnit;
 use super::tune::Break;
 use serde::{Deserialize, Serialize};
@@ -27,6 +29,14 @@ pub struct Check {
     pub osu_bidirectional_mb_s: f64,
     /// In each direction; from `--link-rate` or the system.
     pub link_rate_mb_s: Option<f64>,
+    /// What sets that rate, where the system gave it.
+    pub limit: Option<String>,
+    /// Between GPUs: the same stream from and to other memory, and via NCCL.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<Layer>,
+    /// What each rank could read of its NIC and of the way from its GPU to that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ends: Vec<PathEnd>,
     /// How many links of that rate carried the streams, if more than one.
     pub links: Option<usize>,
     /// That of `--min-bandwidth`, or else of `--link-rate`. The figures here stay in MB/s.
@@ -37,6 +47,8 @@ pub struct Check {
     pub breaks: Vec<Break>,
     /// A plain copy between the same kinds of memory, each way. A reference, not a bound.
     pub copy_mb_s: Option<[f64; 2]>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub untested_ports: Vec<UntestedPort>,
     /// The pass marks that were missed, with no disturbance to account for it.
     pub missed: Vec<String>,
     /// Neither a pass mark nor the link gave a rate to judge by, so a slow pair passes too.
@@ -73,4 +85,52 @@ pub struct Trial {
     pub size: u64,
     pub window: usize,
     pub mb_s: f64,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Layer {
+    pub kind: LayerKind,
+    /// From rank 0 to rank 1, and back.
+    pub mb_s: Option<[f64; 2]>,
+    /// Why it could not be measured.
+    pub failure: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum LayerKind {
+    #[strum(to_string = "host to host")]
+    HostToHost,
+    #[strum(to_string = "GPU to host")]
+    GpuToHost,
+    #[strum(to_string = "GPU to GPU")]
+    GpuToGpu,
+    #[strum(to_string = "NCCL")]
+    Nccl,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct PathEnd {
+    pub host: String,
+    pub nic: String,
+    /// The messages took it by RDMA.
+    pub is_rdma: bool,
+    /// For RoCE, that of its packets.
+    pub mtu: Option<u32>,
+    /// The version and family of the GID that RoCE takes, as in `RoCE v2 over IPv4`.
+    pub gid: Option<String>,
+    /// The rest is present for memory on a GPU.
+    pub to_gpu: Option<PciePath>,
+    /// A module or the GPU's driver lets the NIC reach that memory.
+    pub peer_memory: Option<bool>,
+    /// An IOMMU translates the addresses of the NIC or the GPU.
+    pub translated: Option<bool>,
+    /// A PCIe switch between them sends their traffic through the CPU. Only root can read it.
+    pub acs: Option<bool>,
 }

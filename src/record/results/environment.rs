@@ -2,12 +2,12 @@
 
 use super::hardware::Hardware;
 use super::keywords::keyword;
+use super::pcie::PciePath;
 use super::secrets;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::{BTreeMap, BTreeSet};
-use strum::IntoStaticStr;
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,6 +89,9 @@ impl Environment {
     }
 }
 
+/// Between a shared name and what tells its hosts apart. No host name has it.
+pub const NAMESAKE_MARK: char = '@';
+
 /// Where one rank ran.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -114,6 +117,8 @@ pub struct Placement {
     /// The limit on locked memory, where there is one and the host has RDMA devices.
     pub memlock_bytes: Option<u64>,
     pub gpu: Option<GpuIdentity>,
+    /// The NIC that it was kept to. If that was down, the rank took another and measured nothing.
+    pub nic: Option<String>,
 }
 
 impl Placement {
@@ -152,6 +157,9 @@ pub struct GpuIdentity {
     pub pci_address: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub distance: Option<GpuDistance>,
+    /// Its driver can hand its memory to a NIC as a dma-buf.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dma_buf: Option<bool>,
 }
 
 impl GpuIdentity {
@@ -171,26 +179,6 @@ pub struct GpuDistance {
     /// The nearest of those that the rank may use.
     pub nic: Option<String>,
     pub to_nic: Option<PciePath>,
-}
-
-/// In the words of `nvidia-smi topo` and NCCL, from near to far.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
-)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "UPPERCASE")]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum PciePath {
-    /// Through one PCIe switch.
-    Pix,
-    /// Through several.
-    Pxb,
-    /// Through one of a CPU's host bridges.
-    Phb,
-    /// Through two host bridges of one NUMA node.
-    Node,
-    /// Between NUMA nodes.
-    Sys,
 }
 
 /// The members of a kernel CPU list such as `0-3,8`.

@@ -71,3 +71,8 @@ pub fn meaning_of(counter: &str) -> Option<Meaning> {
     let mut all = saturating.chain(others.copied()).chain([(CARRIER_LOSSES, LinkLost)]);
     all.find(|known| known.0 == counter).map(|known| known.1)
 }
+
+/// InfiniBand allows a bit error rate of 1e-12, which is commonly taken as 120 errors an hour.
+pub fn allowed_damage(seconds: f64) -> f64 {
+    (120.0 * seconds / 3600.0).max(2.0)
+}

@@ -114,6 +114,23 @@ pub struct UntestedPort {
     pub hosts: Vec<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SuspectPort {
+    pub host: String,
+    pub port: String,
+}
+
+/// A GPU whose host is slow from its memory, and sound from the host's own over the same NIC.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SuspectGpu {
+    pub host: String,
+    /// Its place among the host's GPUs in the order of their addresses, as `nvidia-smi` numbers them.
+    pub gpu: usize,
+    pub pci_address: String,
+}
+
 /// A port that carried a scan's messages, with what it counted during its host's pairs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]

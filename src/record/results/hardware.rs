@@ -1,6 +1,7 @@
 //! A host's network ports and GPUs, as its kernel describes them.
 
 use super::left_out::is_false;
+use super::pcie::PciDevice;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use std::collections::BTreeMap;
@@ -14,12 +15,25 @@ pub struct Hardware {
     pub ports: Vec<Port>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gpus: Vec<InstalledGpu>,
+    /// The active ports of its fabric, without those of the front end, storage or management.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rails: Vec<String>,
+    /// Those of them that `--rail` or a library's variable has ruled out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ruled_out: Vec<String>,
+    /// RDMA devices whose ports could not be listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unlisted: Vec<String>,
 }
 
 impl Hardware {
     /// By its own name, or by that of its interface.
     pub fn port(&self, name: &str) -> Option<&Port> {
         self.ports.iter().find(|port| port.is_called(name))
+    }
+
+    pub fn gpu(&self, pci_address: &str) -> Option<&InstalledGpu> {
+        self.gpus.iter().find(|gpu| gpu.pci.address.eq_ignore_ascii_case(pci_address))
     }
 
     /// Those with the same fabric, chip and board, itself among them.
@@ -57,6 +71,18 @@ pub struct Port {
     /// One of several that share a card by SR-IOV, which come and go with their users.
     #[serde(skip_serializing_if = "is_false")]
     pub virtual_function: bool,
+    /// No job can send over it: it manages the host's own switches, or is closed to this container.
+    #[serde(skip_serializing_if = "is_false")]
+    pub reserved: bool,
+    /// Of InfiniBand and Omni-Path.
+    pub guid: Option<String>,
+    pub lid: Option<u32>,
+    /// Of its interface, if it has one.
+    pub mac: Option<String>,
+    pub mtu: Option<u32>,
+    pub subnet: Option<String>,
+    /// Of the card. Only root can read it.
+    pub serial: Option<String>,
     /// The kind of chip, and the maker's name for the card.
     pub model: Option<String>,
     pub board: Option<String>,
@@ -99,7 +125,8 @@ impl Port {
 
     /// Many Ethernet cards offer RDMA, whether or not their site has set it up.
     pub fn is_meant_for_rdma(&self) -> bool {
-        self.fabric.is_dedicated() || (self.is_rdma() && (self.software || self.has_moved_data()))
+        let is_used = self.is_rdma() && (self.software || self.has_moved_data());
+        !self.reserved && (self.fabric.is_dedicated() || is_used)
     }
 
     pub fn is_in_use(&self) -> bool {
@@ -113,12 +140,22 @@ impl Port {
         (self.fabric, &self.model, &self.board) == (other.fabric, &other.model, &other.board)
     }
 
+    /// The largest that fits its interface's MTU beside RoCE's headers.
+    pub fn roce_mtu(&self) -> Option<u32> {
+        Some((1 << self.mtu?.checked_sub(96)?.checked_ilog2()?).min(4096))
+    }
+
     /// `400 Gbit/s (4X NDR)`.
     pub fn rate_in_words(&self) -> Option<String> {
         let width = self.lanes.zip(self.lane_speed.as_ref());
         let width = width.map_or(String::new(), |(lanes, speed)| format!(" ({lanes}X {speed})"));
         Some(format!("{} Gbit/s{width}", self.rate_gbit_s?))
     }
+}
+
+/// As people say it: `mlx5_0` for a card's first port.
+pub fn spoken(port: &str) -> &str {
+    port.strip_suffix(":1").unwrap_or(port)
 }
 
 /// `mlx5_0` for `mlx5_0:1`.
@@ -189,59 +226,4 @@ pub struct InstalledGpu {
     pub model: Option<String>,
     pub driver: Option<String>,
     pub pci: PciDevice,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default)]
-pub struct PciDevice {
-    pub address: String,
-    pub numa_node: Option<u16>,
-    /// The NUMA nodes on the same socket, that one included.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub near_numa_nodes: Vec<u16>,
-    pub link: Option<PcieLink>,
-    /// Those of the PCIe switches between it and the CPU, the nearest first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub links_above: Vec<PcieLink>,
-}
-
-#[skip_serializing_none]
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct PcieLink {
-    pub current: PcieRate,
-    /// The best of each end.
-    pub card: Option<PcieRate>,
-    pub slot: Option<PcieRate>,
-}
-
-impl PcieLink {
-    /// What both ends can do.
-    pub fn possible(&self) -> Option<PcieRate> {
-        let (card, slot) = self.card.zip(self.slot)?;
-        Some(PcieRate { gt_s: card.gt_s.min(slot.gt_s), lanes: card.lanes.min(slot.lanes) })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct PcieRate {
-    /// Of one lane.
-    pub gt_s: f64,
-    pub lanes: u32,
-}
-
-impl PcieRate {
-    pub fn mb_s(self) -> f64 {
-        let encoding = if self.gt_s < 8.0 { 8.0 / 10.0 } else { 128.0 / 130.0 };
-        125.0 * self.gt_s * encoding * f64::from(self.lanes)
-    }
-}
-
-impl std::fmt::Display for PcieRate {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} GT/s x{}", self.gt_s, self.lanes)
-    }
 }

@@ -30,6 +30,8 @@ pub struct Run {
     pub transport: Option<Box<TransportEvidence>>,
     /// The rate of the link in each direction, from `--link-rate` or the system.
     pub link_rate_mb_s: Option<f64>,
+    /// What sets that rate, where the system gave it.
+    pub limit: Option<String>,
     /// Of every rank, in rank order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<RankCounters>,
@@ -52,6 +54,7 @@ impl Run {
             environment: None,
             transport: None,
             link_rate_mb_s: None,
+            limit: None,
             counters: Vec::new(),
             breaks: Vec::new(),
             rows: Vec::new(),

@@ -1,8 +1,8 @@
 //! The outcome of `linkgauge scan`.
 
 use super::{
-    Baseline, Bisection, SuspectGroup, TopologySource, UntestedPort, UsedPort, Via, is_false,
-    keyword,
+    Baseline, Bisection, SuspectGpu, SuspectGroup, SuspectPort, TopologySource, UntestedPort,
+    UsedPort, Via, is_false, keyword,
 };
 use crate::units::{printable, some_of};
 use itertools::Itertools;
@@ -21,6 +21,13 @@ pub const LATENCY_SHARE: f64 = 0.2;
 #[serde(default)]
 pub struct Scan {
     pub suspect_hosts: Vec<String>,
+    /// Where it is known which part of a suspect host is bad.
+    pub suspect_ports: Vec<SuspectPort>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suspect_gpus: Vec<SuspectGpu>,
+    /// Those of the suspect ports that were down.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub down_ports: Vec<SuspectPort>,
     pub suspect_links: Vec<Ends>,
     /// Switches and spines.
     pub suspect_groups: Option<Vec<SuspectGroup>>,
@@ -53,6 +60,8 @@ pub struct Scan {
     pub bisection: Option<Bisection>,
     /// Of all the links that a host used, from `--link-rate` or else from its ports.
     pub link_rate_mb_s: Option<f64>,
+    /// What sets that rate, where the ports gave it.
+    pub limit: Option<String>,
     /// From the flags.
     pub min_bandwidth_mb_s: Option<f64>,
     pub max_latency_us: Option<f64>,
@@ -60,7 +69,6 @@ pub struct Scan {
     pub rail: Option<String>,
     /// Absent where MPI carried the messages.
     pub via: Option<Via>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub untested_ports: Vec<UntestedPort>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub used_ports: Vec<UsedPort>,
@@ -91,6 +99,10 @@ pub struct Scan {
     /// Every reading, unless there are over 200,000.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rounds: Vec<ScanRound>,
+    /// With several ranks on a host, the scan of each rail alone. This scan then has all their
+    /// suspects, and its own figures are those of all rails at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rails: Vec<Scan>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -326,6 +338,14 @@ impl Scan {
         Some(printable(&sentences.format(". ").to_string())).filter(|text| !text.is_empty())
     }
 
+    /// From the suspect hosts.
+    pub fn list_to_exclude(&mut self) {
+        let machines = self.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
+        // A scheduler would take such a name for the wrong host, or for both, and knows no "rank 2".
+        let machines = machines.filter(|host| !host.contains([super::NAMESAKE_MARK, ' ']));
+        self.exclude = Some(crate::host_list::compress(machines)).filter(|list| !list.is_empty());
+    }
+
     pub fn has_every_rank(&self) -> bool {
         self.hosts.first().is_some_and(|name| Endpoint::parse(name).rank.is_some())
     }
@@ -337,6 +357,7 @@ impl Scan {
             && self.evidence.iter().all(|evidence| !evidence.or_its_route)
             && self.groups().iter().all(|group| !group.blamed)
             && links.iter().all(|list| list.is_empty())
+            && self.rails.iter().all(Self::is_healthy)
     }
 
     /// Whether a file's indices and figures make sense.
@@ -348,5 +369,9 @@ impl Scan {
             .iter()
             .all(|rows| rows.len() <= self.hosts.len() && rows.iter().flatten().all(sound))
             && [0, self.hosts.len()].contains(&self.switches.len())
+            && self
+                .rails
+                .iter()
+                .all(|own| own.links.len() == own.hosts.len() && own.is_consistent())
     }
 }

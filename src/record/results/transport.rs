@@ -35,7 +35,9 @@ impl TransportEvidence {
     }
 
     fn is_busy(&self, carrier: &Carrier) -> bool {
-        carrier.carried || carrier.moved() >= (self.payload_bytes / 20).max(1)
+        // A bond's members are busy too, but another RDMA port is the storage's.
+        let is_foreign = carrier.is_rdma() && self.carriers.iter().any(|own| own.carried);
+        carrier.carried || (!is_foreign && carrier.moved() >= (self.payload_bytes / 20).max(1))
     }
 
     /// The carriers that the evidence points to. TCP does not use a port but through an interface.
@@ -44,12 +46,11 @@ impl TransportEvidence {
         self.carriers.iter().filter(move |carrier| carrier.kind == kind && self.is_busy(carrier))
     }
 
-    /// The rate of all busy links together, if they account for the payload.
-    pub fn link_rate(&self) -> Option<f64> {
-        let rated = || self.busy().filter(|carrier| carrier.rate_mb_s.is_some());
-        let moved: u64 = rated().map(Carrier::moved).sum();
-        (moved >= (self.payload_bytes / 10 * 9).max(1))
-            .then(|| rated().filter_map(|c| c.rate_mb_s).sum())
+    /// The busy ones that state a rate, if they account for the payload.
+    pub fn rated(&self) -> Vec<&Carrier> {
+        let rated = Vec::from_iter(self.busy().filter(|carrier| carrier.rate_mb_s.is_some()));
+        let moved: u64 = rated.iter().map(|carrier| carrier.moved()).sum();
+        if moved >= (self.payload_bytes / 10 * 9).max(1) { rated } else { Vec::new() }
     }
 }
 
@@ -59,16 +60,15 @@ mod tests {
 
     #[test]
     fn the_ports_that_carry_the_bytes_give_the_link_rate() {
-        let port = |sent| Carrier {
+        let port = |(sent, carried)| Carrier {
             kind: CarrierKind::Rdma,
             sent,
+            carried,
             rate_mb_s: Some(25_000.0),
             ..Carrier::default()
         };
-        let counters = RankCounters {
-            ports: vec![port(600_000), port(600_000), port(10)],
-            ..Default::default()
-        };
-        assert_eq!(TransportEvidence::of(&counters, 1_000_000).link_rate(), Some(50_000.0));
+        let ports = [(600_000, true), (600_000, true), (10, false), (300_000, false)].map(port);
+        let counters = RankCounters { ports: ports.into(), ..Default::default() };
+        assert_eq!(TransportEvidence::of(&counters, 1_000_000).rated().len(), 2);
     }
 }

@@ -7,14 +7,17 @@ use crate::scan::plan::ScanPlan;
 use bench::findings::cores::{self, Demand};
 use bench::findings::{self, JobFacts, RunFacts, carriers, port_errors, rails};
 use diagnosis::scan::Reading;
+use host::ports::ceiling::Ceiling;
 use itertools::Itertools;
+use record::units::some_of;
 use record::{
-    Carrier, Code, CpuLoss, Finding, Meaning, Placement, Port, Run, Scan, Settings, Side, Unit,
+    Carrier, Code, CpuLoss, Finding, Meaning, Placement, Run, Scan, Settings, Unit, spoken,
 };
 use std::collections::{BTreeSet, HashMap};
 
 pub struct Evidence<'a> {
     job: JobFacts<'a>,
+    on_gpu: bool,
     pub shared_core: Option<Finding>,
     crowded: BTreeSet<usize>,
     /// Several pairs at once may use one host's ports.
@@ -29,13 +32,14 @@ pub struct Evidence<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn new(job: JobFacts<'a>, participants: &[&Placement], serial: bool) -> Self {
+    pub fn new(job: JobFacts<'a>, participants: &[&Placement], plan: &ScanPlan) -> Self {
         let threads = 1 + cores::helper_threads(job);
         let demands = participants.iter().map(|place| Demand { rank: place.rank, threads });
-        let at_once = if serial { 2 * threads } else { usize::MAX };
+        let at_once = if plan.serial { 2 * threads } else { usize::MAX };
         let crowds = cores::crowds(job.ranks, &demands.collect_vec(), at_once);
         Self {
             job,
+            on_gpu: plan.memory.has_buffer_on_gpu(),
             shared_core: cores::shared_core(job, &crowds),
             crowded: cores::crowded_ranks(&crowds),
             shares_ports: !participants.iter().map(|place| &place.host).all_unique(),
@@ -50,17 +54,42 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn slow_port(&self, rank: usize) -> Option<String> {
-        self.slow_ports.get(&rank).cloned()
+    /// The NIC that held back this rank's messages, if that is known.
+    pub fn slow_port<'b>(&'b self, place: &'b Placement) -> Option<&'b str> {
+        let own = place.nic.as_deref().filter(|_| self.strayed(place).is_none());
+        own.or(self.slow_ports.get(&place.rank).map(String::as_str))
     }
 
-    /// Before any pair has shown it, the hosts' ports must tell.
-    pub fn is_over_rdma(&self) -> bool {
-        self.ports.were_rdma().unwrap_or_else(|| {
-            let mut ports = self.job.hardware.iter().flat_map(|host| &host.ports);
-            self.job.hardware.len() > 1
-                && ports.any(|port| port.is_active() && port.is_meant_for_rdma())
-        })
+    pub fn ceiling(&self, place: &Placement) -> Option<Ceiling> {
+        let own = self.job.hardware_of(&place.host)?.port(place.nic.as_deref().unwrap_or_default());
+        // A container may see a port and not its counters.
+        let uncounted = own.filter(|port| port.traffic.is_none()).map(Carrier::of);
+        let used = self.ports.used(&place.host);
+        let ports = if used.is_empty() { Vec::from_iter(&uncounted) } else { used };
+        self.job.ceiling(place.rank, &ports, self.on_gpu)
+    }
+
+    /// What the counters show, unless that is that the rank kept to its NIC.
+    fn strayed(&self, place: &Placement) -> Option<String> {
+        let (nic, host) = (place.nic.as_ref()?, self.job.hardware_of(&place.host)?);
+        let (own, used) = (host.port(nic), self.ports.used(&place.host));
+        let is_own = |port: &&Carrier| {
+            port.name == *nic || (port.is_rdma() && own.is_some_and(|own| own.name == port.name))
+        };
+        let Some(other) = used.iter().find(|port| !is_own(port)) else {
+            let has_counters = own.is_none_or(|own| own.traffic.is_some());
+            return (used.is_empty() && has_counters && self.ports.has_measured(&place.host))
+                .then(|| "no counter shows that the messages took it".into());
+        };
+        let subnet = |name: &str| host.port(name)?.subnet.as_ref();
+        let shared = subnet(nic).filter(|&own| Some(own) == subnet(&other.name));
+        let cause = shared
+            .map(|own| format!(", as the kernel does where both are in one subnet, here {own}"));
+        Some(format!(
+            "the messages took {}{}",
+            used.iter().map(|own| spoken(&own.name)).join(" and "),
+            cause.unwrap_or_default()
+        ))
     }
 
     pub fn add_dead_pairs_ports(&mut self, rank: usize, ports: Vec<Carrier>) {
@@ -69,47 +98,27 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Writes the ports that were used and left out into the scan. `rails` has each rank's NICs.
-    pub fn of_ports(
-        &self,
-        scan: &mut Scan,
-        participants: &[&Placement],
-        rails: &[Vec<String>],
-        plan: &ScanPlan,
-    ) -> Vec<Finding> {
+    /// Writes the ports that were used into the scan.
+    pub fn of_ports(&self, scan: &mut Scan, participants: &[&Placement]) -> Vec<Finding> {
         scan.used_ports = self.ports.totals();
         let used = scan.used_ports.iter().map(|own| (&*own.host, &own.port)).collect_vec();
-        let on_gpu =
-            [Side::Source, Side::Destination].map(|side| plan.memory.kind(side).is_on_gpu());
         let takes_part: BTreeSet<_> = participants.iter().map(|place| place.rank).collect();
-        let on_gpu = |rank| on_gpu.contains(&true) && takes_part.contains(&rank);
-        let mut found = findings::about_carriers(self.job, &used, on_gpu);
+        let mut found = findings::about_carriers(self.job, &used, |rank| {
+            self.on_gpu && takes_part.contains(&rank)
+        });
         found.extend(port_errors::findings(&used, "the scan"));
-        if let Some(finding) = plan.rail.as_ref().and_then(|rail| self.ports.wrong_rail(rail)) {
-            found.push(finding);
+        let strayed = participants
+            .iter()
+            .filter_map(|place| Some((place, self.strayed(place)?)))
+            .collect_vec();
+        if let Some((first, evidence)) = strayed.first() {
+            found.push(Code::WrongRail.warning(format!(
+                "{} was asked for, but on {} {evidence}, so these figures may be another NIC's; give each \
+                 NIC a subnet of its own, or choose it with the MPI library's own setting",
+                spoken(first.nic.as_deref().unwrap_or_default()),
+                some_of(&strayed.iter().map(|own| &own.0.host).unique().collect_vec())
+            )));
             scan.rail = None;
-        } else if plan.rail.is_none() {
-            let hardware: HashMap<_, _> =
-                self.job.hardware.iter().map(|own| (&own.host, own)).collect();
-            // Only a scan shows that RoCE on a host that has just started is in use.
-            let active = |place: &&Placement| match self.ports.were_rdma() {
-                Some(true) => {
-                    let ports = &hardware[&place.host].ports;
-                    let is_used =
-                        |port: &&Port| self.ports.used(&place.host).contains(&&*port.name);
-                    let fabrics =
-                        ports.iter().filter(is_used).map(|port| port.fabric).collect_vec();
-                    let alike = ports
-                        .iter()
-                        .filter(|port| port.is_active() && fabrics.contains(&port.fabric));
-                    alike.map(|port| port.name.clone()).collect()
-                }
-                _ => rails[place.rank].clone(),
-            };
-            let hosts = participants.iter().unique_by(|place| &place.host);
-            let active = hosts.map(|place| (&*place.host, active(place))).collect_vec();
-            scan.untested_ports =
-                self.ports.untested(active.iter().map(|(host, own)| (*host, &own[..])));
         }
         found
     }
@@ -136,8 +145,9 @@ impl<'a> Evidence<'a> {
         let was_kept_waiting = has(Code::BusyCpu) || has(Code::CpuQuota);
         let losses = counters.iter().flat_map(|own| &own.cpu_losses);
         let (in_stream, in_pings): (Vec<&CpuLoss>, Vec<_>) =
-            losses.filter(|_| was_kept_waiting || is_crowded).partition(|loss| loss.size == size);
-        let lost_share = in_stream.iter().map(|loss| loss.share()).fold(0.0, f64::max).min(1.0);
+            losses.partition(|loss| loss.size == size);
+        let in_stream = in_stream.iter().filter(|_| was_kept_waiting || is_crowded);
+        let lost_share = in_stream.map(|loss| loss.share()).fold(0.0, f64::max).min(1.0);
         let outside_share = if has(Code::OtherTraffic) { 1.0 } else { lost_share as f32 };
         let pings_disturbed = !in_pings.is_empty();
 
@@ -170,10 +180,7 @@ impl<'a> Evidence<'a> {
         let hosts = counters.each_ref().map(|own| &self.job.ranks[own.rank].host);
         let slow_port = counters.iter().find_map(rails::slowest_of_unequal).map(str::to_owned);
         for (side, own) in counters.iter().enumerate().filter(|_| hosts[0] != hosts[1]) {
-            let count = self.ports.add(hosts[side], own);
-            if self.counting_ranks.contains(&own.rank) {
-                self.ports.add_counts(hosts[side], own);
-            }
+            let count = self.ports.add(hosts[side], own, self.counting_ranks.contains(&own.rank));
             if let Some((share, finding)) =
                 self.ports.idle_rails([hosts[side], hosts[1 - side]], count)
             {

@@ -21,9 +21,18 @@ pub struct Pairing {
     pub peer_host: String,
     pub tag: Tag,
     pub sends_first: bool,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Work {
     pub size: u64,
+    /// Of a scheduled stream.
+    pub seconds: f64,
     /// None where the pair only connects NCCL.
     pub traffic: Option<Traffic>,
+    /// In the host's memory and over MPI, whatever the scan's plan says.
+    pub on_host: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

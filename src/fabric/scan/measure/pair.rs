@@ -1,6 +1,6 @@
 //! One pair's part of a scan: the traffic of `check` in each direction, under a deadline.
 
-use super::orders::{Fan, Figures, PairResult, Pairing, Report};
+use super::orders::{Fan, Figures, PairResult, Pairing, Report, Work};
 use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
 use bench::counters::Baseline;
@@ -15,7 +15,7 @@ use comm::mpi::{Channel, Subgroup, Wait};
 use comm::nccl::{Link, Peer};
 use diagnosis::scan::Traffic;
 use itertools::Itertools;
-use memory::BufferPool;
+use memory::{BufferPool, MemoryPlan};
 use pair::traffic::PairPlans;
 use record::failure::{FailureCode, Result};
 use record::{USUAL_SCAN_SIZE, catalog};
@@ -27,10 +27,10 @@ const FEWEST_PINGS: u64 = 9 * PINGS_IN_BATCH;
 const FEWEST_WINDOWS: u64 = 3;
 const MOST_ABANDONED_BYTES: u64 = 2 << 30;
 
-fn plans(scan: &ScanPlan, size: u64, traffic: Traffic) -> PairPlans {
-    let [latency_seconds, stream_seconds] = traffic.seconds(scan.time_per_link);
+fn plans(seconds: f64, memory: MemoryPlan, size: u64, traffic: Traffic) -> PairPlans {
+    let [latency_seconds, stream_seconds] = traffic.seconds(seconds);
     let at_least = |fewest, seconds| Stop::AfterTime { seconds, precision: None, fewest };
-    let mut plans = PairPlans::new(scan.memory, size, latency_seconds, stream_seconds);
+    let mut plans = PairPlans::new(memory, size, latency_seconds, stream_seconds);
     let pings = if traffic == Traffic::Brief { FEWEST_PINGS / 3 } else { FEWEST_PINGS };
     plans.latency.sampling.stop = at_least(pings, latency_seconds);
     plans.latency.sampling.batch_iterations = Some(PINGS_IN_BATCH);
@@ -51,11 +51,13 @@ fn plans(scan: &ScanPlan, size: u64, traffic: Traffic) -> PairPlans {
 }
 
 /// A rank takes either side, with peers that it does not know yet.
-pub fn needs(job: &Job, scan: &ScanPlan, size: u64) -> Result<Needs> {
+pub fn needs(job: &Job, scan: &ScanPlan, memory: MemoryPlan, size: u64) -> Result<Needs> {
     let members = [job.member(), job.member()];
     let mut needs = Needs::default();
     let traffics = [Traffic::InTurn, Traffic::AtOnce { window: usize::MAX }];
-    for PairPlans { latency, stream } in traffics.map(|traffic| plans(scan, size, traffic)) {
+    for PairPlans { latency, stream } in
+        traffics.map(|traffic| plans(scan.time_per_link, memory, size, traffic))
+    {
         for (plan, rank) in [&latency, &stream].into_iter().cartesian_product(0..members.len()) {
             let context = RankContext { rank, group: job.group, members: &members, plan };
             needs.add_engine(&Engine::without_asking(context, job.clock)?);
@@ -67,7 +69,8 @@ pub fn needs(job: &Job, scan: &ScanPlan, size: u64) -> Result<Needs> {
 pub struct PairMeter<'a> {
     pub job: &'a Job<'a>,
     pub plan: &'a ScanPlan,
-    /// The message size that the pool is for.
+    /// What the pool is for.
+    pub memory: MemoryPlan,
     pub size: u64,
     pub pool: BufferPool,
     pub dead_pairs: u64,
@@ -75,8 +78,10 @@ pub struct PairMeter<'a> {
 
 impl PairMeter<'_> {
     pub fn measure(&mut self, pairing: &Pairing, allowed: Duration) -> Report {
-        if pairing.size != self.size {
-            self.size = pairing.size;
+        let Work { size, on_host, .. } = pairing.work;
+        let memory = if on_host { MemoryPlan::default() } else { self.plan.memory };
+        if size != self.size || memory.operands != self.memory.operands {
+            (self.size, self.memory) = (size, memory);
             self.replace_pool();
         }
         let baseline = Baseline::read(self.job.clock, true);
@@ -98,7 +103,7 @@ impl PairMeter<'_> {
                     only_pings_passed: in_first_stream
                         && !has_streamed
                         && moved < self.size.max(USUAL_SCAN_SIZE)
-                        && !matches!(pairing.traffic, Some(Traffic::AtOnce { .. }))
+                        && !matches!(pairing.work.traffic, Some(Traffic::AtOnce { .. }))
                         && failure.code == FailureCode::NoProgress,
                     nccl_error: (failure.code == FailureCode::NcclError).then_some(failure.message),
                     ports: baseline
@@ -122,10 +127,9 @@ impl PairMeter<'_> {
         let own = self.job.member();
         let peer = Member { job_rank: pairing.peer, host: pairing.peer_host.clone() };
         let mut result = PairResult { received_intact: true, ..PairResult::default() };
-        let nccl =
-            self.plan.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
-        let Some(traffic) = pairing.traffic else { return Ok(result) };
-        let plans = plans(self.plan, pairing.size, traffic);
+        let nccl = self.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
+        let Some(traffic) = pairing.work.traffic else { return Ok(result) };
+        let plans = plans(pairing.work.seconds, self.memory, self.size, traffic);
         for sends in
             [pairing.sends_first, !pairing.sends_first].into_iter().take(traffic.directions())
         {
@@ -180,7 +184,8 @@ impl PairMeter<'_> {
         let members = fan.members.iter().map(member).collect_vec();
         let ranks = members.iter().map(|own| world_rank(self.job, own.job_rank)).collect();
         let group = Subgroup::new(self.job.world, ranks, fan.tag, Some(Instant::now() + allowed));
-        let mut plan = plans(self.plan, fan.size, Traffic::InTurn).stream;
+        let mut plan =
+            plans(self.plan.time_per_link, self.plan.memory, fan.size, Traffic::InTurn).stream;
         plan.benchmark = catalog::find("bw_fan_in").expect("it is in the catalog");
         let engine = Engine::new(&group, &members, self.job.clock, &plan)?;
         let mut needs = Needs::default();
@@ -219,7 +224,7 @@ impl PairMeter<'_> {
 
     fn replace_pool(&mut self) {
         self.pool = BufferPool { arenas: Default::default() };
-        self.pool = needs(self.job, self.plan, self.size)
+        self.pool = needs(self.job, self.plan, self.memory, self.size)
             .and_then(|needs| BufferPool::new(&needs.pool))
             .or_abort();
         admission::note_device_memory(&self.pool);

@@ -10,13 +10,13 @@ use bench::events::Sink;
 use bench::findings::devices;
 use bench::job::Job;
 use bench::job::admission::{self, Needs};
-use comm::mpi::{Channel, Wait};
+use comm::mpi::{Channel, Kind, Wait};
 use comm::{Rank, Tag, activity};
 use record::failure::Result;
 use record::{Ends, Side, USUAL_SCAN_SIZE};
+use serde::{Serialize, de::DeserializeOwned};
 use std::time::{Duration, Instant};
 
-const ORDER_TAG: Tag = 2;
 const PING_TAG: Tag = 5;
 const ANSWER_TAG: Tag = 6;
 const PING_PATIENCE: Duration = Duration::from_secs(1);
@@ -42,8 +42,13 @@ impl<'a> Worker<'a> {
         sink: &mut dyn Sink,
     ) -> Result<Self> {
         let size = plan.size.unwrap_or(USUAL_SCAN_SIZE);
-        let needs_for =
-            |size| if takes_part { pair::needs(job, plan, size) } else { Ok(Needs::default()) };
+        let needs_for = |size| {
+            if takes_part {
+                pair::needs(job, plan, plan.memory, size)
+            } else {
+                Ok(Needs::default())
+            }
+        };
         let needs = needs_for(size)?;
         admission::check(job, &needs)?;
         let mut largest_size = plan.size.is_none().then_some(size);
@@ -63,7 +68,7 @@ impl<'a> Worker<'a> {
             let users = job.environment.ranks.iter().filter(|place| users[place.rank]);
             sink.findings(Vec::from_iter(devices::shared_gpu(plan.memory.via, users)))?;
         }
-        let meter = PairMeter { job, plan, size, pool, dead_pairs: 0 };
+        let meter = PairMeter { job, plan, memory: plan.memory, size, pool, dead_pairs: 0 };
         Ok(Self {
             job,
             meter,
@@ -76,12 +81,9 @@ impl<'a> Worker<'a> {
     /// Follows rank 0's orders up to the last.
     pub fn serve(&mut self) -> Ending {
         activity::begin("scanning");
-        let coordinator = self.channel(0, None);
         loop {
             match self.next_order() {
-                Order::Ping(rank) => {
-                    coordinator.send(&self.gets_answer(rank)).expect("there is no deadline")
-                }
+                Order::Ping(rank) => self.send(0, &self.gets_answer(rank)),
                 Order::Measure(pairing) => {
                     let (start, to) = (Instant::now(), pairing.peer_host.clone());
                     let pair = vec![Ends { from: self.job.host.clone(), to }];
@@ -90,10 +92,10 @@ impl<'a> Worker<'a> {
                         start,
                         Some(start + self.deadline + SAVED_AS_DEAD),
                     );
-                    coordinator.send(&Report::Begun).expect("there is no deadline");
+                    self.send(0, &Report::Begun);
                     let report = self.measure(&pairing);
                     self.suspects.end_wait(matches!(report, Report::Dead { .. }));
-                    coordinator.send(&report).expect("there is no deadline")
+                    self.send(0, &report)
                 }
                 // Rank 0 misses the same deadline, and says so.
                 Order::FanIn(fan) => _ = self.fan_in(&fan),
@@ -103,37 +105,33 @@ impl<'a> Worker<'a> {
     }
 
     fn next_order(&self) -> Order {
-        let (coordinator, mut order) = (self.channel(0, None), None);
-        let has_come = || {
-            if let Some(rank) = self.job.world.first_sender(PING_TAG) {
-                let asker =
-                    Channel { peer: rank, ..self.channel(0, Some(Instant::now() + PING_PATIENCE)) };
-                if (Channel { tag: PING_TAG, ..asker }).receive::<()>().is_ok() {
-                    // If this is lost, the asker takes it for silence.
-                    let _ = Channel { tag: ANSWER_TAG, ..asker }.send(&());
-                }
+        let order = || {
+            if let Some((peer, ())) = self.job.world.poll_any(PING_TAG) {
+                // If this is lost, the asker takes it for silence.
+                self.channel(peer, ANSWER_TAG).offer(comm::encode(&()));
             }
-            order = coordinator.poll();
-            order.is_some()
+            self.poll(0)
         };
-        coordinator.wait.until(has_come).expect("there is no deadline");
-        order.expect("the wait has ended")
+        Wait { deadline: None, idle: true }.for_some(order).expect("there is no deadline")
     }
 
     fn gets_answer(&self, rank: Rank) -> bool {
-        let peer = self.channel(rank, Some(Instant::now() + PING_PATIENCE));
-        Channel { tag: PING_TAG, ..peer }.send(&()).is_ok()
-            && Channel { tag: ANSWER_TAG, ..peer }.receive::<()>().is_ok()
+        let peer = world_rank(self.job, rank);
+        self.channel(peer, PING_TAG).offer(comm::encode(&()));
+        self.channel(peer, ANSWER_TAG).receive::<()>().is_ok()
     }
 
-    pub(super) fn channel(&self, peer: Rank, deadline: Option<Instant>) -> Channel<'a> {
-        let wait = Wait { deadline, idle: true };
-        Channel {
-            communicator: self.job.world,
-            peer: world_rank(self.job, peer),
-            tag: ORDER_TAG,
-            wait,
-        }
+    fn channel(&self, peer: Rank, tag: Tag) -> Channel<'a> {
+        Channel { communicator: self.job.world, peer, tag, wait: Wait::at_most(PING_PATIENCE) }
+    }
+
+    /// One that is late still goes on, and one that is lost gets no answer.
+    pub(super) fn send(&self, rank: Rank, letter: &impl Serialize) {
+        self.job.post.send(world_rank(self.job, rank), Kind::Order, letter);
+    }
+
+    pub(super) fn poll<T: DeserializeOwned>(&self, rank: Rank) -> Option<T> {
+        self.job.post.poll(world_rank(self.job, rank), Kind::Order)
     }
 
     pub(super) fn fan_in(&mut self, fan: &Fan) -> Result<f64> {

@@ -42,7 +42,7 @@ pub fn connect(entries: &[Entry]) -> Result<Wiring, Fault> {
             })?;
             Ok(names)
         };
-        expand(hosts)?.iter().for_each(|host| wiring.attach(host, number));
+        expand(hosts)?.iter().for_each(|host| wiring.attach(host, "", None, number));
         for child in expand(children)? {
             let below = wiring.switch(&child);
             if below >= entries.len() {

@@ -11,22 +11,23 @@ use std::sync::LazyLock;
 static NODE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?im)^[ \t]*(Switch|Ca|Hca|Rt)[ \t]+\d+[ \t]+"([^"\n]+)"(?:[^"\n]*#[^"\n]*"([^"\n]*)")?"#).expect("a constant")
 });
-/// The port and the identifier of the far end.
-static CABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"^\[(\d+)\][^"]*"([^"]+)"\s*\[\d+\]"#).expect("a constant"));
+/// The GUID of an adapter's port, and the identifier of the far end.
+static CABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^\[\d+\](?:\(([0-9a-fA-F]+)\))?[^"]*"([^"]+)"\s*\[\d+\]"#).expect("a constant")
+});
 
 struct Node<'a> {
     is_switch: bool,
     description: &'a str,
-    /// Each far end, with its line.
-    cables: Vec<(&'a str, usize)>,
+    /// Each far end, with the GUID of this end and its line.
+    cables: Vec<(&'a str, Option<u64>, usize)>,
 }
 
 pub fn is_its_output(text: &str) -> bool {
     NODE.is_match(text)
 }
 
-pub fn parse(text: &str, rail: Option<&str>) -> Result<Wiring, Fault> {
+pub fn parse(text: &str) -> Result<Wiring, Fault> {
     let nodes = nodes(text)?;
     let by_id: HashMap<_, _> = nodes.iter().map(|(id, node)| (*id, node)).collect();
     let switches = nodes.iter().filter(|(_, node)| node.is_switch).collect_vec();
@@ -39,9 +40,8 @@ pub fn parse(text: &str, rail: Option<&str>) -> Result<Wiring, Fault> {
             namesakes[&node.description.to_lowercase()] == 1 && !node.description.is_empty();
         numbers.insert(*id, wiring.switch(if is_named { node.description } else { id }));
     }
-    let mut adapters = Vec::new();
     for (id, node) in &nodes {
-        for &(far, line) in &node.cables {
+        for &(far, guid, line) in &node.cables {
             if !by_id.contains_key(far) {
                 return Err(Fault(
                     Some(line),
@@ -52,17 +52,18 @@ pub fn parse(text: &str, rail: Option<&str>) -> Result<Wiring, Fault> {
             }
             match (numbers.get(id), numbers.get(far)) {
                 (Some(&own), Some(&far)) => wiring.connect(own, far),
-                (None, Some(&switch)) => adapters.push((node.description, switch)),
+                (None, Some(&switch)) => {
+                    let mut words = node.description.split_whitespace();
+                    wiring.attach(
+                        words.next().unwrap_or_default(),
+                        words.next().unwrap_or_default(),
+                        guid,
+                        switch,
+                    )
+                }
                 _ => {}
             }
         }
-    }
-    let device = rail.map(record::device_of);
-    adapters.sort_by_key(|&(description, _)| {
-        (!description.split_whitespace().any(|word| Some(word) == device), description)
-    });
-    for (description, switch) in adapters {
-        description.split_whitespace().take(1).for_each(|host| wiring.attach(host, switch));
     }
     Ok(wiring)
 }
@@ -76,7 +77,8 @@ fn nodes(text: &str) -> Result<Vec<(&str, Node<'_>)>, Fault> {
             let is_switch = found[1].eq_ignore_ascii_case("switch");
             nodes.push((id, Node { is_switch, description, cables: Vec::new() }));
         } else if line.starts_with('[') {
-            let far = CABLE.captures(line).and_then(|found| found.get(2));
+            let found = CABLE.captures(line);
+            let [guid, far] = [1, 2].map(|group| Some(found.as_ref()?.get(group)?.as_str()));
             let Some((far, (_, node))) = far.zip(nodes.last_mut()) else {
                 return Err(Fault(
                     Some(number),
@@ -84,7 +86,7 @@ fn nodes(text: &str) -> Result<Vec<(&str, Node<'_>)>, Fault> {
                         .into(),
                 ));
             };
-            node.cables.push((far.as_str(), number));
+            node.cables.push((far, guid.and_then(|own| u64::from_str_radix(own, 16).ok()), number));
         }
     }
     Ok(nodes)

@@ -17,20 +17,19 @@ use std::path::Path;
 /// `ibnetdiscover` prints about 400 bytes for each adapter.
 const LARGEST_FILE: u64 = 64 * MIB;
 
-/// `rail` chooses among a host's adapters, where the file names them.
-pub fn load(path: &Path, rail: Option<&str>) -> Result<Wiring, Failure> {
+pub fn load(path: &Path) -> Result<Wiring, Failure> {
     let text = files::text_of(path, LARGEST_FILE)?;
-    parse(&text, rail).map_err(|Fault(line, message)| {
+    parse(&text).map_err(|Fault(line, message)| {
         let line = line.map_or(String::new(), |line| format!(":{line}"));
         failure!("{}{line}: {}", path.display(), printable(&message))
     })
 }
 
-fn parse(text: &str, rail: Option<&str>) -> Result<Wiring, Fault> {
+fn parse(text: &str) -> Result<Wiring, Fault> {
     let mut lines =
         text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
     let wiring = if ibnetdiscover::is_its_output(text) {
-        ibnetdiscover::parse(text, rail)?
+        ibnetdiscover::parse(text)?
     } else if lines.next().is_some_and(|line| line.starts_with(['-', '[', '%'])) {
         slurm_yaml::parse(text)?
     } else {

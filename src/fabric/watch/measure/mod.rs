@@ -1,6 +1,7 @@
 //! A watch over MPI. Every rank follows the cycle by rank 0's clock and waits for no other, so the
 //! rounds go on whichever link is cut.
 
+mod first_look;
 mod lost_time;
 mod nccl;
 mod ports;
@@ -52,16 +53,14 @@ pub fn run(
     if plan.memory.uses_nccl() {
         streams.nccl = nccl::connect(job, cycle)?;
     }
-    let baseline = plan.memory.uses_nccl().then(|| Baseline::read(job.clock, false));
+    let baseline = Baseline::read(job.clock, false);
     let mut rounds = Rounds::new(job, plan, cycle, streams);
     activity::begin("trying the links");
     rounds.size = plan.size.map_or_else(|| fitting_size(job, plan, &mut rounds), Ok)?;
     // A first message has to make its connection.
     rounds.start();
     (0..cycle.length()).for_each(|round| _ = rounds.run(round, &mut |_| false));
-    if let Some(baseline) = baseline {
-        sink.findings(nccl::findings(job, baseline, &rounds.streams)?)?;
-    }
+    sink.findings(first_look::findings(job, plan.memory.via, cycle, baseline, &rounds.streams)?)?;
 
     activity::begin("watching");
     interrupt::deferred(|| {

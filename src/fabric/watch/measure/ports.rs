@@ -64,7 +64,9 @@ fn changes(before: &[Carrier], now: &[Carrier], own_bytes: u64) -> PortNews {
     // A bond or a VLAN counts the bytes of its interfaces again.
     let busiest = ports.iter().map(Carrier::moved).max().unwrap_or(0);
     let moved = if 2 * over_rdma > own_bytes { over_rdma } else { busiest };
-    let errors = ports.iter().flat_map(|port| {
+    // The management port's errors are not the fabric's.
+    let carrying = ports.iter().filter(|port| port.is_rdma() || port.moved() >= own_bytes / 20);
+    let errors = carrying.flat_map(|port| {
         port.error_counts.iter().map(|(name, &rise)| (format!("{} {name}", port.name), rise))
     });
     let other_bytes = moved.saturating_sub(((1.0 + OVERHEAD) * own_bytes as f64) as u64);

@@ -105,7 +105,10 @@ impl<'a> Rounds<'a> {
             }
             activity::beat();
             let left = Duration::from_secs_f64(end_s - now_s);
-            let sleep = if now_s < start_s + self.busy_s() { SHORT_SLEEP } else { LONG_SLEEP };
+            // A library that copies through the host advances only inside its calls.
+            let may_stage = self.plan.memory.has_buffer_on_gpu() && !self.plan.memory.uses_nccl();
+            let in_stream = if may_stage { Duration::ZERO } else { SHORT_SLEEP };
+            let sleep = if now_s < start_s + self.busy_s() { in_stream } else { LONG_SLEEP };
             let slept = pacer.pause(has_news, sleep.min(left));
             now_s = timeline.now_s();
             self.lost.polled(now_s, slept);

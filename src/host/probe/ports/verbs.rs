@@ -7,12 +7,32 @@ use record::{
 };
 use std::path::Path;
 
+const CLASS: &str = "sys/class/infiniband";
+
+/// usNIC has no RDMA, and its interface shows the port.
+fn devices(root: &Path) -> impl Iterator<Item = String> {
+    entries(root.join(CLASS)).into_iter().filter(|name| !name.starts_with("usnic"))
+}
+
+pub fn without_ports(root: &Path) -> Vec<String> {
+    devices(root)
+        .filter(|name| entries(root.join(CLASS).join(name).join("ports")).is_empty())
+        .collect()
+}
+
+/// The devices that a program can open, where the kernel says so. A container sees the others too.
+pub fn open_to_programs(root: &Path) -> Option<Vec<String>> {
+    let (class, files) = (root.join("sys/class/infiniband_verbs"), root.join("dev/infiniband"));
+    let all =
+        entries(&class).into_iter().filter(|name| !files.exists() || files.join(name).exists());
+    let devices = Vec::from_iter(all.filter_map(|name| read_text(class.join(name).join("ibdev"))));
+    (!devices.is_empty()).then_some(devices)
+}
+
 pub fn ports(root: &Path) -> Vec<Found> {
-    let class = root.join("sys/class/infiniband");
     let mut found = Vec::new();
-    // usNIC has no RDMA, and its interface shows the port.
-    for name in entries(&class).into_iter().filter(|name| !name.starts_with("usnic")) {
-        let card = class.join(&name);
+    for name in devices(root) {
+        let card = root.join(CLASS).join(&name);
         for number in entries(card.join("ports")) {
             found.push(Found { port: port(&card, &name, &number), device: card.join("device") });
         }
@@ -34,6 +54,7 @@ fn port(card: &Path, device: &str, number: &str) -> Port {
     let software = parent.is_some() || ["rxe", "siw"].iter().any(|kind| device.starts_with(kind));
     // An imitated port's rate is made up.
     let rate = fact("rate").filter(|_| !software);
+    let has_lids = matches!(fabric, Fabric::InfiniBand | Fabric::OmniPath);
     let on_same_card = || {
         let interfaces = card.join("device/net");
         let is_own = |name: &String| {
@@ -49,6 +70,13 @@ fn port(card: &Path, device: &str, number: &str) -> Port {
         board: read_text(card.join("board_id")),
         firmware: read_text(card.join("fw_ver")),
         traffic: traffic(&directory, fabric),
+        // The low half of the first GID.
+        guid: fact("gids/0")
+            .filter(|_| has_lids)
+            .and_then(|gid| Some(format!("0x{}", gid.get(20..)?.replace(':', "")))),
+        lid: fact("lid")
+            .filter(|_| has_lids)
+            .and_then(|lid| u32::from_str_radix(lid.strip_prefix("0x")?, 16).ok()),
         ..described(device, number, fabric, fact("state").as_deref(), rate.as_deref())
     };
     add_error_counts(&directory, &mut port);
@@ -100,7 +128,8 @@ pub fn described(
         fabric,
         state,
         rate_gbit_s: gigabits,
-        rate_mb_s: gigabits.map(|gigabits| 125.0 * gigabits * encoding),
+        // EFA's drivers state 100 or 400 Gbit/s for faster cards too.
+        rate_mb_s: gigabits.filter(|_| fabric != Fabric::Efa).map(|own| 125.0 * own * encoding),
         lanes: lanes.and_then(|lanes| lanes.parse().ok()),
         lane_speed: speed.map(str::to_owned),
         ..Port::default()
