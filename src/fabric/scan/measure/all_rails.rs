@@ -18,7 +18,8 @@ use std::time::Instant;
 /// A large scan takes long to copy, so that gets no more than this part of the time.
 const COPYING: u32 = 20;
 /// The rails begin and end a window apart, which must be a small part of their time together.
-const SECONDS_TOGETHER: f64 = 0.3;
+const SECONDS_TOGETHER: f64 = 0.25;
+const WINDOW_SECONDS: f64 = 0.02;
 
 pub fn scan_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -> Result<Scan> {
     comm::activity::begin("scanning");
@@ -94,6 +95,7 @@ struct Together<'a, 'b> {
     /// By host and rail.
     ranks: Vec<Vec<&'a Placement>>,
     evidence: Evidence<'a>,
+    window: usize,
 }
 
 /// On the hosts whose rails were all sound, since the others have failed already.
@@ -136,6 +138,8 @@ fn at_once<'a>(
         scan.hosts.iter().map(|host| Some((*leaves.get(host)?).clone())).collect();
     let topology = diagnosis::Topology::new(scan.hosts.len(), leaves.as_slice());
     let mut evidence = Evidence::new(job.facts_via(plan.memory.via), &ranks.concat(), plan);
+    let window = (1e6 * alone / rails.len() as f64 * WINDOW_SECONDS / all.size as f64) as usize;
+    let window = window.max(2);
     let shared_core = evidence.shared_core.take();
     let options = Options {
         schedule: Schedule::Neighbours,
@@ -143,8 +147,11 @@ fn at_once<'a>(
         other_rails: rails.len(),
         ..Options::default()
     };
-    let mut findings =
-        diagnosis::scan::run(&mut Together { coordinator, ranks, evidence }, &mut scan, &options)?;
+    let mut findings = diagnosis::scan::run(
+        &mut Together { coordinator, ranks, evidence, window },
+        &mut scan,
+        &options,
+    )?;
     if let Some(finding) = rails::shared_limit(&scan, alone, ceiling) {
         findings.extend(shared_core.into_iter().chain([finding]));
     }
@@ -152,39 +159,63 @@ fn at_once<'a>(
     Ok(findings.into_iter().map(|own| rails::placed(own, "with all NICs at once")).collect())
 }
 
+impl Together<'_, '_> {
+    /// For each pair, the sum of what its first host sends, and whether the second got it whole.
+    fn one_way(&mut self, pairs: &[Pair], work: Work) -> Result<Vec<Option<Reading>>> {
+        let flows = pairs.iter().flat_map(|&(a, b)| self.ranks[a].iter().zip(&self.ranks[b]));
+        let flows = flows.map(|(a, b)| [a.rank, b.rank]).collect_vec();
+        let reports = self.coordinator.round(&self.ranks.concat(), &flows, work)?;
+        let weigh = |reports: [Option<Report>; 2]| {
+            let [Some(Report::Measured(first)), Some(Report::Measured(second))] = reports else {
+                return None;
+            };
+            let [sent, received] = self.evidence.weigh([*first, *second], work.size, false).0;
+            // Pings beside the other rails' streams say nothing.
+            Some(Reading {
+                received_intact: received.received_intact,
+                pings_disturbed: true,
+                loss: None,
+                ..sent
+            })
+        };
+        let add = |sum: Reading, more: Reading| Reading {
+            bandwidth: sum.bandwidth + more.bandwidth,
+            received_intact: sum.received_intact && more.received_intact,
+            outside_share: sum.outside_share.max(more.outside_share),
+            ..sum
+        };
+        let readings = reports.into_iter().map(weigh).collect_vec();
+        let of_pair = |rails: &[Option<Reading>]| {
+            rails.iter().copied().reduce(|sum, more| Some(add(sum?, more?)))?
+        };
+        Ok(readings.chunks(self.ranks[0].len()).map(of_pair).collect())
+    }
+}
+
 impl Network for Together<'_, '_> {
+    /// Each direction is a round of its own, so that all rails begin it together.
     fn measure(
         &mut self,
         scan: &Scan,
         pairs: &[Pair],
         traffic: Traffic,
     ) -> Result<Vec<Option<[Reading; 2]>>> {
-        let flows = pairs.iter().flat_map(|&(a, b)| self.ranks[a].iter().zip(&self.ranks[b]));
-        let flows = flows.map(|(a, b)| [a.rank, b.rank]).collect_vec();
-        let work = self.coordinator.work(scan.size, traffic);
-        let work = Work { seconds: work.seconds.max(SECONDS_TOGETHER), ..work };
-        let reports = self.coordinator.round(&self.ranks.concat(), &flows, work)?;
-        let weigh = |reports: [Option<Report>; 2]| match reports {
-            [Some(Report::Measured(first)), Some(Report::Measured(second))] => {
-                Some(self.evidence.weigh([*first, *second], scan.size, false).0)
-            }
-            _ => None,
+        let work = self.coordinator.work(scan.size, Traffic::OneWay);
+        let work =
+            Work { seconds: work.seconds.max(SECONDS_TOGETHER), window: Some(self.window), ..work };
+        let there = self.one_way(pairs, work)?;
+        let back = match traffic.directions() {
+            1 => vec![Some(Reading::undisturbed(0.0, 0.0)); pairs.len()],
+            _ => self.one_way(&pairs.iter().map(|&(a, b)| (b, a)).collect_vec(), work)?,
         };
-        let add = |sum: Reading, more: Reading| Reading {
-            bandwidth: sum.bandwidth + more.bandwidth,
-            received_intact: sum.received_intact && more.received_intact,
-            outside_share: sum.outside_share.max(more.outside_share),
-            // Pings beside the other rails' streams say nothing.
-            pings_disturbed: true,
-            loss: None,
-            ..sum
+        let both = |(there, back): (Option<Reading>, Option<Reading>)| {
+            let (there, back) = there.zip(back)?;
+            Some(
+                [(there, back), (back, there)]
+                    .map(|(own, other)| Reading { received_intact: other.received_intact, ..own }),
+            )
         };
-        let readings = reports.into_iter().map(weigh).collect_vec();
-        let of_pair = |rails: &[Option<[Reading; 2]>]| {
-            let rails = rails.iter().copied().collect::<Option<Vec<_>>>()?;
-            rails.into_iter().reduce(|[a, b], [c, d]| [add(a, c), add(b, d)])
-        };
-        Ok(readings.chunks(self.ranks[0].len()).map(of_pair).collect())
+        Ok(there.into_iter().zip(back).map(both).collect())
     }
 
     fn seconds(&self) -> f64 {

@@ -63,7 +63,13 @@ impl<'a> Coordinator<'a> {
     }
 
     pub(super) fn work(&self, size: u64, traffic: Traffic) -> Work {
-        Work { size, seconds: self.plan.time_per_link, traffic: Some(traffic), on_host: false }
+        Work {
+            size,
+            seconds: self.plan.time_per_link,
+            window: None,
+            traffic: Some(traffic),
+            on_host: false,
+        }
     }
 
     pub(super) fn largest_size(&self) -> Option<u64> {

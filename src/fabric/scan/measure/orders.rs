@@ -29,6 +29,8 @@ pub struct Work {
     pub size: u64,
     /// Of a scheduled stream.
     pub seconds: f64,
+    /// For streams that must run side by side: they spend no time on fitting one, and every window counts.
+    pub window: Option<usize>,
     /// None where the pair only connects NCCL.
     pub traffic: Option<Traffic>,
     /// In the host's memory and over MPI, whatever the scan's plan says.

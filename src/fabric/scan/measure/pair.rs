@@ -129,7 +129,11 @@ impl PairMeter<'_> {
         let mut result = PairResult { received_intact: true, ..PairResult::default() };
         let nccl = self.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
         let Some(traffic) = pairing.work.traffic else { return Ok(result) };
-        let plans = plans(pairing.work.seconds, self.memory, self.size, traffic);
+        let mut plans = plans(pairing.work.seconds, self.memory, self.size, traffic);
+        if let Some(window) = pairing.work.window {
+            plans.stream.parameters.window = window.min(plans.stream.parameters.window);
+            plans.stream.sampling.shortest_window = None;
+        }
         for sends in
             [pairing.sends_first, !pairing.sends_first].into_iter().take(traffic.directions())
         {
@@ -172,6 +176,10 @@ impl PairMeter<'_> {
                 result.median =
                     figures(|measured| measured.row.median.unwrap_or(measured.row.value));
                 result.mean = figures(|measured| measured.but_for_one_stall);
+                if pairing.work.window.is_some() {
+                    let whole = figures(|measured| measured.row.value);
+                    (result.best, result.median, result.mean) = (whole, whole, whole);
+                }
             }
         }
         Ok(result)
