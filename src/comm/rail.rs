@@ -2,6 +2,7 @@
 
 use record::{CarrierKind, device_of};
 use std::collections::BTreeSet;
+use std::ffi::CStr;
 
 /// Each library reads only its own variables. UCX may take `also` too, which is the same cable.
 pub fn keep_to(port: &str, kind: CarrierKind, also: Option<&str>) {
@@ -52,10 +53,32 @@ pub fn keep_to(port: &str, kind: CarrierKind, also: Option<&str>) {
     }
 }
 
-/// By default MPICH's ranks learn their addresses through the first rank of each host, and so over one rail.
-pub fn start_without_crossing_rails() {
-    // SAFETY: there is no other thread yet, and the texts are NUL-terminated.
-    unsafe { libc::setenv(c"MPIR_CVAR_CH4_ROOTS_ONLY_PMI".as_ptr(), c"0".as_ptr(), 0) };
+/// Libraries connect some ranks while they start, and fail where those are on rails that are separate
+/// networks. `is_one_subnet` says that this rank's RoCE port leads no further. `spare` is an interface
+/// that all hosts share.
+pub fn start_without_crossing_rails(is_one_subnet: bool, spare: Option<&str>) {
+    let set = |name: &CStr, value: &CStr| {
+        // SAFETY: there is no other thread yet, and the texts are NUL-terminated.
+        unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 0) };
+    };
+    // MPICH's ranks would learn their addresses through the first of each host, and so over one rail.
+    set(c"MPIR_CVAR_CH4_ROOTS_ONLY_PMI", c"0");
+    if is_one_subnet {
+        set(c"UCX_IB_ROCE_LOCAL_SUBNET", c"y");
+    }
+    // MPICH makes an endpoint for every rank, so it gets a way that is too slow to be taken by choice.
+    let Some(spare) = spare.filter(|_| crate::mpi::library::loaded().open_mpi.is_none()) else {
+        return;
+    };
+    set(c"UCX_TCP_MAX_BW", c"1MBs");
+    for (name, more) in [("UCX_NET_DEVICES", spare), ("UCX_TLS", "tcp")] {
+        if let Some(list) =
+            std::env::var(name).ok().filter(|own| !own.starts_with('^') && own != "all")
+        {
+            // SAFETY: there is no other thread yet.
+            unsafe { std::env::set_var(name, format!("{list},{more}")) };
+        }
+    }
 }
 
 /// The kernel keeps to those that the rank's cgroup allows, and refuses if there is none.

@@ -31,7 +31,7 @@ impl Lines {
     pub fn header(self) -> String {
         match self {
             Self::Sizes => format!("{SIZE_COLUMNS}\n"),
-            Self::Links => format!("{},{ORIGIN_COLUMNS},via\n", scan::csv::COLUMNS),
+            Self::Links => format!("{},{ORIGIN_COLUMNS},via,rail\n", scan::csv::COLUMNS),
             Self::Events => format!("{},{ORIGIN_COLUMNS},via\n", watch::csv::EVENT_COLUMNS),
             Self::Phases => format!("{},{ORIGIN_COLUMNS}\n", load::text::COLUMNS),
             Self::Families => {
@@ -58,9 +58,10 @@ impl Lines {
             Self::Sizes => record.runs.iter().map(Run::unpacked).try_for_each(|run| {
                 out.write_all(rows(record, &run, &run.rows, origin).as_bytes())
             }),
-            Self::Links => {
-                record.scan.iter().try_for_each(|own| scan::csv::write(own, &line(ending()), out))
-            }
+            Self::Links => record.scans().try_for_each(|own| {
+                let rail = record::formats::csv::text(own.rail.as_deref().unwrap_or_default());
+                scan::csv::write(own, &line([ending(), vec![rail]].concat()), out)
+            }),
             Self::Events => record.watch.iter().flat_map(watch::csv::events).try_for_each(add),
             Self::Phases => record.load.iter().flat_map(load::text::csv_lines).try_for_each(add),
             Self::Families => {

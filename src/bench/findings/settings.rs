@@ -64,7 +64,8 @@ pub fn slow_settings(by_rank: &[Vec<String>]) -> Vec<Finding> {
 pub fn shared(variables: &BTreeMap<String, String>, library: Library) -> Vec<(&String, &String)> {
     const TUNING: [&str; 7] =
         ["UCX_", "FI_", "MPICH_", "MPIR_CVAR_", "OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_osc"];
-    const OF_NICS: [&str; 7] = ["DEVICE", "IFACE", "_if_", "NIC", "HFI", "GID_I", "ROOTS_ONLY"];
+    const OF_NICS: [&str; 8] =
+        ["DEVICE", "IFACE", "_if_", "NIC", "HFI", "GID_I", "SUBNET", "ROOTS_ONLY"];
     let is_shared = |name: &String| {
         TUNING.iter().any(|own| name.starts_with(own))
             && !OF_NICS.iter().any(|own| name.contains(own))

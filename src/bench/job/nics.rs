@@ -3,7 +3,7 @@
 use super::start::Start;
 use comm::{Rank, rail};
 use host::ports::fabric::{self, Nic};
-use host::ports::one_host;
+use host::ports::{Fault, one_host};
 use host::probe::launcher::{self, Launcher};
 use host::probe::{self, cpus, interfaces, network, ports};
 use record::failure::tell;
@@ -95,8 +95,18 @@ impl NicChoice {
         // A rank whose NIC is down still has to say so.
         let taken =
             (place..nics.len()).chain(0..place).find(|&own| nics[own].is_up).expect("one is up");
-        rail::start_without_crossing_rails();
         self.take(host, nics[taken].clone(), true);
+        let interface = |nic: &Nic| host.port(&nic.name).and_then(|port| port.interface.clone());
+        let spare = host.ports.iter().find(|port| {
+            port.subnet.is_some() && port.is_active() && !host.rails.contains(&port.name)
+        });
+        let spare = spare
+            .map(|port| port.interface.clone().unwrap_or(port.name.clone()))
+            .or(interface(&nics[taken]));
+        rail::start_without_crossing_rails(
+            interface(&nics[taken]).is_some_and(|own| network::is_unrouted(&own)),
+            spare.as_deref().filter(|_| nics[taken].kind == CarrierKind::Rdma),
+        );
         self.own = Some(nics[place].clone());
         self.route(Some(ranks), taken);
     }
@@ -165,8 +175,9 @@ fn tell_of_ports_that_are_down(host: &Hardware) {
             .into_iter()
             .filter(|own| own.is_down())
             .filter_map(one_host::by_itself);
-        down.for_each(|own| {
-            tell(&format!("# {}'s {} {}", host.host, record::spoken(&own.part), own.evidence))
-        });
+        for Fault { code, part, evidence, fix, .. } in down {
+            let message = format!("{}'s {} {evidence}; {fix}", host.host, record::spoken(&part));
+            tell(&code.warning(message).to_string());
+        }
     }
 }

@@ -40,6 +40,9 @@ const FEWEST_HOSTS_OF_A_BISECTION: usize = 4;
 /// Fills in a scan that has only its hosts, and gives what is in doubt. Whenever the network is
 /// asked for a round, the scan has the best answer so far.
 pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Result<Vec<Finding>> {
+    if scan.hosts.is_empty() {
+        return Ok(Vec::new());
+    }
     let machine = scan.machines();
     let machines = machine.iter().unique().count();
     scan.suspect_groups = Some(Vec::new());

@@ -2,7 +2,7 @@
 
 use record::formats::exposition::{Gauge, Labels, Samples};
 use record::formats::gauges::{in_base_unit, user_labels, via};
-use record::{Record, Unit};
+use record::{Record, Scan, Unit};
 use saved::compare::verdict::host_figures;
 
 const HOST_BANDWIDTH: Gauge =
@@ -17,7 +17,21 @@ const BISECTION: Gauge =
     Gauge("scan_bisection_ratio", "What all hosts get at once, over the sum of their rates.");
 
 pub fn add(samples: &mut Samples, subject: &Labels, record: &Record) {
-    let Some(scan) = &record.scan else { return };
+    for scan in record.scan.iter().flat_map(|own| own.rails.iter().chain([own])) {
+        let of_rail = scan
+            .rail
+            .as_deref()
+            .filter(|_| record.scan.as_ref().is_some_and(|own| own.rail.is_none()));
+        add_scan(
+            samples,
+            &of_rail.map_or(subject.clone(), |rail| subject.with("rail", rail)),
+            record,
+            scan,
+        );
+    }
+}
+
+fn add_scan(samples: &mut Samples, subject: &Labels, record: &Record, scan: &Scan) {
     // A host's series must go on when the scheduler gives it other peers.
     let of_host = |host| {
         user_labels(&record.environment)

@@ -34,6 +34,16 @@ pub fn find_port(root: &Path, name: &str) -> Option<Nic> {
     called.map(nic).min_by_key(|own| !own.is_up)
 }
 
+/// Whether an interface surely leads nowhere beyond its own subnet.
+pub fn is_unrouted(interface: &str) -> bool {
+    let routes = read("/proc/net/route").unwrap_or_default();
+    let own = routes.lines().filter(|line| line.split('\t').next() == Some(interface));
+    // Routes by the source address are in further tables, which do not show their interfaces here.
+    let has_more_tables = read("/proc/net/fib_trie")
+        .is_none_or(|own| own.lines().any(|line| line.starts_with("Id ")));
+    own.count() == 1 && !has_more_tables
+}
+
 /// This process's limit on locked memory: a number of bytes, or `unlimited`.
 pub fn memlock(root: &Path) -> Option<String> {
     let limits = read(root.join("proc/self/limits"))?;

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 
 /// Indentation would triple the size of a large record, which nobody reads by eye.
 pub fn write_record(record: &Record, out: &mut impl Write) -> io::Result<()> {
-    let large =
-        record.runs.len() > 1000 || record.scan.as_ref().is_some_and(|scan| scan.hosts.len() > 32);
+    let large = record.runs.len() > 1000
+        || record.scan.as_ref().is_some_and(|scan| scan.hosts.len() * scan.rails.len().max(1) > 32);
     if large {
         serde_json::to_writer(&mut *out, record)
     } else {

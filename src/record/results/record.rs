@@ -53,6 +53,12 @@ pub struct Record {
 }
 
 impl Record {
+    /// That of each rail, and then its own, unless that has not been measured.
+    pub fn scans(&self) -> impl Iterator<Item = &Scan> + Clone {
+        let rails = self.scan.iter().flat_map(|own| &own.rails);
+        rails.chain(self.scan.iter().filter(|own| own.rails.is_empty() || own.baseline.is_some()))
+    }
+
     pub fn new(environment: Environment) -> Self {
         Self { schema: SCHEMA, environment, ..Self::default() }
     }

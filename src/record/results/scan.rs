@@ -260,6 +260,7 @@ impl Scan {
     /// Scans of different rails or transports are different experiments.
     pub fn name(&self) -> String {
         let rail = self.rail.as_ref().map(|rail| format!(" of {rail}"));
+        let rail = rail.or((!self.rails.is_empty()).then(|| " of all rails at once".into()));
         let via = self.via.map(|via| format!(" via {}", keyword(via)));
         format!("scan{}{}", rail.unwrap_or_default(), via.unwrap_or_default())
     }
@@ -278,6 +279,7 @@ impl Scan {
             .iter_mut()
             .chain(&mut self.lone_links)
             .for_each(|row| row.sort_unstable_by_key(Link::to));
+        self.rails.iter_mut().for_each(Self::sort);
     }
 
     /// In its sender's row.

@@ -10,7 +10,7 @@ use crate::losses::listing;
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::{figure, some_of, some_sizes};
-use record::{Ends, LATENCY_SHARE, Record, Scan, USUAL_SCAN_SIZE, Unit};
+use record::{Ends, LATENCY_SHARE, Scan, USUAL_SCAN_SIZE, Unit};
 use std::collections::BTreeSet;
 
 const RATE: Unit = Unit::MegabytesPerSecond;
@@ -24,19 +24,23 @@ struct Rail<'a> {
 }
 
 pub fn compare(sides: [&[File]; 2], label: Option<&str>, survey: &mut Survey) {
-    let name_of = |record: &Record| {
-        Some(record.scan.as_ref()?.name() + &label_in_brackets(&record.environment, label))
-    };
-    for name in sides.iter().copied().flatten().filter_map(|own| name_of(own.1)).unique() {
-        let [(old_files, base), (new_files, new)]: [(Vec<_>, Vec<_>); 2] = sides.map(|side| {
-            let own = side.iter().filter(|own| name_of(own.1).as_ref() == Some(&name));
-            own.filter_map(|own| Some((own.0, own.1.scan.as_ref()?))).unzip()
-        });
+    let named = sides.map(|side| {
+        let scans = side.iter().flat_map(|own| own.1.scans().map(move |scan| (own, scan)));
+        scans
+            .map(|(own, scan)| {
+                (scan.name() + &label_in_brackets(&own.1.environment, label), own.0, scan)
+            })
+            .collect_vec()
+    });
+    for name in named.iter().flatten().map(|own| &own.0).unique() {
+        let [(old_files, base), (new_files, new)]: [(Vec<_>, Vec<_>); 2] = named
+            .each_ref()
+            .map(|side| side.iter().filter(|own| own.0 == *name).map(|own| (own.1, own.2)).unzip());
         let (sides, files) = ([&*base, &*new], [old_files, new_files]);
         match (base.is_empty(), new.is_empty()) {
             (true, _) => survey.note(format!("only NEW has a {name}")),
             (_, true) => survey.gaps.push(format!("only BASE has a {name}")),
-            _ => Rail { name: &name, sides, files, shared: Shared::new(sides) }.compare(survey),
+            _ => Rail { name, sides, files, shared: Shared::new(sides) }.compare(survey),
         }
     }
 }

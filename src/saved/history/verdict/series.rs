@@ -116,15 +116,13 @@ pub fn of<'a>(
         all.extend(of_experiment(experiment.name, &dated.collect_vec()));
     }
     let any_follows_switches =
-        results.iter().flat_map(|own| &own.record.scan).any(follows_switches);
+        results.iter().flat_map(|own| own.record.scans()).any(follows_switches);
     let mut of_scans: BTreeMap<_, (Unit, Vec<Reading>)> = BTreeMap::new();
-    for (index, Saved { record, .. }) in results.iter().enumerate() {
-        let job = &record.environment;
-        let Some((scan, date)) =
-            record.scan.as_ref().and_then(|scan| Some((scan, date_of(index, job)?)))
-        else {
-            continue;
-        };
+    let scans = results.iter().enumerate().flat_map(|(index, own)| {
+        own.record.scans().map(move |scan| (index, &own.record.environment, scan))
+    });
+    for (index, job, scan) in scans {
+        let Some(date) = date_of(index, job) else { continue };
         let name = scan_name(scan) + &label_in_brackets(job, label);
         let mut add = |name: String, host: Option<&'a str>, unit, figures| {
             of_scans.entry((name, host)).or_insert((unit, Vec::new())).1.push((date, job, figures))
