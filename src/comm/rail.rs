@@ -1,13 +1,15 @@
 //! Keeping a rank's messages to one NIC, and the rank near it. Call before MPI or any thread starts.
 
-use record::{CarrierKind, device_of};
+use record::{CarrierKind, LOOPBACK, device_of};
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 /// Each library reads only its own variables. UCX may take `also` too, which is the same cable.
 pub fn keep_to(port: &str, kind: CarrierKind, also: Option<&str>) {
-    let (device, for_ucx) =
-        (device_of(port), Vec::from_iter(also.into_iter().chain([port])).join(","));
+    // Without shared memory, that is the only way to a rank of this host that is on another rail.
+    let loopback = (kind == CarrierKind::Interface).then_some(LOOPBACK);
+    let for_ucx = Vec::from_iter(also.into_iter().chain([port]).chain(loopback)).join(",");
+    let device = device_of(port);
     // Without the sign, NCCL takes a name for all that begin with it.
     let exactly = format!("={port}");
     let own: &[_] = match (kind, device.strip_prefix("hfi1_")) {

@@ -133,7 +133,7 @@ mod testbed {
             (1, "CUDA_VISIBLE_DEVICES=0,4 FI_CXI_DEVICE_NAME=mlx5_1"),
         ];
         let expected =
-            ["2 21 mlx5_1 PIX", "6 10 mlx5_3:1 PIX", "7 21 mlx5_3:1 PIX", "0 10 mlx5_1 NODE"];
+            ["2 21 mlx5_1:1 PIX", "6 10 mlx5_3:1 PIX", "7 21 mlx5_3:1 PIX", "0 10 mlx5_1:1 NODE"];
         assert_eq!(chosen(&host_with(8), &ranks), expected);
     }
 

@@ -130,9 +130,7 @@ pub fn run(
             let allowed = cpu_set(&cpus::allowed().unwrap_or_default());
             let clock = SystemClock::start(Limits::find(Path::new("/"), allowed));
             let outcome = same_task::agree(group, task)
-                .and_then(|()| {
-                    Job::new(&world, post, group, &clock, start.options, (nics, gpu, nccl))
-                })
+                .and_then(|()| Job::new(&world, post, group, &clock, start, (nics, gpu, nccl)))
                 .and_then(|job| work(&Job { absent, ..job }));
             conclude(group, outcome, &mut sink)
         }
@@ -172,9 +170,10 @@ impl<'a> Job<'a> {
         post: &'a Post,
         group: &'a dyn Group,
         clock: &'a SystemClock,
-        options: JobOptions,
+        start: Start,
         (nics, gpu, nccl): (NicChoice, Option<GpuChoice>, NcclUse),
     ) -> Result<Self> {
+        let options = start.options;
         let accelerator = gpu.as_ref().map_or(Ok(None), |own| own.settle(group, &world.host))?;
         let nccl = nccl.on_present_gpu();
         let mut placement = cpus::placement(group.rank(), world.host.clone());
@@ -186,7 +185,7 @@ impl<'a> Job<'a> {
             introductions::exchange(group, placement, &nics.ruled_out, library)?;
         abort::identify(group.rank(), host.clone());
         let mut variables = if group.is_root() { variables::for_mpi() } else { Default::default() };
-        let nccl_library = nccl.version();
+        let nccl_library = nccl.version().filter(|_| start.nccl);
         if group.is_root() && nccl_library.is_some() {
             variables.extend(variables::for_nccl());
         }

@@ -89,8 +89,11 @@ fn host_limit(shares: &[f64], highest: f64) -> f64 {
     if shares.is_empty() {
         return highest;
     }
-    let spread = robust_deviation(&shares.iter().map(|own| own.ln()).collect_vec());
-    median(shares).min(1.0) * highest.min((-HOST_DEVIATIONS * spread).exp())
+    let mut logs = shares.iter().map(|own| own.ln()).collect_vec();
+    // In a small job the bad hosts are enough to widen the spread, so take it again without them.
+    let lowest = median(&logs) - READING_DEVIATIONS * robust_deviation(&logs);
+    logs.retain(|&own| own >= lowest);
+    median(shares).min(1.0) * highest.min((-HOST_DEVIATIONS * robust_deviation(&logs)).exp())
 }
 
 /// For each key, the median of its figures.

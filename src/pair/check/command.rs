@@ -1,13 +1,14 @@
 //! `linkgauge check`: short runs and a verdict.
 
-use super::measure;
 use super::plan::CheckPlan;
+use super::{layers, measure};
 use bench::events::Sink;
 use bench::findings::untested;
 use bench::flags::job::OutputOptions;
 use bench::job::{Job, Start};
 use bench::output::Output;
 use bench::task::Task;
+use host::probe::launcher;
 use itertools::Itertools;
 use memory::MemoryPlan;
 use record::failure::Result;
@@ -23,7 +24,8 @@ impl Task for CheckPlan {
 
     fn prepare(&self, start: &mut Start) {
         start.rail.clone_from(&self.rail);
-        (start.judges_nics, start.tries_nccl) = (true, super::layers::are_wanted(&self.memory));
+        start.judges_nics = true;
+        start.tries_nccl = layers::are_wanted(&self.memory) && launcher::local_size() != Some(2);
     }
 
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {

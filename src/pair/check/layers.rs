@@ -11,21 +11,26 @@ use record::failure::{Failure, Result};
 use record::{Check, Layer, LayerKind, PathEnd, Run, Side, Via};
 use std::path::Path;
 
+/// Any NIC is full with these, and a slow layer would take long for larger ones.
+const LARGEST_SIZE: u64 = 16 << 20;
+
 pub fn are_wanted(memory: &MemoryPlan) -> bool {
     memory.operands == Some([Device; 2]) && !memory.staged && !memory.uses_nccl()
 }
 
-/// Collective. Each has the stream of the check's plateau.
+/// Collective. Inside a host the layers have nothing in common, so there are none.
 pub fn measure(
     job: &Job,
     memory: MemoryPlan,
     check: &Check,
     sink: &mut dyn Sink,
 ) -> Result<Vec<Layer>> {
-    let Some(plateau) = &check.plateau else { return Ok(Vec::new()) };
+    let is_apart = job.members()?.iter().any(|own| own.host != job.host);
+    let Some(plateau) = check.plateau.as_ref().filter(|_| is_apart) else { return Ok(Vec::new()) };
+    let size = plateau.size.min(LARGEST_SIZE);
     let mut layer = |kind, memory: MemoryPlan| {
         // Each rank is the sender once, with the first kind of memory.
-        let [there, mut back, ..] = plans::plateau_plans(memory, plateau.size, plateau.window);
+        let [there, mut back, ..] = plans::brief_plans(memory, size);
         back.memory = memory;
         // No verdict on a disturbance rests on these streams.
         let mut quiet = |event: Event| {
@@ -33,9 +38,8 @@ pub fn measure(
         };
         let both = [there, back];
         let rates = Runner::new(job, &both, &mut quiet).and_then(|runner| {
-            let mut rate = |way| {
-                Ok::<_, Failure>(runner.measure(way, plateau.size, &mut quiet)?.rows.remove(0))
-            };
+            let mut rate =
+                |way| Ok::<_, Failure>(runner.measure(way, size, &mut quiet)?.rows.remove(0));
             Ok([rate(0)?, rate(1)?].map(|row| row.median.unwrap_or(row.value)))
         });
         match rates {

@@ -45,6 +45,11 @@ pub fn plateau_plans(memory: MemoryPlan, size: u64, window: usize) -> [Plan; 4] 
     streams(stream)
 }
 
+/// The same with a window that fits the path.
+pub fn brief_plans(memory: MemoryPlan, size: u64) -> [Plan; 4] {
+    streams(PairPlans::new(memory, size, LATENCY_SECONDS, PLATEAU_SECONDS).stream)
+}
+
 /// A first look at one size, from rank 0 or else from rank 1.
 pub fn trial_plan(memory: MemoryPlan, size: u64, window: usize, sender: usize) -> Plan {
     let mut plan = plateau_plans(memory, size, window)[sender].clone();

@@ -21,7 +21,7 @@ pub fn findings(
     found.extend(
         asymmetric(check, hosts, earlier.iter().find(is_loss)).filter(|_| alike && !is_shared),
     );
-    found.extend(slow_layer::finding(check).filter(|_| hosts[0] != hosts[1]));
+    found.extend(slow_layer::finding(check));
     let causes = earlier.iter().chain(&found).filter(|finding| explains_a_low_rate(finding));
     let causes = Vec::from_iter(causes.map(|finding| finding.code.clone()));
     found.extend(below_link_rate(check, marks, hosts, &causes));
