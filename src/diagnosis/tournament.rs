@@ -2,7 +2,7 @@
 
 /// An odd number of positions form a circle. An even count leaves one position in the middle.
 pub fn circle(players: usize) -> usize {
-    (players - 1) | 1
+    players.saturating_sub(1) | 1
 }
 
 /// Positions face each other across the axis through position `round`, which meets the middle or rests.

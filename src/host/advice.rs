@@ -3,6 +3,8 @@
 use record::Via;
 use serde::{Deserialize, Serialize};
 
+const MOST_LISTED_HOSTS: usize = 64;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LauncherKind {
     OpenMpi,
@@ -44,17 +46,23 @@ impl LauncherKind {
         let (count, all) = (hosts.len(), ranks * hosts.len());
         let plugin =
             std::env::var("SLURM_MPI_TYPE").map_or(String::new(), |own| format!(" --mpi={own}"));
-        let placed = match hosts {
-            [_, _, _, _, _, ..] => format!("--map-by ppr:{ranks}:node:oversubscribe"),
-            _ => format!(
-                "--host {}",
-                Vec::from_iter(hosts.iter().map(|own| format!("{own}:{ranks}"))).join(",")
-            ),
+        let listed =
+            |end: &str| Vec::from_iter(hosts.iter().map(|own| format!("{own}{end}"))).join(",");
+        // So many come from an allocation or a host file.
+        let [open_mpi, hydra] = match count > MOST_LISTED_HOSTS {
+            true => [format!("--map-by ppr:{ranks}:node:oversubscribe"), format!("-ppn {ranks}")],
+            false => [
+                format!("--host {}", listed(&format!(":{ranks}"))),
+                format!("-ppn {ranks} -hosts {}", listed("")),
+            ],
         };
         self.choose(
-            &format!("mpirun -np {all} {placed}"),
-            &format!("mpiexec -n {all} -ppn {ranks}"),
-            &format!("srun{plugin} -N {count} -n {all} --ntasks-per-node {ranks}"),
+            &format!("mpirun -np {all} {open_mpi}"),
+            &format!("mpiexec -n {all} {hydra}"),
+            &format!(
+                "srun{plugin} -N {count} -n {all} --ntasks-per-node {ranks} -w {}",
+                shell_words::quote(&record::host_list::compress(hosts.iter().copied()))
+            ),
         )
     }
 

@@ -146,7 +146,8 @@ mod testbed {
                 (&scan["via"], &scan["suspect_hosts"]),
                 (&"nccl".into(), &serde_json::json!(["h4"]))
             );
-            dir.run("linkgauge convert r.json --format csv").prints(&["labels,via\n", ",nccl\n"]);
+            dir.run("linkgauge convert r.json --format csv")
+                .prints(&["labels,via,rail\n", ",nccl,\n"]);
         }
     }
 }

@@ -90,6 +90,31 @@ mod slow {
 
     #[test]
     #[ignore = "needs root and namespaces"]
+    fn a_rail_that_went_unmeasured_is_no_pass() {
+        let run = |before: &str, ranks: usize, flags: &str| {
+            let script =
+                format!("{before}; {}", launch(2, ranks, &format!("linkgauge scan {flags}")));
+            Workdir::new().on_hosts("2 --nics 3 --rate 200mbit", &script)
+        };
+        run("on-host h2 ip addr flush dev eth2", 3, "")
+            .exits(2)
+            .finds("port-down", &["missing on h2, where h1 has eth0, eth1, eth2;"]);
+        run("for host in h1 h2; do on-host $host ip link set eth2 down; done", 3, "")
+            .exits(2)
+            .finds("port-down", &["eth2 of h1 is down"]);
+        run("true", 1, "--rail eth0,eth1").exits(2).finds("untested-ports", &["eth1 of h[1-2]"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_slower_class_is_held_to_the_sum_of_its_own_rails() {
+        let script = launch(3, 2, "linkgauge scan --link-rate 200mbit --host-rate h3=100mbit");
+        let cluster = "3 --nics 2 --rate 200mbit --slow h3.0=100mbit --slow h3.1=100mbit";
+        judged!(0, Workdir::new().on_hosts(cluster, &script)).prints(&["all at once"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
     fn a_nic_that_reaches_nobody_is_named_and_the_rest_is_scanned() {
         let script = format!("set-link h3.1 cut; {}", launch(3, 2, "linkgauge scan"));
         Workdir::new()
@@ -115,9 +140,10 @@ mod slow {
         let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 100mbit");
         judged!(3, dir.on_hosts(cluster, &narrow("h3")))
             .prints(&["Verdict: what h3's NICs share is bad", "--exclude=h3\n"]);
-        dir.on_hosts(cluster, &narrow("h1 h2 h3 h4"))
-            .exits(2)
-            .finds("shared-limit", &["gets only 5"]);
+        let outcome = dir.on_hosts(cluster, &narrow("h1 h2 h3 h4")).exits(2).warns("shared-limit");
+        // The queue passes 55%. The rail that ends last has it alone for a window.
+        let share = outcome.stderr.split("gets only ").nth(1).unwrap().split('%').next().unwrap();
+        assert!((50..=62).contains(&share.parse().unwrap()), "{outcome}");
     }
 
     #[test]

@@ -48,20 +48,6 @@ fn gpu_pair_gets_as_far_as_its_refusal() {
 
 #[test]
 #[ignore = "needs root, namespaces and Slurm"]
-fn scan_names_a_node_that_slurm_can_exclude() {
-    let script = format!(
-        "{}; status=$?; cat 1.out
-        srun -N 3 $(grep -o -- '--exclude=.*' 1.out) hostname | sort | xargs; exit $status",
-        submit_on(4, "scan.sbatch")
-    );
-    let dir = Workdir::new();
-    judged!(3, dir.on_slurm("4 --slow h3=100mbit", &script)).prints(&["h1 h2 h4"]);
-    assert_eq!(dir.read("1.out").matches("srun: error").count(), 1, "{}", dir.read("1.out"));
-    assert!(dir.read("linkgauge-scan-1/report.html").contains("1 bad host"));
-}
-
-#[test]
-#[ignore = "needs root, namespaces and Slurm"]
 fn repeat_compares_with_a_baseline() {
     let script = format!(
         "export LAUNCHES=4 BENCHMARKS=bw BENCHMARK_FLAGS='-m 1M:1M -W 4 -i 3 -x 1'
@@ -216,6 +202,20 @@ mod slow {
         let cluster = "4 --nics 4 --rate 200mbit --slow h3.3=40mbit";
         judged!(3, Workdir::new().on_slurm(cluster, &scan(4, "")))
             .prints(&["Verdict: h3's eth3 is bad\n"]);
+    }
+
+    #[test]
+    #[ignore = "needs root, namespaces and Slurm"]
+    fn scan_names_a_node_that_slurm_can_exclude() {
+        let script = format!(
+            "{}; status=$?; cat 1.out
+            srun -N 3 $(grep -o -- '--exclude=.*' 1.out) hostname | sort | xargs; exit $status",
+            submit_on(4, "scan.sbatch")
+        );
+        let dir = Workdir::new();
+        judged!(3, dir.on_slurm("4 --slow h3=100mbit", &script)).prints(&["h1 h2 h4"]);
+        assert_eq!(dir.read("1.out").matches("srun: error").count(), 1, "{}", dir.read("1.out"));
+        assert!(dir.read("linkgauge-scan-1/report.html").contains("1 bad host"));
     }
 }
 

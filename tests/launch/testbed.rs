@@ -113,61 +113,11 @@ fn an_idle_rdma_port_and_a_low_memlock_are_warned_of() {
 
 #[test]
 #[ignore = "needs root and namespaces"]
-fn aggregates_match_the_wires_of_four_hosts() {
-    for (cluster, job, truth) in [
-        ("4", "linkgauge bw_fan_in", LINK),
-        // The hub is the first host by name, whatever its rank.
-        ("4", "-host h3,h1,h4,h2 linkgauge bw_fan_out -c", LINK),
-        ("4", "linkgauge mbw_mr", 2.0 * LINK),
-        ("4", "linkgauge mbw_mr -p 1", LINK),
-        // Both pairs move equal bytes, so the slow one sets the time.
-        ("4 --slow h4=100mbit", "linkgauge mbw_mr", LINK / 2.0),
-        ("2", "-host h1:2,h2:2 linkgauge mbw_mr", LINK),
-    ] {
-        let script = format!("mpirun -np 4 {job} -m 1M:1M -W 8 -i 2 -x 1");
-        let table = Workdir::new().on_hosts(cluster, &script).healthy();
-        assert_near_link_rates(&table, &[(table.rows()[0].1, truth)]);
-    }
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn scan_names_exactly_the_slow_host_and_the_slow_link() {
-    let dir = Workdir::new();
-    judged!(
-        0,
-        dir.on_hosts("8", "mpirun -np 8 linkgauge scan --min-bandwidth 320mbit --output good.json")
-    )
-    .passes_as("healthy");
-    let faulty = "8 --slow h3=100mbit --slow h5:h6=100mbit";
-    let parts = ["Slow host: h3 sending, 12.", "Slow link: h5 to h6, 12.", "--exclude=h3"];
-    judged!(3, dir.on_hosts(faulty, "mpirun -np 8 linkgauge scan --output bad.json"))
-        .prints(&parts);
-    let scan = &dir.json("bad.json")["scan"];
-    assert_eq!(scan["suspect_hosts"], serde_json::json!(["h3"]));
-    assert_eq!(scan["suspect_links"], serde_json::json!([{"from": "h5", "to": "h6"}]));
-    dir.run("linkgauge compare good.json bad.json").exits(3).prints(&[
-        "h3 sending",
-        "h5 to h6",
-        "SLOWER",
-    ]);
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
 fn scan_takes_one_rank_a_host_and_finds_one_at_70_percent() {
     let script = "mpirun -np 6 -host h1:2,h2:1,h3:1,h4:1,h5:1 linkgauge scan";
     let outcome =
         Workdir::new().on_hosts("5 --slow h4=280mbit", script).prints(&["5 hosts, 20 directed"]);
     judged!(3, outcome).prints(&["--exclude=h4\n"]);
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
-fn scan_names_a_dead_pair_and_measures_the_rest() {
-    let script = "set-link h2:h3 cut; mpirun -np 4 linkgauge scan --deadline 3";
-    let summary = Workdir::new().on_hosts("4", script).ends_with(4, &["between h2 and h3"]);
-    summary.prints(&["10 directed links", "Dead pair: h2 and h3", "Verdict: 1 dead pair\n"]);
 }
 
 #[test]
@@ -190,5 +140,58 @@ mod slow {
         let cluster = "3 --rate 100mbit --slow h2:h3=1mbit";
         judged!(3, Workdir::new().on_hosts(cluster, "mpirun -np 3 linkgauge scan -m 8K"))
             .prints(&["Slow link: h2 to h3"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn scan_names_exactly_the_slow_host_and_the_slow_link() {
+        let dir = Workdir::new();
+        judged!(
+            0,
+            dir.on_hosts(
+                "8",
+                "mpirun -np 8 linkgauge scan --min-bandwidth 320mbit --output good.json"
+            )
+        )
+        .passes_as("healthy");
+        let faulty = "8 --slow h3=100mbit --slow h5:h6=100mbit";
+        let parts = ["Slow host: h3 sending, 12.", "Slow link: h5 to h6, 12.", "--exclude=h3"];
+        judged!(3, dir.on_hosts(faulty, "mpirun -np 8 linkgauge scan --output bad.json"))
+            .prints(&parts);
+        let scan = &dir.json("bad.json")["scan"];
+        assert_eq!(scan["suspect_hosts"], serde_json::json!(["h3"]));
+        assert_eq!(scan["suspect_links"], serde_json::json!([{"from": "h5", "to": "h6"}]));
+        dir.run("linkgauge compare good.json bad.json").exits(3).prints(&[
+            "h3 sending",
+            "h5 to h6",
+            "SLOWER",
+        ]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn scan_names_a_dead_pair_and_measures_the_rest() {
+        let script = "set-link h2:h3 cut; mpirun -np 4 linkgauge scan --deadline 3";
+        let summary = Workdir::new().on_hosts("4", script).ends_with(4, &["between h2 and h3"]);
+        summary.prints(&["10 directed links", "Dead pair: h2 and h3", "Verdict: 1 dead pair\n"]);
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn aggregates_match_the_wires_of_four_hosts() {
+        for (cluster, job, truth) in [
+            ("4", "linkgauge bw_fan_in", LINK),
+            // The hub is the first host by name, whatever its rank.
+            ("4", "-host h3,h1,h4,h2 linkgauge bw_fan_out -c", LINK),
+            ("4", "linkgauge mbw_mr", 2.0 * LINK),
+            ("4", "linkgauge mbw_mr -p 1", LINK),
+            // Both pairs move equal bytes, so the slow one sets the time.
+            ("4 --slow h4=100mbit", "linkgauge mbw_mr", LINK / 2.0),
+            ("2", "-host h1:2,h2:2 linkgauge mbw_mr", LINK),
+        ] {
+            let script = format!("mpirun -np 4 {job} -m 1M:1M -W 8 -i 2 -x 1");
+            let table = Workdir::new().on_hosts(cluster, &script).healthy();
+            assert_near_link_rates(&table, &[(table.rows()[0].1, truth)]);
+        }
     }
 }

@@ -45,17 +45,6 @@ fn assert_found(dir: &Workdir, outcome: &Outcome) {
 
 #[test]
 #[ignore = "needs root and namespaces"]
-fn a_pair_that_is_cut_for_good_fails_whatever_the_cpus_did() {
-    let script = "for loop in 1 2 3 4; do while :; do :; done & done
-        { until [ $(cat w.series.csv 2>/dev/null | wc -l) -gt 1 ]; do sleep 0.1; done; set-link h2:h3 cut; } &
-        mpirun -np 4 linkgauge watch --duration 8s --output w.json";
-    let outcome = Workdir::new().on_hosts("4", script).exits(3);
-    let last = outcome.stdout.lines().last().unwrap();
-    assert!(last.contains("FAIL") && last.contains("h2") && last.contains("h3"), "{outcome}");
-}
-
-#[test]
-#[ignore = "needs root and namespaces"]
 fn drops_are_timed_and_laid_on_their_host() {
     let (dir, outcome) =
         watched("4", "--duration 12s", "drop h3 80mbit 2; sleep 2; drop h1 200mbit 1.5");
@@ -107,5 +96,16 @@ mod slow {
         let outcome =
             outcome.exits(2).prints(&["ranks without a CPU", "[busy-cpu]", "Verdict: doubtful"]);
         assert_eq!(blamed(&dir), [] as [Value; 0], "{outcome}");
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_pair_that_is_cut_for_good_fails_whatever_the_cpus_did() {
+        let script = "for loop in 1 2 3 4; do while :; do :; done & done
+            { until [ $(cat w.series.csv 2>/dev/null | wc -l) -gt 1 ]; do sleep 0.1; done; set-link h2:h3 cut; } &
+            mpirun -np 4 linkgauge watch --duration 8s --output w.json";
+        let outcome = Workdir::new().on_hosts("4", script).exits(3);
+        let last = outcome.stdout.lines().last().unwrap();
+        assert!(last.contains("FAIL") && last.contains("h2") && last.contains("h3"), "{outcome}");
     }
 }

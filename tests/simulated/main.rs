@@ -2,6 +2,7 @@
 
 extern crate linkgauge_diagnosis as diagnosis;
 
+mod bisection;
 mod fat_tree;
 mod faults;
 mod small;

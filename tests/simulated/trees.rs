@@ -190,7 +190,7 @@ fn fast_scans(seeds: std::ops::Range<u64>) -> (Tally, f64) {
 #[test]
 fn faults_are_named_and_never_called_healthy() {
     let tally = faulty_trees(0..200, 128, true);
-    assert!(tally.exact >= 190 && tally.healthy == 0, "{tally:?}");
+    assert!(tally.exact >= 193 && tally.healthy == 0, "{tally:?}");
 }
 
 #[test]
@@ -253,7 +253,7 @@ fn seeds() -> std::ops::Range<u64> {
 fn benchmark_faulty_trees_with_topology() {
     let tally = faulty_trees(seeds(), 1024, true);
     println!("{tally:?}");
-    assert!(100 * tally.exact >= 95 * tally.trees && tally.healthy == 0);
+    assert!(100 * tally.exact >= 99 * tally.trees && tally.healthy == 0);
 }
 
 #[test]

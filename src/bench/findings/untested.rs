@@ -41,7 +41,7 @@ pub fn ports<'a>(
         let launch =
             job.launcher.on_each(most, &hosts.iter().map(|own| &*own.0.host).collect_vec());
         Code::UntestedPorts.warning(format!(
-            "no message took {}; to test every NIC, run `{launch} {}`, or choose fewer with --rail",
+            "no message took {}; to test every NIC, run `{launch} {}` with your other launch options, or choose fewer with --rail",
             some_of(&wanted.iter().map(named).collect_vec()),
             shell_words::join(command)
         ))

@@ -70,7 +70,15 @@ impl NicChoice {
             start.deals_nics && POLICIES.iter().all(|own| std::env::var_os(own).is_none());
         let ranks = launcher::local_size().filter(|&own| own > 1 && is_free);
         match ranks.filter(|_| nics.len() > 1 && !choice.usable.is_empty()) {
-            Some(ranks) => choice.deal(&host, fabric::dealt(nics, ranks), ranks),
+            Some(ranks) => {
+                let (down, dealt) = (nics.len() - choice.usable.len(), fabric::dealt(nics, ranks));
+                let has_gap = down > 0
+                    && dealt.iter().all(|own| own.is_up && own.kind == CarrierKind::Interface);
+                if has_gap || dealt.len() + 1 == ranks {
+                    tell_of_a_gap(&host, &dealt, ranks);
+                }
+                choice.deal(&host, dealt, ranks)
+            }
             None if start.rail.is_some() => match nics.into_iter().find(|own| own.is_up) {
                 Some(nic) => choice.take(&host, nic, false),
                 None => choice.missing.clone_from(&start.rail),
@@ -82,10 +90,10 @@ impl NicChoice {
                     ranks.filter(|_| choice.own.is_some()),
                     launcher::local_rank().unwrap_or(0),
                 );
-                if start.judges_nics {
-                    tell_of_ports_that_are_down(&host);
-                }
             }
+        }
+        if start.judges_nics && (start.rail.is_none() || choice.ranks_on_host.is_some()) {
+            tell_of_ports_that_are_down(&host);
         }
         choice
     }
@@ -167,10 +175,26 @@ fn allowed(host: &Hardware, start: &Start) -> (Vec<Nic>, bool) {
     (nics, are_named)
 }
 
+fn speaks_for_its_host() -> bool {
+    let has_peers = Launcher::detect().is_some_and(|own| own.size > launcher::local_size());
+    has_peers && launcher::local_rank() == Some(0)
+}
+
+/// A NIC that is gone moves the later ranks to other rails, and the library may end the job for that.
+fn tell_of_a_gap(host: &Hardware, nics: &[Nic], ranks: usize) {
+    if speaks_for_its_host() {
+        let names = Vec::from_iter(nics.iter().map(|own| record::spoken(&own.name))).join(", ");
+        let message = format!(
+            "{} has only {names} for its {ranks} ranks; if MPI fails to connect, mend the NIC that it lacks, or leave that host out",
+            host.host
+        );
+        tell(&record::Code::PortDown.note(message).to_string());
+    }
+}
+
 /// The library may fail to connect for it, and then no rank gets to tell another.
 fn tell_of_ports_that_are_down(host: &Hardware) {
-    let has_peers = Launcher::detect().is_some_and(|own| own.size > launcher::local_size());
-    if has_peers && launcher::local_rank() == Some(0) {
+    if speaks_for_its_host() {
         let down = fabric::ports(host)
             .into_iter()
             .filter(|own| own.is_down())

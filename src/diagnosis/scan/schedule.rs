@@ -20,7 +20,7 @@ pub enum Schedule {
     Full,
     /// Only the opening.
     Fast,
-    /// Only pairs that cross no uplink, which shows the hosts and nothing else.
+    /// Only near pairs, which show the hosts. In a large job they cross no uplink.
     Neighbours,
     Drawn {
         rounds: usize,

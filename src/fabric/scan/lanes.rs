@@ -8,7 +8,8 @@ use host::probe::launcher;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;
-use record::{Ends, Placement, SuspectPort, spoken};
+use record::{Code, Ends, Finding, Placement, SuspectPort, host_list, spoken};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 #[derive(Default)]
@@ -43,7 +44,7 @@ fn checked<'a>(job: &'a Job, plan: &ScanPlan, seats: &[(usize, bool)]) -> Result
     };
     if plan.is_check && lanes.len() == 1 {
         fail!(
-            "check needs exactly 2 ranks, or one for each NIC of hosts that have several, and has {}; launch it with 2",
+            "check needs exactly 2 ranks, or one for each NIC of hosts that have several, and has {}; launch it with 2, or use `linkgauge scan`",
             ranks.len()
         );
     }
@@ -108,6 +109,23 @@ fn of_rails<'a>(ranks: &'a [Placement], seats: &[(usize, bool)], plan: &ScanPlan
         }
     };
     by_seat.into_values().map(lane).collect()
+}
+
+/// A host that has ranks to spare and fewer NICs than another. The rails that it lacks pass without it.
+pub fn short_of_nics(ranks: &[Placement], plan: &ScanPlan) -> Option<Finding> {
+    let ranks = ranks.iter().filter(|place| plan.host_rate(place).is_none());
+    let hosts = ranks.map(|place| (&*place.host, place.nic.as_deref())).into_group_map();
+    let count = |nics: &Vec<Option<&str>>| nics.iter().unique().count();
+    let (fullest, all) = hosts.iter().max_by_key(|&(host, nics)| (count(nics), Reverse(host)))?;
+    let short = hosts.iter().filter(|(_, nics)| count(nics) < count(all).min(nics.len()));
+    let short = short.map(|own| *own.0).sorted().collect_vec();
+    (!short.is_empty()).then(|| {
+        Code::PortDown.warning(format!(
+            "a NIC is missing on {}, where {fullest} has {}; check the cards and their addresses, or give such hosts their own --host-rate",
+            host_list::compress(short.into_iter()),
+            all.iter().flatten().unique().map(|own| spoken(own)).join(", ")
+        ))
+    })
 }
 
 /// An absent rank has tried in vain to reach rank 0's host, and its neighbour unless that has heard it.

@@ -8,6 +8,7 @@ use record::statistics::median;
 use record::units::{figure, percent, some_of};
 use record::{Code, Finding, Scan, SuspectPort, host_list};
 use std::collections::HashMap;
+use std::hash::Hash;
 
 /// With more, the sound hosts share a line.
 const MOST_LISTED_HOSTS: usize = 16;
@@ -170,6 +171,22 @@ pub fn shared_limit(together: &Scan, alone: f64, ceiling: Option<Ceiling>) -> Op
         Some(own) => Code::SharedLimit.note(format!("{evidence}, which is the limit of {}; expect no more of these hosts", own.limit)),
         None => Code::SharedLimit.warning(format!("{evidence}; look for a PCIe switch that they share, slow memory, or ranks that share cores")),
     })
+}
+
+/// Where the hosts are of several classes: for each, what one of its class gets over its rails, one by one.
+pub fn sums_of_classes<C: Eq + Hash>(
+    rails: &[&Scan],
+    hosts: &[String],
+    classes: impl Iterator<Item = C>,
+) -> HashMap<usize, f64> {
+    let rates = rails.iter().map(|own| rates(own)).collect_vec();
+    let sum = |&host: &usize| rates.iter().filter_map(|own| own.get(&*hosts[host])).sum();
+    let classes = classes.zip(0..).into_group_map();
+    let rated = |members: &Vec<usize>| {
+        let rate = median(&members.iter().map(sum).collect_vec());
+        members.iter().map(|&host| (host, rate)).collect_vec()
+    };
+    classes.values().filter(|_| classes.len() > 1).flat_map(rated).collect()
 }
 
 /// For each host, the lower of its typical rates in sending and in receiving.

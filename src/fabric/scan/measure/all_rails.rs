@@ -4,7 +4,7 @@ use super::Coordinator;
 use super::evidence::Evidence;
 use super::orders::{Report, Work};
 use super::rail::{self, Outset};
-use crate::scan::rails;
+use crate::scan::{lanes, rails};
 use bench::events::{Event, Sink, Step};
 use bench::findings::untested;
 use diagnosis::Pair;
@@ -18,8 +18,8 @@ use std::time::Instant;
 /// A large scan takes long to copy, so that gets no more than this part of the time.
 const COPYING: u32 = 20;
 /// The rails begin and end a window apart, which must be a small part of their time together.
-const SECONDS_TOGETHER: f64 = 0.25;
-const WINDOW_SECONDS: f64 = 0.02;
+const SECONDS_TOGETHER: f64 = 0.3;
+const WINDOW_SECONDS: f64 = 0.01;
 
 pub fn scan_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -> Result<Scan> {
     comm::activity::begin("scanning");
@@ -35,7 +35,9 @@ pub fn scan_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -
         }
         _ => each_and_all(coordinator, outsets)?,
     };
-    if !coordinator.plan.every_rank && (coordinator.plan.rail.is_none() || outsets.len() > 1) {
+    let plan = coordinator.plan;
+    if !plan.every_rank && plan.rail.as_ref().is_none_or(|list| list.contains(',')) {
+        output.findings(Vec::from_iter(lanes::short_of_nics(&job.environment.ranks, plan)))?;
         let ports = scan.rails.iter().chain([&scan]).flat_map(|own| &own.used_ports);
         let mut used = ports.map(|own| (&*own.host, &*own.port.name)).into_group_map();
         // What is dead, or has no counters, was tried all the same.
@@ -116,7 +118,8 @@ fn at_once<'a>(
     for (_, scan) in &rails {
         let dead = scan.dead_links.iter().flat_map(|ends| [&ends.from, &ends.to]);
         let dead = dead.filter(|_| scan.suspect_hosts.is_empty());
-        dead.chain(&scan.suspect_hosts).for_each(|host| _ = by_host.remove(host));
+        let slow = scan.suspect_links.iter().flat_map(|ends| [&ends.from, &ends.to]);
+        dead.chain(slow).chain(&scan.suspect_hosts).for_each(|host| _ = by_host.remove(host));
     }
     let ranks = all
         .hosts
@@ -129,10 +132,18 @@ fn at_once<'a>(
     }
     let mut scan = Scan::new(ranks.iter().map(|own| own[0].host.clone()).collect(), all.size);
     let alone: f64 = rails.iter().filter_map(|own| Some(own.1.baseline?.good_mb_s)).sum();
-    let ports =
-        rails.iter().flat_map(|own| &own.1.used_ports).filter(|own| own.host == scan.hosts[0]);
+    let ports = rails.iter().flat_map(|own| &own.1.used_ports);
+    let ports = ports.map(|own| (&own.host, &own.port)).into_group_map();
     let ceiling =
-        job.facts().ceiling(ranks[0][0].rank, &ports.map(|own| &own.port).collect_vec(), false);
+        |place: &Placement| job.facts().ceiling(place.rank, ports.get(&place.host)?, false);
+    let class = |own: &Vec<&Placement>| {
+        [plan.host_rate(own[0]), ceiling(own[0]).map(|own| own.mb_s)]
+            .map(|own| own.map(f64::to_bits))
+    };
+    let scans = rails.iter().map(|own| own.1).collect_vec();
+    let host_rates_mb_s = rails::sums_of_classes(&scans, &scan.hosts, ranks.iter().map(class));
+    // Traffic to a GPU need not cross the links that the NICs share.
+    let ceiling = ceiling(ranks[0][0]).filter(|_| !plan.memory.has_buffer_on_gpu());
     let leaves: HashMap<_, _> = rails[0].1.hosts.iter().zip(&rails[0].1.switches).collect();
     let leaves: Option<Vec<_>> =
         scan.hosts.iter().map(|host| Some((*leaves.get(host)?).clone())).collect();
@@ -144,6 +155,7 @@ fn at_once<'a>(
     let options = Options {
         schedule: Schedule::Neighbours,
         topology,
+        host_rates_mb_s,
         other_rails: rails.len(),
         ..Options::default()
     };
@@ -152,6 +164,8 @@ fn at_once<'a>(
         &mut scan,
         &options,
     )?;
+    // Those sums were no link's rate.
+    scan.link_rate_mb_s = None;
     if let Some(finding) = rails::shared_limit(&scan, alone, ceiling) {
         findings.extend(shared_core.into_iter().chain([finding]));
     }
