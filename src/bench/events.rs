@@ -18,6 +18,7 @@ impl<F: FnMut(Event) -> Result<()>> Sink for F {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "events are handed on one at a time")]
 pub enum Event<'a> {
     /// Work of this many steps is ahead.
     Steps(usize),
