@@ -140,9 +140,12 @@ mod slow {
         let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 100mbit");
         judged!(3, dir.on_hosts(cluster, &narrow("h3")))
             .prints(&["Verdict: what h3's NICs share is bad", "--exclude=h3\n"]);
-        let outcome = dir.on_hosts(cluster, &narrow("h1 h2 h3 h4")).exits(2).warns("shared-limit");
+        let outcome = dir
+            .on_hosts(cluster, &narrow("h1 h2 h3 h4"))
+            .exits(2)
+            .prints(&["warning[shared-limit]"]);
         // The queue passes 55%. The rail that ends last has it alone for a window.
-        let share = outcome.stderr.split("gets only ").nth(1).unwrap().split('%').next().unwrap();
+        let share = outcome.stdout.split("gets only ").nth(1).unwrap().split('%').next().unwrap();
         assert!((50..=62).contains(&share.parse().unwrap()), "{outcome}");
     }
 
