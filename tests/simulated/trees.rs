@@ -190,7 +190,7 @@ fn fast_scans(seeds: std::ops::Range<u64>) -> (Tally, f64) {
 #[test]
 fn faults_are_named_and_never_called_healthy() {
     let tally = faulty_trees(0..200, 128, true);
-    assert!(tally.exact >= 193 && tally.healthy == 0, "{tally:?}");
+    assert!(tally.exact >= 194 && tally.healthy == 0, "{tally:?}");
 }
 
 #[test]

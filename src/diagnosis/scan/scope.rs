@@ -155,7 +155,9 @@ impl Company {
                 let own = usize::from(two[0].1 != unordered(pair));
                 if figure < two[own].0 {
                     two[own] = (figure, unordered(pair));
-                    two.sort_by(|a, b| a.0.total_cmp(&b.0));
+                    if two[1].0 < two[0].0 {
+                        two.swap(0, 1);
+                    }
                 }
             });
         }

@@ -120,8 +120,11 @@ impl Survey {
         let mut uplinks = self.blamed().filter(|own| {
             matches!(own, (Symptom::Slow, Suspect { place: Place::Uplinks(..), .. }))
         });
+        let topology = &self.scope.topology;
+        let has_sound_route = self.tally.sound[Symptom::Slow as usize].on_route(topology, pair) > 0;
         uplinks.any(|(_, own)| {
-            own.place.holds(&self.scope.topology, pair)
+            own.place.holds(topology, pair)
+                && (own.grain == Grain::Pair || !has_sound_route)
                 && self.standard.baseline.path_share * self.tally.best_share(pair) <= own.share
         })
     }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use record::Baseline;
 use record::pass_marks::PassMarks;
 use record::statistics::median;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 
 /// Below this share of its rate, a part would hold up every round that it is in.
@@ -155,17 +156,15 @@ impl Tally {
             (cell.best_percent, cell.wants_another) =
                 (cell.best_percent.max(percent), wants_another);
         }
+        let Baseline { good_mb_s, host_share, path_share, noise } = standard.baseline;
+        // Pairs that share a full cable all read about as low.
+        let slow = LazyCell::new(|| {
+            let rates = round.iter().map(|own| (own.pair(), f64::from(own.mb_s)));
+            Company::new(scope, rates.filter(|own| own.1 > 0.0 && own.1 < host_share * good_mb_s))
+        });
         for (symptom, low) in SYMPTOMS.into_iter().zip(low).filter(|own| !own.1.is_empty()) {
-            // Pairs that share a full cable all read about as low.
-            let Baseline { good_mb_s, host_share, path_share, noise } = standard.baseline;
             let company = match symptom {
-                Slow | SlowHost => {
-                    let rates = round.iter().map(|own| (own.pair(), f64::from(own.mb_s)));
-                    Company::new(
-                        scope,
-                        rates.filter(|own| own.1 > 0.0 && own.1 < host_share * good_mb_s),
-                    )
-                }
+                Slow | SlowHost => &*slow,
                 // A ping or its answer waits in the queue of any cable that is full.
                 _ => {
                     let is_slow = |own: &&Kept| {
@@ -176,7 +175,7 @@ impl Tally {
                         .filter(is_slow)
                         .map(Kept::pair)
                         .flat_map(|(a, b)| [(a, b), (b, a)]);
-                    Company::new(
+                    &Company::new(
                         scope,
                         low.iter().map(|own| own.1.pair()).chain(slow).map(|own| (own, 0.0)),
                     )
