@@ -24,10 +24,11 @@ pub fn file(drawings: &[Drawing]) -> String {
             style { (PreEscaped(STYLE)) }
             rect width="100%" height="100%" fill="white" {}
             @for (drawing, top) in drawings.iter().zip(tops) {
-                text.title x="14" y=(top + 22.0) { (printable(&drawing.title)) }
+                text.title x="14" y=(top + 22.0) { (drawing.title) }
                 g transform=(format!("translate(0 {})", top + TITLE_HEIGHT)) { (drawing.body) }
             }
         }
     };
-    file.into_string()
+    // XML has no way to write a control character, wherever it came from.
+    printable(&file.into_string())
 }

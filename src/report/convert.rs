@@ -77,8 +77,7 @@ fn documents(flags: &ConvertFlags, write: fn(&[Document]) -> String) -> Result<(
     let results = load(&flags.files, Reading::default())?;
     let mut all = Vec::new();
     for Saved { path, record, .. } in &results {
-        let mut own = views::documents(record);
-        own.extend(own.is_empty().then(|| views::of_tables(record)));
+        let mut own = views::of_saved(record);
         for document in own.iter_mut().filter(|_| results.len() > 1) {
             document.title = format!("{} in {}", document.title, path.display());
             document.blocks.insert(0, document.title.clone().into());
@@ -86,7 +85,7 @@ fn documents(flags: &ConvertFlags, write: fn(&[Document]) -> String) -> Result<(
         all.extend(own);
     }
     // Scripts read the last line.
-    all.sort_by_key(|own| own.verdict.as_ref().is_some_and(|verdict| verdict.fails));
+    all.sort_by_key(Document::tone);
     files::print(&write(&all))
 }
 

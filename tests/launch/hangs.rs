@@ -91,10 +91,10 @@ fn denied_cross_memory_attach_is_named_at_the_first_large_message() {
 
 #[test]
 fn a_window_too_large_for_the_library_is_named() {
-    let outcome = pair("bw -m 1:1 -W 1000000 -i 1000 --timeout 0.8");
-    let status = outcome.status;
-    outcome.ends_with(status, &["a window of 1000000 messages", "lower -W"]);
-    assert!([1, 4].contains(&status));
+    // Open MPI crawls, and MPICH runs out of requests.
+    let status = if is_open_mpi() { 4 } else { 1 };
+    pair("bw -m 1:1 -W 1000000 -i 1000 --timeout 0.8")
+        .ends_with(status, &["a window of 1000000 messages", "lower -W"]);
 }
 
 #[test]

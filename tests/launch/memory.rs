@@ -4,17 +4,17 @@ use crate::support::*;
 use crate::traffic::send_addresses;
 
 #[test]
-fn huge_pages_are_granted_or_their_absence_is_reported() {
-    let offered =
-        shell("grep -v '\\[never' /sys/kernel/mm/transparent_hugepage/enabled").status == 0;
-    if offered {
-        pair("bw --pages huge -m 1M:1M -W 4 -i 2 -x 0 -c").healthy();
-        assert!(
-            send_addresses("bw --pages huge -m 8:8 -i 1")
-                .iter()
-                .all(|address| address % (2 << 20) == 0)
-        );
+fn huge_pages_are_granted() {
+    if shell("grep -v '\\[never' /sys/kernel/mm/transparent_hugepage/enabled").status != 0 {
+        crate::skip!("the kernel offers no huge pages");
     }
+    pair("bw --pages huge -m 1M:1M -W 4 -i 2 -x 0 -c").healthy();
+    let addresses = send_addresses("bw --pages huge -m 8:8 -i 1");
+    assert!(addresses.iter().all(|address| address % (2 << 20) == 0));
+}
+
+#[test]
+fn huge_pages_that_are_denied_are_reported() {
     let dir = Workdir::new().interpose("fault");
     dir.pair("env FAULT=no-huge-pages fault bw --pages huge -m 8").ok().warns("huge-pages-denied");
 }

@@ -73,9 +73,9 @@ mod real_hip {
     #[test]
     #[ignore = "needs libamdhip64-dev"]
     fn amds_runtime_loads_and_says_that_it_has_no_device() {
-        if !std::path::Path::new("/dev/kfd").exists() {
-            pair("bw -d rocm D D")
-                .refused(&["has no GPU", "hipGetDeviceCount failed with hipError"]);
+        if std::path::Path::new("/dev/kfd").exists() {
+            crate::skip!("this machine has an AMD GPU");
         }
+        pair("bw -d rocm D D").refused(&["has no GPU", "hipGetDeviceCount failed with hipError"]);
     }
 }

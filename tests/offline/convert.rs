@@ -251,3 +251,39 @@ fn wrong_data_fails_in_junit_and_ends_the_text() {
             .prints(&["FAIL"]);
     }
 }
+
+#[test]
+fn a_joined_record_fails_where_any_of_its_jobs_did() {
+    let dir = Workdir::new();
+    dir.write("wrong.log", "# OSU MPI Bandwidth Test v7.4\n# Size  Bandwidth (MB/s)  Validation\n1  2.00  Pass\n2  4.00  Fail\n");
+    let saved = format!("'{ROOT}/tests/fixtures/schema-1'");
+    for (other, last) in
+        [("wrong.log".into(), "FAIL: data"), (format!("{saved}/scan.json"), "bad host")]
+    {
+        dir.run(&format!("linkgauge convert {saved}/check-gpu.json {other} > j.json")).healthy();
+        assert_eq!(dir.json("j.json")["verdict"], "fail");
+        dir.run("linkgauge convert j.json --format text | tail -3").prints(&[last]);
+        assert!(
+            !dir.run("linkgauge convert j.json --format junit").stdout.contains("failures=\"0")
+        );
+    }
+}
+
+#[test]
+fn the_gravest_verdict_is_the_last_line_in_any_order_of_the_files() {
+    for files in ["check check-doubtful bibw", "bibw check-doubtful check"] {
+        let script = format!(
+            "cd '{ROOT}/tests/fixtures/schema-1'; linkgauge convert $(printf '%s.json ' {files}) --format text | tail -1"
+        );
+        shell(&script).prints(&["Verdict: FAIL: bandwidth"]);
+    }
+}
+
+#[test]
+fn a_saved_failure_keeps_its_cause_and_its_verdict() {
+    saved_as("verify-failed", "text").prints(&["The job failed: ", "replay it with"]);
+    let dir = Workdir::new();
+    dir.write("r.json", r#"{"schema": 1, "incomplete": true, "verdict": "doubtful"}"#);
+    dir.run("linkgauge convert r.json --format text")
+        .prints(&["Verdict: doubtful: the job did not"]);
+}

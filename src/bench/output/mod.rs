@@ -10,7 +10,7 @@ mod repeats;
 mod result_file;
 pub mod style;
 mod table;
-mod wide;
+pub mod wide;
 
 use crate::events::{Event, Sink};
 use crate::flags::job::OutputOptions;

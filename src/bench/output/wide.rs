@@ -63,7 +63,7 @@ pub fn ending(record: &Record, style: &Style) -> String {
 }
 
 /// The label, width and cell of each column.
-fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> {
+pub fn columns(run: &Run, row: &Row, style: &Style) -> Vec<(String, usize, String)> {
     let settings = &run.settings;
     let width = style.field_width.unwrap_or(8 + style.decimals);
     let figure = |label: &str, value| (label.to_owned(), width, decimal(value, style.decimals));

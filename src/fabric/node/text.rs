@@ -14,7 +14,7 @@ pub fn document<'a>(record: &'a Record, node: &Node) -> Document<'a> {
         Table::new(text::gpu_heading(), host.gpus.iter().map(text::gpu_line), 0..0),
     ];
     let tables = tables.into_iter().filter(|table| !table.rows.is_empty());
-    let judged = record.verdict.unwrap_or_default();
+    let judged = judged(record, node);
     Document::new(format!("Node {}", host.host).trim_end())
         .with_all(tables.flat_map(|table| [table.into(), Block::Gap]))
         .with_all([Block::Findings(&record.findings), Block::Gap])
@@ -37,9 +37,18 @@ fn facts(node: &Node) -> Vec<Vec<String>> {
     facts.into_iter().filter_map(|(name, fact)| Some(cells![name, fact?])).collect()
 }
 
+/// A file that joins several jobs has the gravest of their verdicts.
+fn judged(record: &Record, node: &Node) -> Verdict {
+    match (node.faults.is_empty(), &node.reason) {
+        (false, _) => Verdict::Fail,
+        (true, Some(_)) => record.verdict.unwrap_or_default().min(Verdict::Doubtful),
+        (true, None) => Verdict::Pass,
+    }
+}
+
 /// One line, with the reason.
 pub fn verdict(record: &Record, node: &Node) -> String {
-    let word = match record.verdict.unwrap_or_default() {
+    let word = match judged(record, node) {
         Verdict::Pass => "pass",
         Verdict::Doubtful => "doubtful",
         Verdict::Fail => "FAIL",

@@ -32,7 +32,7 @@ pub fn document<'a>(record: &'a Record, check: &Check) -> Document<'a> {
         facts.push(cells!["unread", format!("set, but without effect on this path: {names}")]);
     }
     let hosts = environment.hosts().join(" and ");
-    Document::new(format!("Health check of {hosts}"))
+    Document::new(format!("Health check of {hosts}").trim_end_matches(" of "))
         .with(Table::new(Vec::new(), facts, 0..0))
         .with(Block::Gap)
         .with(Table::new(Vec::new(), figures(record, check), 1..2))

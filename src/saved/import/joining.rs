@@ -1,7 +1,7 @@
 //! One record for several files. Each run keeps the environment of its own job.
 
 use record::failure::Result;
-use record::{Code, Environment, JobFailure, Record, Saved};
+use record::{Code, Environment, JobFailure, Record, Saved, Verdict, verdict};
 
 #[derive(Default)]
 pub struct Joined {
@@ -20,7 +20,11 @@ impl Joined {
         self.only.take().into_iter().chain([saved]).try_for_each(|saved| append(joined, saved))
     }
 
-    pub fn finish(self) -> Record {
+    pub fn finish(mut self) -> Record {
+        // Benchmarks have no verdict of their own, and their wrong data must not pass with the rest.
+        if let Some(all) = self.several.as_mut().filter(|own| verdict::of(own) == Verdict::Fail) {
+            all.verdict = all.verdict.and(Some(Verdict::Fail));
+        }
         self.only.map(|saved| saved.record).or(self.several).unwrap_or_default()
     }
 }
