@@ -81,7 +81,9 @@ fn main() {
         &mut scan,
         &options,
     );
-    (scan.links, scan.lone_links, scan.rounds) = Default::default();
+    if start["keep_readings"] != true {
+        (scan.links, scan.lone_links, scan.rounds) = Default::default();
+    }
     let findings = findings.expect("the pipes do not fail");
     let mut record = Record { scan: Some(scan), findings, ..Record::new(Default::default()) };
     record.verdict = Some(record::verdict::of(&record));

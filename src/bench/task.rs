@@ -42,8 +42,7 @@ fn measure<T: Task>(mut task: T, Options { job, output: options }: Options, show
     let description = json!({T::NAME: task});
     // Before MPI starts, which opens descriptors that an output such as /dev/fd/9 must not name.
     let apart = task.check_files(&options);
-    let mut output =
-        Output::new(options.file.clone().filter(|_| apart.is_ok() && is_first_process()));
+    let mut output = Output::new((apart.is_ok() && is_first_process()).then(|| options.clone()));
     let mut start = start_for(&task.memories(), job);
     task.prepare(&mut start);
     job::run(start, Ok(description), output.clone(), |job| {

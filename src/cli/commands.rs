@@ -8,7 +8,7 @@ use bench::flags::{help::finished, request};
 use bench::program::{self, Request};
 use bench::task::job;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
-use fabric::{load, node, scan, watch};
+use fabric::{diagnose, load, node, scan, watch};
 use host::probe::launcher::{self, Launcher};
 use pair::{check, layouts, sweep, tune, verify};
 use record::catalog::{self, Benchmark};
@@ -27,6 +27,8 @@ enum Verb {
     Check(check::flags::CheckFlags),
     /// Measure every pair of hosts, and name the bad ones
     Scan(scan::flags::ScanFlags),
+    /// Join saved scans, checks and logs of pairs into one verdict, without MPI
+    Diagnose(diagnose::flags::DiagnoseFlags),
     /// Stream between all hosts for a long time, and name each drop
     Watch(watch::flags::WatchFlags),
     /// Measure latency and bandwidth while other hosts congest the network
@@ -147,6 +149,7 @@ pub fn request<const WHOLE: bool>(matches: &ArgMatches) -> Result<Request> {
 fn alone(verb: Verb) -> Result<Status> {
     match verb {
         Verb::Node(flags) => return node::command::run(&flags),
+        Verb::Diagnose(flags) => return diagnose::command::run(&flags),
         Verb::Compare(flags) => return compare::command::run(&flags),
         Verb::History(flags) => return history::command::run(&flags),
         // Under a launcher it is refused, and once is enough.

@@ -5,9 +5,10 @@ use clap::Command;
 use itertools::Itertools;
 
 /// The flags of `-h`, for each command whose whole help is longer than a screen.
-const BRIEF: [(&str, &str); 9] = [
+const BRIEF: [(&str, &str); 10] = [
     ("check", "min-bandwidth max-latency strict link-rate require output"),
-    ("scan", "min-bandwidth fast topology rail via strict output"),
+    ("scan", "min-bandwidth fast budget exclude-file topology rail output"),
+    ("diagnose", "topology routes min-bandwidth exclude-file output"),
     ("watch", "duration duty topology rail series metrics output"),
     ("load", "max-impact loads pairs time topology output"),
     ("node", "expect-ports expect-rate expect-gpus state sysroot format"),
@@ -32,7 +33,7 @@ const GROUPS: [Group; 6] = [
     },
     Group {
         question: "Which part is bad?",
-        always: "check scan node watch load",
+        always: "check scan diagnose node watch load",
         only_in_long_help: "",
     },
     Group { question: "How can it be faster?", always: "tune sweep", only_in_long_help: "layouts" },

@@ -31,6 +31,7 @@ pub struct Sound {
     by_host: Vec<[Count; 2]>,
     /// By the sender's leaf and the receiver, since every place above the hosts is made of those.
     by_route: Vec<Count>,
+    pub by_hop: Vec<Count>,
     pub readings: u64,
 }
 
@@ -46,7 +47,8 @@ pub struct SoundThrough {
 impl Sound {
     pub fn new(topology: &Topology, hosts: usize) -> Self {
         let by_route = vec![Count::default(); topology.on_level(0).len() * hosts];
-        Self { by_host: vec![Default::default(); hosts], by_route, readings: 0 }
+        let by_hop = vec![Count::default(); topology.hop_count()];
+        Self { by_host: vec![Default::default(); hosts], by_route, by_hop, readings: 0 }
     }
 
     pub fn hosts(&self) -> usize {
@@ -60,7 +62,13 @@ impl Sound {
         if let Some(leaf) = topology.above(from, 0) {
             self.by_route[leaf * self.by_host.len() + to].add(one);
         }
+        topology.path((from, to)).iter().for_each(|&hop| self.by_hop[hop as usize].add(one));
         self.readings += 1;
+    }
+
+    /// Whether it has read well in sending, and in receiving.
+    pub fn ways(&self, host: usize) -> [bool; 2] {
+        self.by_host[host].map(|own| own.readings > 0)
     }
 
     pub fn on_route(&self, topology: &Topology, (from, to): Pair) -> u32 {
@@ -70,15 +78,12 @@ impl Sound {
     /// For any place but a pair.
     pub fn through(&self, topology: &Topology, place: Place) -> SoundThrough {
         let hosts = self.hosts();
+        let counted = |all: Count| SoundThrough { all, ..Default::default() };
         let (mut leaves, mut receivers) = (topology.on_level(0), (0..hosts).collect_vec());
         let first_on = |leaf: usize| topology.switches[leaf].hosts[0];
         match place {
-            Place::Host(host, way) => {
-                return SoundThrough {
-                    all: self.by_host[host][way as usize],
-                    ..Default::default()
-                };
-            }
+            Place::Host(host, way) => return counted(self.by_host[host][way as usize]),
+            Place::Cable(hop) => return counted(self.by_hop[hop as usize]),
             Place::Uplinks(switch, Way::In) => {
                 receivers.clone_from(&topology.switches[switch].hosts)
             }

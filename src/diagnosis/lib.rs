@@ -7,10 +7,12 @@ mod evidence;
 mod explain;
 mod likelihood;
 mod parts;
+mod routes;
 pub mod scan;
 mod topology;
 pub mod tournament;
 pub mod watch;
 
 pub use parts::Pair;
+pub use routes::{Hop, Routes};
 pub use topology::Topology;

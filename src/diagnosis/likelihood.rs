@@ -2,7 +2,7 @@
 //! logarithms of odds.
 
 use crate::evidence::{Low, Sound, SoundThrough};
-use crate::parts::{Grain, Pair, Place, Way};
+use crate::parts::{Grain, Pair, Place, Way, unordered};
 use crate::topology::Topology;
 use itertools::Itertools;
 use record::statistics::median;
@@ -26,8 +26,18 @@ pub struct Rules {
     pub noise: f64,
     /// Two shares whose ratio is below this are not the work of one lasting fault.
     pub same_depth: f64,
-    /// The readings are of a short spell, with one or two of each pair, and no more can be asked for.
-    pub is_spell: bool,
+    pub source: Source,
+}
+
+/// Where the readings come from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    /// It measures on until rivals are told apart.
+    Scan,
+    /// A short spell of a watch, with one or two readings of each pair.
+    Spell,
+    /// Saved results, in which a host may have met only a few others.
+    Jobs,
 }
 
 #[derive(Clone, Debug)]
@@ -85,6 +95,8 @@ pub struct Model<'a> {
     pub rules: Rules,
     pub lows: &'a [Low],
     sound: &'a Sound,
+    /// Of the low readings, those that may be noise.
+    most_noise: u32,
     /// Each place with low readings: which of `lows` they are, and its sound ones.
     pub places: BTreeMap<Place, (Vec<usize>, SoundThrough)>,
 }
@@ -120,7 +132,33 @@ impl<'a> Model<'a> {
                 places.entry(place).or_insert_with(|| (Vec::new(), through())).0.push(index);
             }
         }
-        Self { topology, rules, lows, sound, places }
+        // Where each host has few readings, a few bad ones would pass for noise and so hide each other.
+        let of_jobs = lows.iter().filter(|_| rules.source == Source::Jobs);
+        let partners =
+            of_jobs.map(|low| unordered(low.pair)).unique().flat_map(|(a, b)| [a, b]).counts();
+        let may_be_noise = |low: &&Low| {
+            partners.is_empty()
+                || partners[&low.pair.0] + partners[&low.pair.1] == 2
+                || low.sound_readings > 0
+        };
+        let most_noise = lows.iter().filter(may_be_noise).map(|low| low.readings).sum();
+        Self { topology, rules, lows, sound, most_noise, places }
+    }
+
+    fn lows_on(&self, place: Place) -> impl Iterator<Item = &Low> {
+        self.places.get(&place).into_iter().flat_map(|own| &own.0).map(|&index| &self.lows[index])
+    }
+
+    /// What a host's other direction says against it. The way back of a low pair may share that
+    /// pair's cause, and says nothing new.
+    fn support_of_other_way(&self, place: Place, lows: &[usize], noise: f64, rest: &Rest) -> f64 {
+        let Some((_, through)) = self.places.get(&place.opposite()) else { return 0.0 };
+        let own: HashSet<_> = lows.iter().map(|&index| self.lows[index].pair).collect();
+        let others = self
+            .open(place.opposite(), rest)
+            .filter(|low| !own.contains(&(low.pair.1, low.pair.0)));
+        others.map(|low| depth(low) - noise.ln()).sum::<f64>()
+            - CONTRADICTION * f64::from(through.all.readings)
     }
 
     fn open<'b>(&'b self, place: Place, rest: &'b Rest) -> impl Iterator<Item = &'b Low> {
@@ -133,7 +171,10 @@ impl<'a> Model<'a> {
         let both = || [place, place.opposite()].into_iter().dedup();
         let low: u32 = both().flat_map(|own| self.open(own, rest)).map(|low| low.readings).sum();
         let sound: u32 = both().filter_map(|own| Some(self.places.get(&own)?.1.all.readings)).sum();
-        self.noise(rest.low_readings - low, self.sound.readings - u64::from(sound))
+        self.noise(
+            (rest.low_readings - low).min(self.most_noise),
+            self.sound.readings - u64::from(sound),
+        )
     }
 
     fn noise(&self, low: u32, sound: u64) -> f64 {
@@ -242,6 +283,12 @@ impl<'a> Model<'a> {
                     + (place.count_alike(self.topology, self.sound.hosts()) as f64).ln()
             }
         };
+        let prior = match (self.rules.source, place, grain) {
+            (Source::Jobs, Place::Host(..), Grain::Whole) => {
+                prior - self.support_of_other_way(place, &explained, noise, rest).clamp(0.0, prior)
+            }
+            _ => prior,
+        };
         // Noise too would have had to spare the sound readings.
         let evidence =
             support - f64::from(sound_readings) * (1.0 - noise).ln() - pattern - contradictions;
@@ -288,8 +335,19 @@ impl<'a> Model<'a> {
             }
         }
         // With one partner, a host cannot be told from the path to it.
-        if self.rules.is_spell && place.host().is_some() {
-            return grain != Grain::Pair && lows.count() > 1;
+        match (self.rules.source, place) {
+            (Source::Spell, Place::Host(..)) => return grain != Grain::Pair && lows.count() > 1,
+            (Source::Jobs, Place::Host(_, way)) => {
+                let own = lows.clone().map(|low| way.opposite().end(low.pair));
+                let all = own.chain(self.lows_on(place.opposite()).map(|low| way.end(low.pair)));
+                let partners = all.unique().collect_vec();
+                if partners.len() < 2
+                    || partners.iter().all(|&own| self.sound.ways(own) == [false; 2])
+                {
+                    return false;
+                }
+            }
+            _ => {}
         }
         // Only a pair that reads both low and well shows that a fault comes and goes.
         grain != Grain::Reading || lows.any(|low| low.sound_readings > 0)

@@ -1,5 +1,6 @@
 //! The parts of a fabric, and the pairs whose messages can meet each.
 
+use crate::routes::Hop;
 use crate::topology::Topology;
 use itertools::Itertools;
 
@@ -46,6 +47,7 @@ pub enum Place {
         level: usize,
         pod: Option<usize>,
     },
+    Cable(Hop),
     Pair(usize, usize),
 }
 
@@ -81,6 +83,7 @@ impl Place {
             let pods = [None, topology.parent(out), topology.parent(into)].into_iter().dedup();
             places.extend(pods.map(|pod| Self::Spines { level, pod }));
         }
+        places.extend(topology.path((from, to)).iter().map(|&hop| Self::Cable(hop)));
         places
     }
 
@@ -95,6 +98,7 @@ impl Place {
                 topology.distance(pair.0, pair.1) > level
                     && (is_in_pod(pair.0) || is_in_pod(pair.1))
             }
+            Self::Cable(hop) => topology.path(pair).contains(&hop),
             Self::Pair(from, to) => pair == (from, to),
         }
     }
@@ -108,6 +112,7 @@ impl Place {
                 [Whole, Receiver, Route, Pair, Reading].into_iter().chain(far).collect()
             }
             Self::Spines { .. } => vec![Whole, Receiver, Pair, Reading],
+            Self::Cable(_) => vec![Whole, Reading],
             Self::Pair(..) => vec![Whole],
         }
     }
@@ -130,6 +135,7 @@ impl Place {
         match self {
             Self::Host(host, way) => Self::Host(host, way.opposite()),
             Self::Uplinks(switch, way) => Self::Uplinks(switch, way.opposite()),
+            Self::Cable(hop) => Self::Cable(hop ^ 1),
             Self::Pair(from, to) => Self::Pair(to, from),
             Self::Spines { .. } => self,
         }
@@ -147,6 +153,7 @@ impl Place {
             Self::Uplinks(..) => 2 * topology.switches.len(),
             Self::Spines { pod: None, .. } => topology.depth(),
             Self::Spines { .. } => topology.switches.len(),
+            Self::Cable(_) => topology.hop_count(),
             Self::Pair(..) => hosts * (hosts - 1),
         }
     }
@@ -156,7 +163,7 @@ impl Place {
         let hosts = |switch: usize| topology.switches[switch].hosts.len();
         let most_on = |level| topology.on_level(level).into_iter().map(hosts).max().unwrap_or(1);
         match self {
-            Self::Host(..) | Self::Pair(..) => 0.2,
+            Self::Host(..) | Self::Cable(_) | Self::Pair(..) => 0.2,
             Self::Uplinks(switch, _) => 0.5 / most_on(topology.switches[switch].level) as f64,
             Self::Spines { level, .. } => 0.5 / most_on(level) as f64,
         }
@@ -168,6 +175,6 @@ impl Place {
 
     /// Other jobs can use it too.
     pub fn is_shared(self) -> bool {
-        matches!(self, Self::Uplinks(..) | Self::Spines { .. })
+        matches!(self, Self::Uplinks(..) | Self::Spines { .. } | Self::Cable(_))
     }
 }

@@ -1,7 +1,10 @@
 //! The switches above a scan's hosts, as a tree.
 
+use crate::parts::Pair;
+use crate::routes::{Hop, Routes};
 use itertools::Itertools;
 use std::collections::HashMap;
+use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub struct Switch {
@@ -17,6 +20,7 @@ pub struct Topology {
     pub switches: Vec<Switch>,
     /// For each level from the leaves up, each host's switch. The root is left out.
     levels: Vec<Vec<u32>>,
+    pub routes: Option<Arc<Routes>>,
 }
 
 impl Topology {
@@ -51,6 +55,15 @@ impl Topology {
 
     pub fn above(&self, host: usize, level: usize) -> Option<usize> {
         Some(self.levels.get(level)?[host] as usize)
+    }
+
+    /// Nothing where the routes are unknown.
+    pub fn path(&self, (from, to): Pair) -> &[Hop] {
+        self.routes.as_ref().map_or(&[], |own| &own.paths[self.levels[0][from] as usize][to])
+    }
+
+    pub fn hop_count(&self) -> usize {
+        self.routes.as_ref().map_or(0, |own| 2 * own.cables.len())
     }
 
     pub fn parent(&self, switch: usize) -> Option<usize> {

@@ -2,9 +2,8 @@
 
 use crate::dead_links::{absent_hosts, leave_after_rank_0};
 use crate::flags::FabricFlags;
-use crate::topology::files;
+use crate::topology::files::{self, SiteFiles};
 use crate::topology::switches::{self, SlurmAddress, Switches};
-use crate::topology::wiring::Wiring;
 use crate::watch::measure::GRACE;
 use bench::job::{Job, locality};
 use comm::abort;
@@ -17,25 +16,25 @@ use std::path::Path;
 
 /// What the site says of its switches. Only rank 0 knows it.
 pub struct Site<'a> {
-    wiring: Option<Wiring>,
+    files: Option<SiteFiles>,
     addresses: Vec<Option<SlurmAddress>>,
     hardware: &'a [Hardware],
 }
 
 impl<'a> Site<'a> {
     /// Collective.
-    pub fn read(job: &'a Job, file: Option<&Path>) -> Result<Self> {
+    pub fn read(job: &'a Job, topology: Option<&Path>, routes: Option<&Path>) -> Result<Self> {
         let addresses = job.group.gather(&SlurmAddress::of_this_rank())?;
-        let wiring = file.filter(|_| job.group.is_root()).map(files::load).transpose();
+        let files = topology.filter(|_| job.group.is_root()).map(|own| files::load(own, routes));
         Ok(Self {
-            wiring: job.group.agree(wiring)?,
+            files: job.group.agree(files.transpose())?,
             addresses,
             hardware: &job.environment.hardware,
         })
     }
 
     pub fn switches(&self, participants: &[&Placement]) -> Result<Option<Switches>> {
-        switches::find(self.wiring.as_ref(), participants, &self.addresses, self.hardware)
+        switches::find(self.files.as_ref(), participants, &self.addresses, self.hardware)
     }
 }
 
@@ -55,7 +54,8 @@ pub fn of_all_ranks(
     } else {
         Ok(())
     })?;
-    let switches = job.group.agree(Site::read(job, plan.topology.as_deref())?.switches(&ranks))?;
+    let switches =
+        job.group.agree(Site::read(job, plan.topology.as_deref(), None)?.switches(&ranks))?;
     let name = |own: &&Placement| {
         Endpoint { host: &own.host, rank: plan.every_rank.then_some(own.rank) }.to_string()
     };

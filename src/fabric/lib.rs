@@ -7,6 +7,7 @@ extern crate record;
 
 #[cfg(feature = "mpi")]
 mod dead_links;
+pub mod diagnose;
 mod flags;
 #[cfg(feature = "mpi")]
 mod hosts;

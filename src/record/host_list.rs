@@ -24,7 +24,11 @@ pub fn compress_as_they_are<'a>(hosts: impl Iterator<Item = &'a str>) -> String 
         let range = |run: &[(usize, u64)]| {
             [&run[0], &run[run.len() - 1]].map(written).iter().dedup().join("-")
         };
-        let ranges = numbers.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1).map(range).join(",");
+        // A range pads its numbers as its first is, so 9 and 10 can share one.
+        let follows = |a: &(usize, u64), b: &(usize, u64)| {
+            written(&(a.0, a.1.saturating_add(1))) == written(b)
+        };
+        let ranges = numbers.chunk_by(follows).map(range).join(",");
         if numbers.len() > 1 {
             format!("{}[{ranges}]", names[0].0)
         } else {
@@ -100,7 +104,7 @@ mod tests {
     #[test]
     fn runs_become_ranges_and_padding_stays() {
         let hosts = "n07 n02.site.org n01 n03 login n03 gpu9 gpu10 r1c2 n";
-        assert_eq!(compress(hosts.split(' ')), "gpu[9,10],login,n,n[01-03,07],r1c2");
+        assert_eq!(compress(hosts.split(' ')), "gpu[9-10],login,n,n[01-03,07],r1c2");
         assert_eq!(compress(["10.0.0.1", "10.0.0.2"].into_iter()), "10.0.0.[1-2]");
     }
 

@@ -3,6 +3,7 @@
 use crate::page::{self, Inputs};
 use clap::Args;
 use document::page_file::PageFile;
+use fabric::diagnose::verdict;
 use record::failure::Result;
 use saved::import::Reading;
 use saved::reading::load;
@@ -28,9 +29,12 @@ pub struct ReportFlags {
 
 pub fn run(flags: &ReportFlags) -> Result<()> {
     let file = PageFile::check(&flags.output)?;
-    let results = load(&flags.files, Reading::default())?;
+    let results = load(&flags.files, Reading { by_pair: true, ..Reading::default() })?;
     file.check_apart_from(&results)?;
-    let inputs = Inputs::new(&results);
+    let joined =
+        verdict::is_worth_joining(&results).then(|| verdict::of(&results, &Default::default()));
+    let joined = joined.transpose()?;
+    let inputs = Inputs::new(&results, joined.as_ref());
     file.write(&if file.is_svg {
         page::figure(&inputs)?
     } else {

@@ -18,7 +18,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 const CSV_IN_MEMORY: usize = 64 << 20;
-const PACKED: Reading = Reading { whole_tree: false, packed: true };
+const PACKED: Reading = Reading { whole_tree: false, packed: true, by_pair: false };
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  linkgauge convert slurm-*.out --format csv")]

@@ -67,7 +67,9 @@ fn copies(results: &[Saved], span: Span) -> HashSet<Place> {
         let never_recurs = run.rows.len() >= ROWS_THAT_NEVER_RECUR || rounding(run) == 0.0;
         let origin = match &saved.record.environment_of(run).started {
             Some(time) => time.clone(),
-            None if never_recurs && span == Span::OneOccasion => String::new(),
+            None if never_recurs && span == Span::OneOccasion => {
+                saved.record.environment_of(run).hosts().join(" ")
+            }
             None => run.source.clone().unwrap_or(format!("{place:?}")),
         };
         let is_beside_its_source = is_converted(saved, run) && first_hand.contains(&figures);

@@ -1,11 +1,9 @@
 """Fabrics whose routes and sharing others wrote: SimGrid's, and OpenSM's on ibsim."""
 
-import os
 import re
-import subprocess
 import tempfile
-from pathlib import Path
 
+import ibsim
 import simgrid
 
 HOST_MB_S = 12_000
@@ -88,33 +86,9 @@ def adaptive(leaves, per_leaf):
 
 def forwarding_tables(algorithm, leaves, per_leaf, spines):
     """By switch and host, the port that OpenSM chooses. A leaf's uplinks follow its hosts."""
-    lines = []
-    for leaf in range(leaves):
-        lines.append(f'\nSwitch {per_leaf + spines} "leaf{leaf}"')
-        lines += [f'[{port + 1}] "h{leaf * per_leaf + port}"[1]' for port in range(per_leaf)]
-        lines += [f'[{per_leaf + own + 1}] "spine{own}"[{leaf + 1}]' for own in range(spines)]
-    for spine in range(spines):
-        lines.append(f'\nSwitch {leaves} "spine{spine}"')
-        lines += [f'[{own + 1}] "leaf{own}"[{per_leaf + spine + 1}]' for own in range(leaves)]
-    for host in range(leaves * per_leaf):
-        lines.append(f'\nHca 1 "h{host}"\n[1] "leaf{host // per_leaf}"[{host % per_leaf + 1}]')
-    with tempfile.TemporaryDirectory() as directory:
-        Path(directory, "net").write_text("\n".join(lines) + "\n")
-        own = {"IBSIM_SOCKNAME": Path(directory).name, "OSM_TMP_DIR": ".", "OSM_CACHE_DIR": "."}
-        place = {"cwd": directory, "env": os.environ | own, "text": True}
-        server = ["stdbuf", "-oL", "ibsim", "-s", "-n", "net"]
-        with subprocess.Popen(
-            server, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **place
-        ) as ibsim:
-            try:
-                next(line for line in ibsim.stdout if "ready" in line)
-                # Its further output is too little to fill the pipe.
-                script = f"ibsim-run opensm -o -R {algorithm} -f log >&2 && ibsim-run dump_fts"
-                dump = subprocess.run(
-                    script, shell=True, capture_output=True, check=True, timeout=60, **place
-                ).stdout
-            finally:
-                ibsim.kill()
+    cables = [(f"h{host}", f"leaf{host // per_leaf}") for host in range(leaves * per_leaf)]
+    cables += [(f"leaf{leaf}", f"spine{own}") for leaf in range(leaves) for own in range(spines)]
+    dump = ibsim.dumps(ibsim.ports_of(cables), algorithm)["routes"]
     return {
         (re.search(r"\((\w+)\):", table)[1], int(host)): int(port)
         for table in dump.split("Unicast lids")[1:]

@@ -14,6 +14,7 @@ mod examples;
 mod fabric_on_testbed;
 mod family;
 mod findings;
+mod gate_on_testbed;
 mod hangs;
 mod load;
 mod memory;

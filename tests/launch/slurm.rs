@@ -38,6 +38,23 @@ fn pair_leaves_its_results_and_ends_with_the_verdict() {
 
 #[test]
 #[ignore = "needs root, namespaces and Slurm"]
+fn gate_starts_its_job_without_the_bad_node_and_not_with_too_few() {
+    let gate =
+        |needed: usize| submit_on(4, &format!("gate.sbatch {needed} sh -c 'hostname >>ran'"));
+    let script = format!(
+        "export BUDGET=15s; {}; first=$?; {}; echo ended $first $?; cat 1.out 2.out",
+        gate(3),
+        gate(4)
+    );
+    let dir = Workdir::new();
+    let outcome = dir.on_slurm("4 --rate 200mbit --slow h1=50mbit", &script);
+    assert_unless_disturbed!(outcome, outcome.stdout.contains("ended 0 3"));
+    outcome.prints(&["The job starts on h[2-4].", "only 3 of 4 nodes are known to be sound"]);
+    assert_eq!(dir.run("sort ran").stdout, "h2\nh3\nh4\n");
+}
+
+#[test]
+#[ignore = "needs root, namespaces and Slurm"]
 fn gpu_pair_gets_as_far_as_its_refusal() {
     let script = format!(
         "SBATCH_GPUS_PER_NODE=0 {}; status=$?; cat 1.out >&2; exit $status",

@@ -283,7 +283,7 @@ fn the_gravest_verdict_is_the_last_line_in_any_order_of_the_files() {
 fn a_saved_failure_keeps_its_cause_and_its_verdict() {
     saved_as("verify-failed", "text").prints(&["The job failed: ", "replay it with"]);
     let dir = Workdir::new();
-    dir.write("r.json", r#"{"schema": 1, "incomplete": true, "verdict": "doubtful"}"#);
+    dir.write("r.json", r#"{"schema": 1, "runs": [], "incomplete": true, "verdict": "doubtful"}"#);
     dir.run("linkgauge convert r.json --format text")
         .prints(&["Verdict: doubtful: the job did not"]);
 }

@@ -7,6 +7,7 @@ mod browser;
 mod chromium;
 mod compare;
 mod convert;
+mod diagnose;
 mod history;
 mod install;
 mod node;

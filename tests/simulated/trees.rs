@@ -3,11 +3,11 @@
 
 use crate::fat_tree::{DOWN, FatTree, Routing, Shape, UP};
 use crate::faults::{self, Fault, Place};
-use diagnosis::Topology;
 use diagnosis::scan::{Options, Schedule, run};
+use diagnosis::{Routes, Topology};
 use fastrand::Rng;
 use itertools::Itertools;
-use record::{Environment, Finding, Record, Scan};
+use record::{Cable, Environment, Finding, Record, Scan};
 use std::time::Instant;
 
 /// Sizes are spread evenly over their logarithm.
@@ -217,6 +217,104 @@ fn a_host_at_nine_tenths_is_found_at_low_noise() {
 fn a_fast_scan_names_a_host_or_an_uplink_among_thousands_in_forty_rounds() {
     let (tally, most_rounds) = fast_scans(0..12);
     assert!(tally.exact == 12 && most_rounds <= 40.0, "{tally:?} {most_rounds}");
+}
+
+/// Each cable is called by its number in the tree.
+fn with_routes(tree: &FatTree) -> Topology {
+    let (mut topology, first) = (topology(tree), tree.uplink(0, 0, UP));
+    let cable =
+        |own| Cable { from: format!("{own}"), from_port: 1, to: "above".into(), to_port: 1 };
+    let cables = (first..tree.uplink(2 * tree.leaves(), 0, UP)).step_by(2).map(cable).collect();
+    let from_leaf = |leaf: usize| {
+        let path = |to| {
+            tree.route(topology.switches[leaf].hosts[0], to)
+                .skip(2)
+                .map(|own| (own - first) as u32)
+                .collect()
+        };
+        (0..tree.shape.hosts).map(path).collect()
+    };
+    let paths = topology.on_level(0).into_iter().map(from_leaf).collect();
+    topology.routes = Some(Routes { cables, paths }.into());
+    topology
+}
+
+#[test]
+fn with_the_routes_even_a_fast_scan_names_a_cable_on_any_level() {
+    let named_alone = (0..60).filter(|&seed| {
+        let rng = &mut Rng::with_seed(seed);
+        let shape = Shape {
+            hosts: 128,
+            per_leaf: 8,
+            spines: 4,
+            pods: 4,
+            routing: Routing::Balanced,
+            ..draw_shape(rng, 128, 0.03)
+        };
+        let mut tree = FatTree::new(shape, rng.fork());
+        let cable = tree.uplink(rng.usize(..2 * tree.leaves()), rng.usize(..4), UP);
+        [UP, DOWN].into_iter().for_each(|way| tree.slow_down(cable + way, 0.4));
+        let topology = with_routes(&tree);
+        let (scan, findings) = scan_with(
+            &mut tree,
+            if seed % 2 == 0 { Schedule::Fast } else { Schedule::Full },
+            topology,
+        );
+        let named = scan.suspect_cables.iter().map(|own| &own.cable.from).collect_vec();
+        assert!(
+            named.contains(&&cable.to_string()) && scan.suspect_hosts.is_empty(),
+            "seed {seed}: {cable} {named:?} {:?} {findings:?}",
+            scan.groups()
+        );
+        named.len() == 1 && scan.groups().is_empty()
+    });
+    assert!(named_alone.count() >= 57);
+}
+
+#[test]
+fn within_a_budget_halved_hosts_are_named_and_the_rest_is_no_doubt() {
+    for seed in 0..40 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut tree = FatTree::new(draw_shape(rng, 512, 0.02), rng.fork());
+        let bad =
+            (0..seed % 3).map(|_| rng.usize(..tree.shape.hosts)).sorted().dedup().collect_vec();
+        bad.iter().for_each(|&host| {
+            Fault { place: Place::Host(host), ways: &[UP, DOWN], rate: 0.5 }.plant(&mut tree)
+        });
+        let mut scan =
+            Scan::new((0..tree.shape.hosts).map(|host| format!("h{host}")).collect(), 1 << 20);
+        let topology = if seed % 2 == 0 { topology(&tree) } else { Topology::default() };
+        let findings = run(
+            &mut tree,
+            &mut scan,
+            &Options { topology, until_s: Some(12.0), ..Options::default() },
+        )
+        .unwrap();
+        assert!(tree.seconds < 12.3 && scan.coverage > Some(0.0), "seed {seed}: {}", tree.seconds);
+        assert_eq!(
+            scan.suspect_hosts,
+            bad.iter().map(|own| format!("h{own}")).collect_vec(),
+            "seed {seed}"
+        );
+        assert!(
+            findings.is_empty() && scan.groups().is_empty(),
+            "seed {seed}: {:?} {findings:?}",
+            tree.shape
+        );
+    }
+}
+
+#[test]
+fn a_budget_that_ends_before_every_host_is_judged_is_no_pass() {
+    for until_s in [-1.0, 0.1] {
+        let rng = &mut Rng::with_seed(1);
+        let mut tree = FatTree::new(Shape { hosts: 17, ..draw_shape(rng, 17, 0.02) }, rng.fork());
+        let mut scan = Scan::new((0..17).map(|host| format!("h{host}")).collect(), 1 << 20);
+        let findings =
+            run(&mut tree, &mut scan, &Options { until_s: Some(until_s), ..Options::default() })
+                .unwrap();
+        assert!(findings.iter().any(|own| own.is(record::Code::CutShort)), "{findings:?}");
+    }
 }
 
 #[test]

@@ -107,6 +107,8 @@ pub struct Options {
 pub struct OutputOptions {
     pub style: Style,
     pub file: Option<PathBuf>,
+    /// For a scan's bad hosts.
+    pub exclude_file: Option<PathBuf>,
     pub plot: bool,
     /// Where to draw the curve as a PNG.
     pub picture: Option<PathBuf>,

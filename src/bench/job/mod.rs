@@ -94,6 +94,7 @@ pub fn run(
     abort::arm(move |failure| _ = last_sink.clone().emit(Event::Failure(failure)));
     abort::identify(Launcher::detect().map_or(0, |launcher| launcher.rank), probe::host_name());
     watchdog::start(start.options.timeout, sink.clone());
+    start.last_moment.inspect(|&own| watchdog::end_at(own));
     crash::catch_signals();
     diagnosis::set_library(library::loaded());
     let gpu = (!start.accelerators.is_empty()).then(|| GpuChoice::open(&start, &nics));

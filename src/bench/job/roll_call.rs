@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 const NEIGHBOUR_TAG: Tag = 4;
 /// Ranks leave MPI's start at different times, and a first connection can be slow.
-const LEAST_PATIENCE: Duration = Duration::from_secs(15);
+pub const USUAL_PATIENCE: Duration = Duration::from_secs(15);
 const PAUSE: Duration = Duration::from_millis(1);
 
 /// Those ranks, each with its host if a neighbour has heard from it.
@@ -32,7 +32,6 @@ pub fn neighbour(rank: Rank, ranks: usize, stride: usize) -> Option<Rank> {
 impl RollCall<'_> {
     /// Collective. It does not return on a rank that is absent.
     pub fn take(&self, host: &str, patience: Duration) -> Absent {
-        let patience = patience.max(LEAST_PATIENCE);
         if self.world.rank() == 0 { self.call(patience) } else { self.answer(host, patience) }
     }
 
@@ -85,10 +84,8 @@ impl RollCall<'_> {
             if let Some((_, name)) = world.poll_any::<Name>(NEIGHBOUR_TAG) {
                 post.send(0, Kind::RollCall, &name);
             }
-            // Any longer wait is the watchdog's to end.
-            if start.elapsed() < 2 * patience {
-                activity::beat();
-            }
+            // The others may be scanning without this rank, for as long as they need.
+            activity::beat();
             std::thread::sleep(PAUSE);
         }
     }

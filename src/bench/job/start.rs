@@ -3,7 +3,7 @@
 use crate::plan::JobOptions;
 use comm::mpi::Startup;
 use record::Accelerator;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 #[derive(Default)]
 pub struct Start {
@@ -17,6 +17,8 @@ pub struct Start {
     /// For a job that expects dead links: how long to wait for a rank. Control traffic then goes to
     /// and from rank 0 only.
     pub dead_after: Option<Duration>,
+    /// The job is ended then, whatever its ranks are doing.
+    pub last_moment: Option<Instant>,
     /// The NIC to keep to, or a list of those to deal out.
     pub rail: Option<String>,
     /// Each of a host's ranks gets a NIC of its own.

@@ -6,7 +6,7 @@ use comm::{abort, diagnosis};
 use host::diagnosis::Symptom;
 use record::Code;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Well within the time for which a rank that has crashed holds the job open.
 const LONGEST_TICK: f64 = 0.5;
@@ -40,6 +40,24 @@ pub fn start(timeout: Option<f64>, mut sink: impl Sink + Send + 'static) {
                 }
             }
         }
+    });
+}
+
+/// Rank 0 has the result. The others wait a little longer, in case it stands still.
+pub fn end_at(last_moment: Instant) {
+    thread::spawn(move || {
+        thread::sleep(last_moment - Instant::now() + abort::message_delay() / 2);
+        let activity = activity::current();
+        if let Patience::Shutdown(status) = activity.patience {
+            abort::claim_the_end();
+            abort::end(status);
+        }
+        abort::now(&failure!(
+            NoProgress,
+            "the budget ran out while {} was {}; look for a host that hangs, or raise --budget",
+            abort::who(),
+            activity.doing
+        ))
     });
 }
 

@@ -12,13 +12,14 @@ pub mod style;
 mod table;
 pub mod wide;
 
+pub use result_file::save_exclude_list;
+
 use crate::events::{Event, Sink};
 use crate::flags::job::OutputOptions;
 use exporters::Show;
 use record::failure::{Failure, FailureCode, Result};
 use record::{Environment, Record, Verdict, files};
 use recorder::Recorder;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -28,12 +29,12 @@ use std::time::{Duration, Instant};
 pub struct Output {
     recorder: Arc<Mutex<Option<Recorder>>>,
     /// Where the first failure goes, if it comes before any measurement and is no refusal.
-    file_for_failed_start: Arc<Mutex<Option<PathBuf>>>,
+    for_failed_start: Arc<Mutex<Option<OutputOptions>>>,
 }
 
 impl Output {
-    pub fn new(file_for_failed_start: Option<PathBuf>) -> Self {
-        Self { file_for_failed_start: Arc::new(file_for_failed_start.into()), ..Self::default() }
+    pub fn new(for_failed_start: Option<OutputOptions>) -> Self {
+        Self { for_failed_start: Arc::new(for_failed_start.into()), ..Self::default() }
     }
 
     /// Starts the record, and fails now if it could not be saved later.
@@ -76,9 +77,9 @@ impl Output {
     }
 
     fn fail_to_start(&self, failure: &Failure) -> Result<()> {
-        let file = self.file_for_failed_start.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let file = file.filter(|_| failure.code != FailureCode::CouldNotRun);
-        file.map_or(Ok(()), |file| result_file::save_failed_start(&file, failure))
+        let files = self.for_failed_start.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let files = files.filter(|_| failure.code != FailureCode::CouldNotRun);
+        files.map_or(Ok(()), |files| result_file::save_failed_start(&files, failure))
     }
 
     /// Saves what is due while the main thread is in a long measurement, or stuck.

@@ -3,7 +3,7 @@
 use super::exporters::{Exporter, Show};
 use super::progress::Progress;
 use super::repeats::Repeats;
-use super::result_file::{ResultFile, TimeShare, save_result};
+use super::result_file::{ResultFile, TimeShare, save_exclude_list, save_result};
 use crate::events::Event;
 use crate::flags::job::OutputOptions;
 use itertools::Itertools;
@@ -32,6 +32,7 @@ pub struct Recorder {
     pub progress: Progress,
     file: Option<ResultFile>,
     picture: Option<OutputFile>,
+    exclude_file: Option<OutputFile>,
     scan_copies: TimeShare,
     repeats: Repeats,
 }
@@ -51,6 +52,7 @@ impl Recorder {
             exporter: Exporter { style: options.style, show },
             progress: Progress::new(options.progress),
             picture: options.picture.as_deref().map(OutputFile::check).transpose()?,
+            exclude_file: options.exclude_file.as_deref().map(OutputFile::check).transpose()?,
             file: file.map(|file| ResultFile::new(file, start_saver())),
             scan_copies: TimeShare::new(),
             repeats: Repeats::default(),
@@ -88,7 +90,10 @@ impl Recorder {
         self.phase = Phase::Measuring;
         self.record.failure = Some(unfinished("had not ended"));
         self.judge();
-        self.picture.as_mut().map_or(Ok(()), OutputFile::set_older_aside)?;
+        self.picture
+            .iter_mut()
+            .chain(&mut self.exclude_file)
+            .try_for_each(OutputFile::set_older_aside)?;
         self.file.as_mut().map_or(Ok(()), |file| file.begin(&self.record))
     }
 
@@ -226,8 +231,13 @@ impl Recorder {
         self.judge();
         // Neither failure may keep the other output from being made.
         let saved = self.file.as_mut().map_or(Ok(()), |file| file.save(&self.record));
+        let saved = saved.and(self.list_bad_hosts());
         files::print(&self.exporter.ending(&self.record))?;
         saved.and(self.draw())
+    }
+
+    fn list_bad_hosts(&self) -> Result<()> {
+        self.exclude_file.iter().try_for_each(|file| save_exclude_list(file, &self.record))
     }
 
     fn draw(&self) -> Result<()> {

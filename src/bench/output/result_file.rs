@@ -1,11 +1,11 @@
 //! When to replace the file of `--output`. Doing so after every row would take time in the square
 //! of the rows.
 
+use crate::flags::job::OutputOptions;
 use record::failure::{Failure, Result};
 use record::files::OutputFile;
 use record::formats::json::record_json;
 use record::{Environment, Record};
-use std::path::Path;
 use std::thread::Thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -111,10 +111,22 @@ pub fn save_result(file: &OutputFile, record: &Record, contents: &[u8]) -> Resul
     if record.is_finished() { file.replace(contents) } else { file.update(contents) }
 }
 
+/// One line for Slurm's `--exclude`, or none.
+pub fn save_exclude_list(file: &OutputFile, record: &Record) -> Result<()> {
+    let list = record.scan.as_ref().and_then(|scan| scan.exclude.as_ref());
+    save_result(file, record, list.map_or(String::new(), |own| format!("{own}\n")).as_bytes())
+}
+
 /// For a job that hung or crashed before it began to measure.
-pub fn save_failed_start(path: &Path, failure: &Failure) -> Result<()> {
+pub fn save_failed_start(options: &OutputOptions, failure: &Failure) -> Result<()> {
     let record = Record::ended_early(Environment::of_this_process(SystemTime::now()), failure);
-    let mut file = OutputFile::check(path)?;
-    file.set_older_aside()?;
-    file.update(record_json(&record).as_bytes())
+    for (path, contents) in
+        [(&options.file, record_json(&record)), (&options.exclude_file, String::new())]
+    {
+        let Some(path) = path else { continue };
+        let mut file = OutputFile::check(path)?;
+        file.set_older_aside()?;
+        file.update(contents.as_bytes())?;
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! The work of the scripts in scripts/slurm. docs/slurm.md has their variables.
 
+mod gate;
 mod job;
 mod scans;
 
@@ -13,6 +14,7 @@ pub fn run(arguments: &[String]) -> Status {
         Some("pair") => pair,
         Some("gpu-pair") => gpu_pair,
         Some("scan") => scans::over_every_rail,
+        Some("gate") => gate::run,
         Some("watch") => |batch, flags| batch.measure("watch", &[&["watch"], flags].concat()),
         Some("repeat") => repeat,
         _ => return bench::program::reported(count_rails()),

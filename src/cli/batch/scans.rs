@@ -16,13 +16,21 @@ fn output_of(program: &str, arguments: &str) -> Vec<String> {
     output.map(|own| words(&String::from_utf8_lossy(&own.stdout))).unwrap_or_default()
 }
 
-fn records(files: &[PathBuf]) -> Step<Vec<Record>> {
+pub fn records(files: &[PathBuf]) -> Step<Vec<Record>> {
     let all = or_end(saved::reading::load(files, Default::default()))?;
     Ok(all.into_iter().map(|saved| saved.record).collect())
 }
 
+pub fn allocation() -> Vec<String> {
+    output_of("scontrol", "show hostnames")
+}
+
 pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
-    let nodes = output_of("scontrol", "show hostnames");
+    batch.judge(scan(batch, flags, &allocation())?)
+}
+
+/// Gives its status.
+pub fn scan(batch: &Batch, flags: &[&str], nodes: &[String]) -> Step<i32> {
     let chosen = env::var("RAILS").ok().map(|own| words(&own).join(","));
     let given =
         flags.iter().tuple_windows().find(|own: &(_, _)| *own.0 == "--rail").map(|own| *own.1);
@@ -32,7 +40,8 @@ pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
         None if flags.contains(&"--every-rank") => 1,
         // What half of the nodes have, since one may lack a NIC.
         None => {
-            let counts = output_of("srun", "--mpi=none --ntasks-per-node=1 linkgauge batch");
+            let each = format!("--mpi=none --ntasks={} --ntasks-per-node=1", nodes.len());
+            let counts = output_of("srun", &format!("{each} linkgauge batch"));
             counts
                 .iter()
                 .filter_map(|own| own.parse().ok())
@@ -45,7 +54,7 @@ pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
         chosen.filter(|own| given.is_none() && !own.is_empty()).map(|own| format!("--rail={own}"));
     let scan =
         ["scan"].into_iter().chain(flags.iter().copied()).chain(rail.as_deref()).collect_vec();
-    batch.judge(past_dead_pairs(batch, &scan, &nodes, ranks.max(1))?)
+    past_dead_pairs(batch, &scan, nodes, ranks.max(1))
 }
 
 /// Where a dead pair ends a scan, another measures the rest.
@@ -54,7 +63,7 @@ fn past_dead_pairs(batch: &Batch, scan: &[&str], nodes: &[String], ranks: usize)
     let restarts =
         variable("SCAN_RESTARTS").and_then(|own| own.parse().ok()).unwrap_or(USUAL_RESTARTS);
     let mut status = batch.launch(name, scan, |srun| {
-        if ranks > 1 {
+        if ranks > 1 || !scan.contains(&"--every-rank") {
             let counts =
                 [format!("--ntasks={}", ranks * nodes.len()), format!("--ntasks-per-node={ranks}")];
             srun.args(counts).arg("--distribution=block");

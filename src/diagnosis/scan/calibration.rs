@@ -35,7 +35,12 @@ pub fn calibrate(
         let members: HashSet<_> = hosts.iter().collect();
         let is_own = |&&(a, b): &&Pair| members.contains(&a) || members.contains(&b);
         let pairs = ranked.iter().filter(is_own).copied();
-        let readings = measure_alone(meter, scope, pairs, found.is_none().then_some(options), log)?;
+        let mut readings =
+            measure_alone(meter, scope, pairs, found.is_none().then_some(options), log)?;
+        let is_measured = !readings.is_empty();
+        if !is_measured && meter.seconds_left() < 0.0 {
+            readings = good_readings(log, scope, &hosts);
+        }
         let Some(first) = readings.first() else { continue };
         let figures = |of: fn(&Kept) -> f32| readings.iter().map(of).map(f64::from).collect_vec();
         // One direction of a pair may be the slow one.
@@ -47,7 +52,7 @@ pub fn calibrate(
         }
         let found = found.get_or_insert_with(|| Calibration {
             classes: Vec::new(),
-            noise: noise(&readings),
+            noise: if is_measured { noise(&readings) } else { scatter(&figures(|own| own.mb_s)) },
             latency_us: quantile(&figures(|own| own.latency_us), 0.25),
             good_pair: first.pair(),
             tried: tried.clone(),
@@ -161,6 +166,27 @@ fn measure_alone(
         readings.retain(is_calm);
     }
     Ok(readings)
+}
+
+/// Where nothing more can be measured: those that are near what the best of these hosts get.
+fn good_readings(log: &[Round], scope: &Scope, hosts: &[usize]) -> Vec<Kept> {
+    let members: HashSet<_> = hosts.iter().collect();
+    let is_own = |own: &&Kept| members.contains(&own.pair().0) || members.contains(&own.pair().1);
+    let mut all = standard::sample(log).filter(is_own).copied().collect_vec();
+    let levels =
+        standard::levels(scope.size(), all.iter().map(|own| (own.pair(), own.mb_s.into())));
+    let levels = hosts
+        .iter()
+        .filter_map(|&own| levels[own].into_iter().flatten().reduce(f64::max))
+        .collect_vec();
+    let top = if levels.is_empty() { 0.0 } else { quantile(&levels, 0.9) };
+    all.retain(|own| f64::from(own.mb_s) >= PATH_SHARES[0] * top);
+    all
+}
+
+/// The same as `noise`, for readings of many pairs and jobs. No fault is among the faster half.
+fn scatter(figures: &[f64]) -> f64 {
+    (quantile(figures, 0.84) / median(figures)).ln()
 }
 
 /// The standard deviation of a pair's repeated readings, as a share of them.

@@ -1,16 +1,17 @@
 //! From the blamed parts to what the record says of them.
 
-use super::doubts;
 use super::meter::Meter;
 use super::options::Options;
 use super::survey::Survey;
 use super::tally::{CRAWL, Symptom};
+use super::{cables, doubts};
 use crate::likelihood::Suspect;
 use crate::parts::{Grain, Place, Way};
 use itertools::Itertools;
 use record::statistics::median;
 use record::{
-    Ends, Evidence, Finding, GroupKind, SlowDirection, SlowPart, SuspectGroup, Unit, host_list,
+    Ends, Evidence, Finding, GroupKind, SlowDirection, SlowPart, SuspectCable, SuspectGroup, Unit,
+    host_list,
 };
 
 /// Caches, NUMA nodes and the ways between GPUs differ this much in a sound host.
@@ -25,6 +26,7 @@ pub struct Blame {
     hosts: Vec<usize>,
     links: Vec<Ends>,
     groups: Vec<SuspectGroup>,
+    cables: Vec<SuspectCable>,
     evidence: Vec<Evidence>,
     pub findings: Vec<Finding>,
 }
@@ -45,6 +47,15 @@ pub fn of(
     let of_a_tier =
         survey.blamed().filter(|own| is_of_a_tier(own.1)).filter_map(|own| own.1.place.host());
     let are_a_tier = of_a_tier.unique().count() > 1 + survey.scope.size() / HOSTS_FOR_ONE_OF_A_TIER;
+    // One part that the routes cannot explain shows that they are not those that the messages took.
+    let is_between = |own: &(Symptom, &Suspect)| own.0 == Symptom::Slow && own.1.place.is_shared();
+    let misfit = survey.blamed().filter(is_between).map(|own| own.1).find(|own| {
+        survey.scope.topology.routes.is_some()
+            && matches!(own.place, Place::Uplinks(..))
+            && own.grain.is_partial()
+            && cables::behind(survey, own).is_none()
+    });
+    let mut bad_cables = Vec::new();
     // The plainest account of each place, in rate, in latency and in loss.
     let figure = |symptom| symptom as usize / 2;
     let all = survey
@@ -61,6 +72,8 @@ pub fn of(
             (Place::Spines { pod: None, .. }, Grain::Whole)
         );
         let is_mild = figure(symptom) == 0 && suspect.share >= LEAST_SHARE_INSIDE_A_HOST;
+        let cables = (is_between(&(symptom, suspect)) && misfit.is_none())
+            .then(|| cables::behind(survey, suspect));
         match suspect.place {
             // A host that was put into the wrong group has slow paths that no switch accounts for.
             Place::Host(..)
@@ -69,6 +82,8 @@ pub fn of(
                 by_design.push(suspect)
             }
             _ if unrest.is_some() && doubts::may_be_others(survey, suspect) => shared.push(suspect),
+            _ if matches!(cables, Some(Some(_))) && !is_tier => bad_cables
+                .extend(cables.into_iter().flatten().flatten().map(|own| (own, suspect.share))),
             Place::Spines { level, .. } if is_tier => {
                 let is_blamed =
                     (options.has_rate() || suspect.share < CRAWL) && !survey.scope.is_inside;
@@ -81,13 +96,19 @@ pub fn of(
             _ => writer.add(symptom, suspect),
         }
     }
+    writer.blame.cables = cables::entries(survey, bad_cables);
     // A switch that is named already holds back its partners.
-    if unrest.is_none() && writer.blame.groups.is_empty() {
+    if unrest.is_none() && writer.blame.groups.is_empty() && writer.blame.cables.is_empty() {
         for &(leaf, share) in weak_leaves {
             writer.add_group(writer.group(leaf, GroupKind::Capacity, SlowDirection::Both, share));
         }
     }
-    let findings = doubts::findings(survey, meter.scan, unrest, &shared, &by_design);
+    let mut findings = doubts::findings(survey, meter.scan, unrest, &shared, &by_design);
+    findings.extend(
+        misfit
+            .filter(|_| unrest.is_none())
+            .map(|own| doubts::other_routes(survey, meter.scan, own)),
+    );
     Blame { findings, ..writer.blame }
 }
 
@@ -147,6 +168,8 @@ impl Writer<'_, '_> {
             }
             Place::Uplinks(..) => self.add_uplinks(suspect),
             Place::Spines { level, .. } => self.add_spine(level, suspect),
+            // The routes are in doubt, and a warning says so.
+            Place::Cable(_) => {}
         }
     }
 
@@ -219,7 +242,16 @@ impl Writer<'_, '_> {
     ) -> SuspectGroup {
         let switch = &self.survey.scope.topology.switches[switch];
         let (name, hosts) = (switch.name.clone(), self.names(switch.hosts.iter().copied()));
-        SuspectGroup { name, hosts, kind, direction, share, blamed: true, alternatives: Vec::new() }
+        SuspectGroup {
+            name,
+            hosts,
+            kind,
+            direction,
+            share,
+            blamed: true,
+            alternatives: Vec::new(),
+            contrast: None,
+        }
     }
 
     /// The two directions of a switch share an entry where both are about as slow.
@@ -254,6 +286,7 @@ impl Writer<'_, '_> {
                 all.iter().filter(|own| own.0 != switch).map(|own| name(own.0)).collect();
             self.add_group(SuspectGroup {
                 alternatives,
+                contrast: self.contrast(suspect),
                 ..self.group(switch, kind, direction, suspect.share)
             });
         }
@@ -279,7 +312,14 @@ impl Writer<'_, '_> {
             share,
             blamed: true,
             alternatives: Vec::new(),
+            contrast: self.contrast(suspect),
         });
+    }
+
+    fn contrast(&self, suspect: &Suspect) -> Option<[Ends; 2]> {
+        let pairs =
+            suspect.grain.is_partial().then(|| cables::contrast(self.survey, suspect))??;
+        Some(pairs.map(|(from, to)| self.meter.scan.ends(from, to)))
     }
 
     fn add_tier(&mut self, level: usize, suspect: &Suspect, blamed: bool) {
@@ -301,14 +341,17 @@ pub fn publish<'a>(meter: &mut Meter, all: impl Iterator<Item = &'a Blame> + Clo
     scan.evidence = all.clone().flat_map(|own| own.evidence.clone()).collect();
     scan.suspect_links = all.clone().flat_map(|own| own.links.clone()).unique().collect();
     scan.suspect_groups = Some(all.clone().flat_map(|own| own.groups.clone()).collect());
+    scan.suspect_cables = all.clone().flat_map(|own| own.cables.clone()).collect();
     // If most are silent, it is rather the listener that was cut off.
     if 2 * silent.len() >= scan.hosts.len() {
         silent.clear();
     }
     let bad = all.flat_map(|own| own.hosts.clone()).chain(silent).sorted().dedup();
+    let mut absent = std::mem::take(&mut scan.suspect_hosts);
+    absent.retain(|host| !scan.hosts.contains(host));
     scan.suspect_hosts = bad.map(|host| scan.hosts[host].clone()).collect();
     let in_dead_pairs = scan.dead_links.iter().flat_map(|ends| [&ends.from, &ends.to]);
     let left_out = in_dead_pairs.duplicates().filter(|host| !scan.hosts.contains(host));
-    scan.suspect_hosts.extend(left_out.cloned());
+    scan.suspect_hosts.extend(left_out.cloned().chain(absent).unique());
     scan.list_to_exclude();
 }

@@ -87,12 +87,20 @@ pub fn may_be_others(survey: &Survey, suspect: &Suspect) -> bool {
 }
 
 pub fn name(survey: &Survey, scan: &Scan, suspect: &Suspect) -> String {
-    match suspect.place {
+    name_of(survey, scan, suspect.place)
+}
+
+pub fn name_of(survey: &Survey, scan: &Scan, place: Place) -> String {
+    match place {
         Place::Host(host, Way::Out) => format!("{} sending", scan.hosts[host]),
         Place::Host(host, Way::In) => format!("{} receiving", scan.hosts[host]),
         Place::Pair(from, to) => scan.ends(from, to).to_string(),
         Place::Uplinks(switch, _) => {
             format!("the uplinks of {}", survey.scope.topology.switches[switch].name)
+        }
+        Place::Cable(hop) => {
+            let routes = survey.scope.topology.routes.iter();
+            routes.map(|own| format!("the cable from {}", own.cables[hop as usize / 2])).collect()
         }
         Place::Spines { level, .. } => {
             let topology = &survey.scope.topology;
@@ -187,6 +195,39 @@ pub fn findings(
         ))
     }));
     found.into_iter().chain(too_noisy(survey)).chain(disturbed(survey, scan)).collect()
+}
+
+/// The suspects that are neither blamed nor cleared, and the hosts that have not read well in so many ways.
+pub fn open_parts(survey: &Survey, scan: &Scan, ways: usize) -> Vec<String> {
+    let is_named = |host| {
+        survey.blamed().any(|own| own.1.place.host() == Some(host))
+            || scan.suspect_hosts.contains(&scan.hosts[host])
+    };
+    let sound = &survey.tally.sound[Symptom::Slow as usize];
+    let is_unseen = |&host: &usize| {
+        !is_named(host) && sound.ways(host).into_iter().filter(|&own| own).count() < ways
+    };
+    let unseen = (0..survey.scope.size()).filter(is_unseen).map(|host| scan.hosts[host].clone());
+    let open = survey.suspects.iter().filter(|own| own.0 == Symptom::Slow).map(|own| &own.1);
+    let open = open.filter(|own| {
+        !own.is_blamed()
+            && own.low_readings > own.sound_readings
+            && !own.place.host().is_some_and(is_named)
+    });
+    unseen.chain(open.map(|own| name(survey, scan, own))).unique().collect()
+}
+
+pub fn out_of_time(parts: &str) -> Finding {
+    Code::CutShort
+        .warning(format!("the time ran out before {parts} could be judged; raise --budget"))
+}
+
+pub fn other_routes(survey: &Survey, scan: &Scan, misfit: &Suspect) -> Finding {
+    Code::StaleRoutes.warning(format!(
+        "the slow paths through {} fit no cable of --routes, so the routes have changed or are adaptive; \
+         save both files again, and under adaptive routing compare the error counters of those uplinks",
+        name(survey, scan, misfit)
+    ))
 }
 
 fn too_noisy(survey: &Survey) -> Option<Finding> {

@@ -4,7 +4,6 @@ use super::survey::Survey;
 use super::tally::Symptom;
 use crate::parts::{Grain, place_in_table};
 use fixedbitset::FixedBitSet;
-use itertools::Itertools;
 use record::{Link, Scan, ScanRound, TopologySource};
 use std::collections::HashSet;
 
@@ -55,7 +54,11 @@ pub fn write(survey: &Survey, scan: &mut Scan) {
     let classes = standard.calibration.classes.iter().skip(1).filter(|_| !scope.is_inside);
     for class in classes {
         let hosts = class.hosts.iter().map(|&host| scan.hosts[host].clone()).collect();
-        scan.slower_classes.push(record::HostClass { hosts, good_mb_s: class.mb_s });
+        scan.slower_classes.push(record::HostClass {
+            hosts,
+            good_mb_s: class.mb_s,
+            is_stated: !class.is_inferred,
+        });
     }
     if survey.scope.is_inferred {
         let leaves = (0..hosts).filter_map(|host| scope.topology.above(host, 0));
@@ -65,8 +68,21 @@ pub fn write(survey: &Survey, scan: &mut Scan) {
     if survey.log.iter().map(|round| round.readings.len()).sum::<usize>() <= MOST_SAVED_READINGS {
         scan.rounds.extend(survey.log.iter().filter(|own| !own.readings.is_empty()).map(|round| {
             let readings = round.readings.iter().filter(|own| own.mb_s > 0.0);
-            let readings = readings.map(|own| (own.pair().0 as u32, own.link())).collect_vec();
-            ScanRound { start_s: (1e3 * round.start_s).round() / 1e3, readings }
+            let circumstances = readings.clone().zip(0..).map(|(own, index)| {
+                (
+                    index,
+                    own.loss().map(|own| own as f32),
+                    own.outside_share() as f32,
+                    own.pings_disturbed,
+                )
+            });
+            let circumstances =
+                circumstances.filter(|own| (own.1, own.2, own.3) != (None, 0.0, false));
+            ScanRound {
+                start_s: (1e3 * round.start_s).round() / 1e3,
+                readings: readings.map(|own| (own.pair().0 as u32, own.link())).collect(),
+                circumstances: Some(circumstances.collect()),
+            }
         }));
     }
 }

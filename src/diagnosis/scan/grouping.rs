@@ -11,6 +11,8 @@ use itertools::Itertools;
 use record::statistics::median;
 use record::{Link, Scan};
 
+/// Of all pairs. Fewer show no groups.
+pub const LEAST_COVERAGE: f64 = 0.8;
 /// Two more switches on the way add at least a tenth to the latency, if they can be seen at all.
 const LATENCY_STEPS: [f64; 7] = [1.1, 1.15, 1.2, 1.3, 1.5, 2.0, 4.0];
 const LEAST_NEAR_INSIDE: f64 = 0.9;

@@ -123,7 +123,8 @@ pub fn of_link_rate(
     let sound = class.hosts.iter().copied().filter(is_sound);
     let hosts =
         sound.unique_by(|&host| survey.scope.machine[host]).take(1 + MOST_SENDERS).collect_vec();
-    let can_tell = hosts.len() > 2 && meter.scan.dead_links.is_empty();
+    let can_tell =
+        hosts.len() > 2 && meter.scan.dead_links.is_empty() && meter.seconds_left() > 0.0;
     let together = if can_tell { meter.network.fan_in(meter.scan, &hosts)? } else { None };
     let senders = hosts.len().saturating_sub(1);
     let (finding, fix) = match together {

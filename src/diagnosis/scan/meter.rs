@@ -8,11 +8,12 @@ use record::{Ends, Link, Scan};
 use std::collections::{HashMap, HashSet};
 
 /// A reading of one direction. A large scan keeps tens of millions, so it is small.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Kept {
     ends: [u16; 2],
     /// Zero for a dead pair.
     pub mb_s: f32,
+    /// Zero where a saved result has none.
     pub latency_us: f32,
     /// In thousandths, as far as a byte goes.
     loss: Option<u8>,
@@ -21,7 +22,7 @@ pub struct Kept {
 }
 
 impl Kept {
-    fn new((from, to): Pair, reading: Reading) -> Self {
+    pub fn new((from, to): Pair, reading: Reading) -> Self {
         Self {
             ends: [from as u16, to as u16],
             mb_s: reading.bandwidth,
@@ -44,10 +45,15 @@ impl Kept {
         f64::from(self.outside_percent) / 1e2
     }
 
+    /// For another share of its rate that was not the network's to give.
+    pub fn excuse(&mut self, share: f64) {
+        self.outside_percent = self.outside_percent.max((1e2 * share) as u8);
+    }
+
     pub fn link(&self) -> Link {
         // More digits would be noise, and would double the size of a large cluster's file.
         let rounded = |figure: f32| {
-            let scale = 10f64.powi(3 - figure.log10().floor() as i32);
+            let scale = 10f64.powi(3 - figure.log10().floor().max(-20.0) as i32);
             ((f64::from(figure) * scale).round() / scale) as f32
         };
         let [bandwidth, latency] = [self.mb_s, self.latency_us].map(rounded);
@@ -55,15 +61,25 @@ impl Kept {
     }
 }
 
-/// Readings that were taken beside each other.
 pub struct Round {
     pub start_s: f64,
     pub readings: Vec<Kept>,
+    /// Each reading stands for its pair alone, as those of some saved results do. Otherwise they were
+    /// taken beside each other.
+    pub is_apart: bool,
+}
+
+impl Round {
+    pub fn beside(start_s: f64, readings: Vec<Kept>) -> Self {
+        Self { start_s, readings, is_apart: false }
+    }
 }
 
 pub struct Meter<'a> {
     pub network: &'a mut dyn Network,
     pub scan: &'a mut Scan,
+    /// Later rounds are not measured, and come back empty.
+    pub until_s: f64,
     has_link: FixedBitSet,
     dead: HashSet<Pair>,
     corrupt: HashSet<Pair>,
@@ -76,7 +92,11 @@ impl<'a> Meter<'a> {
         let known = |ends: &Ends| Some(unordered((*index.get(&ends.from)?, *index.get(&ends.to)?)));
         let dead = scan.dead_links.iter().filter_map(known).collect();
         let has_link = FixedBitSet::with_capacity(scan.hosts.len().pow(2));
-        Self { network, scan, has_link, dead, corrupt: HashSet::new() }
+        Self { network, scan, until_s: f64::INFINITY, has_link, dead, corrupt: HashSet::new() }
+    }
+
+    pub fn seconds_left(&self) -> f64 {
+        self.until_s - self.network.seconds()
     }
 
     pub fn is_dead(&self, pair: Pair) -> bool {
@@ -96,8 +116,8 @@ impl<'a> Meter<'a> {
     /// It leaves no figures in the scan.
     pub fn measure(&mut self, pairs: &[Pair], traffic: Traffic) -> Result<Round> {
         let alive = Vec::from_iter(pairs.iter().copied().filter(|&pair| !self.is_dead(pair)));
-        let mut round = Round { start_s: self.network.seconds(), readings: Vec::new() };
-        if alive.is_empty() {
+        let mut round = Round::beside(self.network.seconds(), Vec::new());
+        if alive.is_empty() || round.start_s > self.until_s {
             return Ok(round);
         }
         round.readings.reserve_exact(traffic.directions() * alive.len());
@@ -129,5 +149,6 @@ impl<'a> Meter<'a> {
                 self.scan.links[from].push(reading.link());
             }
         }
+        self.scan.note_coverage();
     }
 }

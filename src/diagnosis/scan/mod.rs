@@ -1,7 +1,9 @@
 //! A scan from its first round to its verdict, on any network.
 
 mod bisection;
+mod cables;
 mod calibration;
+mod changes;
 mod conclusion;
 mod doubts;
 mod figures;
@@ -12,6 +14,7 @@ mod network;
 mod options;
 mod planner;
 mod probes;
+pub mod saved;
 pub(crate) mod schedule;
 mod scope;
 mod sizing;
@@ -23,7 +26,6 @@ pub use network::{Network, Reading, Traffic};
 pub use options::Options;
 pub use schedule::Schedule;
 
-use crate::topology::Topology;
 use itertools::Itertools;
 use meter::Meter;
 use planner::Planner;
@@ -33,6 +35,7 @@ use scope::{MOST_HOSTS_IN_TURN, Scope};
 
 /// The tables of all pairs would outgrow rank 0's memory beyond this.
 pub const MOST_HOSTS: usize = 1 << 15;
+const SECONDS_OF_A_BISECTION: f64 = 5.0;
 const SIZING_PAIRS: usize = 4;
 /// Fewer are a single pair, which has been measured already.
 const FEWEST_HOSTS_OF_A_BISECTION: usize = 4;
@@ -45,24 +48,19 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     }
     let machine = scan.machines();
     let machines = machine.iter().unique().count();
-    scan.suspect_groups = Some(Vec::new());
-    scan.unjudged = !options.has_rate();
-    scan.link_rate_mb_s = options.link_rate_mb_s;
-    scan.min_bandwidth_mb_s = options.marks.min_bandwidth.map(|mark| mark.mb_s);
-    scan.max_latency_us = options.marks.max_latency;
+    options.note_in(scan);
     if options.schedule == Schedule::Full {
         scan.links.iter_mut().for_each(|row| row.reserve_exact(machine.len()));
     }
-    let mut meter = Meter::new(network, scan);
+    let (mut meter, until_s) =
+        (Meter::new(network, scan), options.until_s.unwrap_or(f64::INFINITY));
+    meter.until_s = until_s;
     if let Some(largest) = options.largest_size {
         // Neighbours in the order of ranks are the likeliest to have no uplink between them.
         let hosts =
             (0..machine.len()).unique_by(|&own| if machines > 1 { machine[own] } else { own });
         sizing::choose(&mut meter, &hosts.tuples().take(SIZING_PAIRS).collect_vec(), largest)?;
     }
-    let between =
-        (machines > 1).then(|| Scope::new(options.topology.clone(), machine.clone(), false));
-    let inside = (machines < machine.len()).then(|| Scope::new(Topology::default(), machine, true));
     // Under one switch it shows nothing, and on each of several rails that would add up to much time.
     let may_tell =
         options.other_rails == 0 || options.topology.depth() > 0 || machines > MOST_HOSTS_IN_TURN;
@@ -73,19 +71,24 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
             && options.schedule != Schedule::Neighbours);
     let (mut blames, mut findings, mut misses) = (Vec::new(), Vec::new(), marks::Misses::default());
     let mut had_contention = false;
-    for scope in between.into_iter().chain(inside) {
+    let mut scopes = Scope::all(&options.topology, machine).into_iter();
+    while let Some(scope) = scopes.next() {
+        let now_s = meter.network.seconds();
+        meter.until_s = now_s + (until_s - now_s) / (1 + scopes.len()) as f64;
         let Some(mut planner) = Planner::run(&mut meter, scope, options, &blames)? else {
+            findings.extend((meter.seconds_left() < 0.0).then(|| doubts::out_of_time("any pair")));
             continue;
         };
         let mut weak_leaves = Vec::new();
         if !planner.survey.scope.is_inside {
             had_contention = bisection::load_has_slowed_links(&planner.survey, planner.meter.scan);
-            if wants_bisection {
+            if wants_bisection && planner.meter.seconds_left() > SECONDS_OF_A_BISECTION {
                 weak_leaves = bisection::measure(planner.meter, &planner.survey, options)?;
             }
             findings.extend(marks::of_link_rate(planner.meter, &planner.survey, options)?);
         }
         planner.look_again()?;
+        findings.extend(planner.left_open());
         let survey = planner.survey;
         figures::write(&survey, meter.scan);
         misses.add(&survey, meter.scan);

@@ -19,11 +19,21 @@ pub struct Options {
     pub largest_size: Option<u64>,
     /// The rails of these hosts that the same job scans besides.
     pub other_rails: usize,
+    /// By the network's clock. No round begins later.
+    pub until_s: Option<f64>,
     /// For every draw after the schedule's.
     pub seed: u64,
 }
 
 impl Options {
+    pub(super) fn note_in(&self, scan: &mut record::Scan) {
+        scan.suspect_groups = Some(Vec::new());
+        scan.unjudged = !self.has_rate();
+        scan.link_rate_mb_s = self.link_rate_mb_s;
+        scan.min_bandwidth_mb_s = self.marks.min_bandwidth.map(|mark| mark.mb_s);
+        scan.max_latency_us = self.marks.max_latency;
+    }
+
     /// Then what is slower than the rest is not so by design.
     pub fn has_rate(&self) -> bool {
         self.marks.min_bandwidth.is_some()

@@ -17,7 +17,9 @@ use crate::likelihood::Suspect;
 use crate::parts::{Pair, Place};
 use fastrand::Rng;
 use itertools::Itertools;
+use record::Finding;
 use record::failure::Result;
+use record::units::some_of;
 use std::collections::{HashMap, VecDeque};
 
 /// They show which pairs are good.
@@ -39,6 +41,8 @@ const LEAST_YIELD: f64 = 0.3;
 const NO_YIELD: f64 = 0.05;
 /// Of its rate. Few fabrics let their own pairs push one lower.
 const BEYOND_CONTENTION: f64 = 0.03;
+/// Of the time that is left after the opening, where it is limited.
+const SHARE_FOR_RETESTS: f64 = 0.3;
 const LAST_LOOKS: usize = 2;
 
 pub struct Planner<'a, 'b> {
@@ -55,6 +59,7 @@ pub struct Planner<'a, 'b> {
     probes_left: usize,
     /// It takes only seconds, and settles much that probes would have to.
     is_opening: bool,
+    has_met_all_parts: bool,
 }
 
 /// Those of a scheduled round that belong to the scope, alone if need be.
@@ -76,7 +81,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             options.schedule.opening(&scope).into_iter().filter(|_| !(is_full && options.serial));
         let mut opening = VecDeque::from_iter(opening);
         let mut rest = schedule::all_pairs(&scope).filter(|_| is_full);
-        let mut log = vec![Round { start_s: 0.0, readings: meter.dead_readings() }];
+        let mut log = vec![Round::beside(0.0, meter.dead_readings())];
         log[0].readings.retain(|own| scope.holds(own.pair()));
         let mut rounds = 0;
         while rounds < FIRST_ROUNDS || standard::sample(&log).next().is_none() {
@@ -98,6 +103,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             probes: HashMap::new(),
             news: [0; 2],
             is_opening: true,
+            has_met_all_parts: false,
             hosts_checked_s: 0.0,
             meter,
             options,
@@ -117,9 +123,19 @@ impl<'a, 'b> Planner<'a, 'b> {
                 .try_for_each(|host| planner.scheduled(vec![(good, host)]))?;
         }
         planner = Self { is_opening: false, ..planner.refitted(None)? };
+        planner.has_met_all_parts = planner.meter.seconds_left() > 0.0;
         planner.investigate()?;
+        let scheduled = options.schedule.round_count(planner.survey.scope.size(), false);
+        let mut budget = (RETESTS[0] * scheduled).max(RETESTS[1].min(100 + scheduled * scheduled));
+        if options.until_s.is_some() {
+            planner.retest(&mut budget)?;
+        }
+        let kept_back_s = SHARE_FOR_RETESTS * planner.meter.seconds_left();
         for mut pairs in rest {
             let meter = &planner.meter;
+            if meter.seconds_left() < kept_back_s.max(0.0) {
+                break;
+            }
             pairs.retain(|&(a, b)| !meter.has_measured((a, b)) || !meter.has_measured((b, a)));
             rounds += usize::from(!pairs.is_empty());
             planner.scheduled(pairs)?;
@@ -136,8 +152,6 @@ impl<'a, 'b> Planner<'a, 'b> {
                 .then(|| grouping::by_first_readings(planner.meter.scan, &planner.survey));
             planner = planner.refitted(groups.flatten())?;
         }
-        let rounds = options.schedule.round_count(planner.survey.scope.size(), false);
-        let mut budget = (RETESTS[0] * rounds).max(RETESTS[1].min(100 + rounds * rounds));
         while let Some(groups) = planner.retest(&mut budget)? {
             planner = planner.refitted(Some(groups))?;
         }
@@ -148,6 +162,8 @@ impl<'a, 'b> Planner<'a, 'b> {
     fn may_infer(&self) -> bool {
         let scope = &self.survey.scope;
         self.options.schedule == Schedule::Full
+            && (self.options.until_s.is_none()
+                || self.meter.scan.coverage > Some(grouping::LEAST_COVERAGE))
             && scope.topology.depth() == 0
             && scope.is_inside == scope.machine.iter().all_equal()
     }
@@ -251,7 +267,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                     );
                 }
             }
-            if wanted.is_empty() || self.probes_left == 0 {
+            if wanted.is_empty() || self.probes_left == 0 || meter.seconds_left() < 0.0 {
                 return Ok(());
             }
             for pairs in survey
@@ -291,9 +307,13 @@ impl<'a, 'b> Planner<'a, 'b> {
             let mut has_yielded = false;
             let kept_back = *budget - *budget / (leaves.len() - turn).div_ceil(2).max(1) * 2 / 3;
             let kept_back = if turn + 1 == leaves.len() { 0 } else { kept_back };
-            while !waiting.is_empty() && *budget > kept_back {
+            while !waiting.is_empty() && *budget > kept_back && self.meter.seconds_left() > 0.0 {
                 let (mut tried, mut settled, length) = (0, 0, waiting.len());
-                while tried < length.min(64 + hosts) && !waiting.is_empty() && *budget > kept_back {
+                while tried < length.min(64 + hosts)
+                    && !waiting.is_empty()
+                    && *budget > kept_back
+                    && self.meter.seconds_left() > 0.0
+                {
                     let pairs = self.survey.scope.next_round(&mut waiting, share);
                     *budget -= 1;
                     if self.measure(&pairs, Traffic::Brief)? {
@@ -335,7 +355,10 @@ impl<'a, 'b> Planner<'a, 'b> {
             waiting.retain(|&pair| {
                 self.is_owed(pair) && !self.survey.tally.was_sound(Symptom::Slow, pair)
             });
-            self.survey.unsettled += waiting.len();
+            // Pairs for which a budget had no time count as left out.
+            if self.meter.seconds_left() > 0.0 {
+                self.survey.unsettled += waiting.len();
+            }
         }
         Ok((self.survey.unsettled == 0).then(|| self.groups_by_slow_pairs()).flatten())
     }
@@ -348,6 +371,19 @@ impl<'a, 'b> Planner<'a, 'b> {
         self.survey.tally.wants_another(pair)
             && !self.survey.is_accounted(pair)
             && !self.survey.is_set_aside(pair)
+    }
+
+    /// The parts on which the time ran out.
+    pub fn left_open(&self) -> Option<Finding> {
+        if self.meter.seconds_left() > 0.0 {
+            return None;
+        }
+        let open = doubts::open_parts(&self.survey, self.meter.scan, 2);
+        match open.is_empty() {
+            false => Some(doubts::out_of_time(&some_of(&open))),
+            true => (!self.has_met_all_parts && self.survey.scope.topology.depth() > 0)
+                .then(|| doubts::out_of_time("every uplink")),
+        }
     }
 
     /// Another job's traffic ends, and a bad cable stays bad.

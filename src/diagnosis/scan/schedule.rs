@@ -35,7 +35,9 @@ impl Schedule {
             Self::Neighbours => {
                 (0..OPENING_ROUNDS[0] / 2).map(|number| near(scope, number)).collect()
             }
-            _ if scope.topology.depth() > 0 => across_and_inside_leaves(&scope.topology),
+            _ if scope.topology.depth() > 0 => {
+                with_every_cable(&scope.topology, across_and_inside_leaves(&scope.topology))
+            }
             _ => {
                 // Neighbours alone would never show that the paths between switches are slow.
                 let far = drawn(scope.size(), if self == Self::Fast { DRAWN_ROUNDS } else { 0 }, 0);
@@ -101,6 +103,35 @@ pub fn near(scope: &Scope, number: usize) -> Vec<Pair> {
         (0..count).flat_map(|part| round(&team[part * size..end(part + 1)], number)).collect_vec()
     };
     teams.iter().filter(|team| team.len() > 1).flat_map(of_team).collect()
+}
+
+/// Adds a pair for each cable that no round takes, where the routes are known.
+fn with_every_cable(topology: &Topology, mut rounds: Vec<Vec<Pair>>) -> Vec<Vec<Pair>> {
+    let Some(routes) = &topology.routes else { return rounds };
+    let hops = |(a, b): Pair| topology.path((a, b)).iter().chain(topology.path((b, a))).copied();
+    let mut taken: HashSet<_> = rounds.iter().flatten().flat_map(|&pair| hops(pair)).collect();
+    // Of each new round: its hosts, and its cables.
+    let (first, mut busy) = (rounds.len(), Vec::<(HashSet<_>, HashSet<_>)>::new());
+    for (to, leaf) in (0..routes.paths[0].len()).cartesian_product(0..routes.paths.len()) {
+        let senders = &topology.switches[leaf].hosts;
+        let pair = (senders[to % senders.len()], to);
+        if topology.path(pair).iter().all(|hop| taken.contains(hop)) {
+            continue;
+        }
+        let has_room = |(hosts, cables): &(HashSet<_>, HashSet<_>)| {
+            !hosts.contains(&pair.0)
+                && !hosts.contains(&to)
+                && hops(pair).all(|hop| !cables.contains(&(hop / 2)))
+        };
+        let round = busy.iter().position(has_room).unwrap_or(busy.len());
+        busy.resize(busy.len().max(round + 1), Default::default());
+        rounds.resize(first + busy.len(), Vec::new());
+        busy[round].0.extend([pair.0, to]);
+        busy[round].1.extend(hops(pair).map(|hop| hop / 2));
+        rounds[first + round].push(pair);
+        taken.extend(hops(pair));
+    }
+    rounds
 }
 
 /// Each leaf has one partner, to all of whose hosts it sends, one pair at a time. Routes go by

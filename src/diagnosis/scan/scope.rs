@@ -24,6 +24,8 @@ pub struct Scope {
     pub is_inferred: bool,
     /// None are known, or they are only a guess, so any two pairs may meet.
     pub is_blind: bool,
+    /// Its readings are of jobs that are over, so no more can be asked for.
+    pub is_saved: bool,
     /// For each bottleneck, the participants that can use it.
     users: Vec<usize>,
 }
@@ -42,14 +44,25 @@ impl Scope {
             machine,
             is_inside,
             is_inferred: false,
+            is_saved: false,
             users,
         }
+    }
+
+    /// Those that have pairs.
+    pub fn all(topology: &Topology, machine: Vec<usize>) -> Vec<Self> {
+        let machines = machine.iter().unique().count();
+        let between = (machines > 1).then(|| Self::new(topology.clone(), machine.clone(), false));
+        let inside =
+            (machines < machine.len()).then(|| Self::new(Topology::default(), machine, true));
+        between.into_iter().chain(inside).collect()
     }
 
     pub fn with_groups(self, Groups { topology: groups, is_guess }: Groups) -> Self {
         Self {
             is_inferred: true,
             is_blind: is_guess,
+            is_saved: self.is_saved,
             ..Self::new(groups, self.machine, self.is_inside)
         }
     }

@@ -65,7 +65,10 @@ pub struct Standard {
 }
 
 pub fn sample(log: &[Round]) -> impl Iterator<Item = &Kept> + Clone {
-    let (first, later) = log.split_at(SAMPLE_ROUNDS.min(log.len()));
+    // Saved jobs have no order in which the first rounds would take every host.
+    let has_order = log.first().is_some_and(|own| !own.is_apart);
+    let (first, later) =
+        log.split_at(if has_order { SAMPLE_ROUNDS.min(log.len()) } else { log.len() });
     let rounds = first.iter().chain(later.iter().step_by(1 + later.len() / SAMPLE_ROUNDS));
     rounds.flat_map(|round| &round.readings).filter(|own| own.mb_s > 0.0)
 }
@@ -143,8 +146,9 @@ impl Standard {
             medians(of_pairs.iter().map(|(pair, us)| (pair.0, usual_us[apart(pair)] / us)));
         let of_hosts = of_hosts.into_values().collect_vec();
         let late = host_limit(&of_hosts, HOST_SHARES[1]).min(beyond_noise);
-        let near =
-            sample(log).filter(|own| scope.are_near(own.pair()) && own.outside_share() == 0.0);
+        // The order of saved jobs' hosts says nothing of their switches.
+        let are_near = |pair| (scope.is_saved && scope.is_blind) || scope.are_near(pair);
+        let near = sample(log).filter(|own| are_near(own.pair()) && own.outside_share() == 0.0);
         let near = near
             .map(|own| [share(own), usual_us[distance(own)] / f64::from(own.latency_us)])
             .collect_vec();

@@ -6,7 +6,7 @@ use super::standard::{Calibration, Standard};
 use super::tally::{CRAWL, Symptom, Tally};
 use crate::evidence::Low;
 use crate::explain::explain;
-use crate::likelihood::{Model, Rules, Suspect};
+use crate::likelihood::{Model, Rules, Source, Suspect};
 use crate::parts::{Grain, Pair, Place};
 use itertools::Itertools;
 use record::pass_marks::PassMarks;
@@ -32,7 +32,7 @@ pub struct Survey {
 impl Survey {
     pub fn new(scope: Scope, marks: PassMarks, log: Vec<Round>, calibration: Calibration) -> Self {
         let (standard, mut tally) = (Standard::fit(&scope, &log, calibration), Tally::new(&scope));
-        log.iter().for_each(|round| _ = tally.add(&round.readings, &scope, &standard, marks));
+        log.iter().for_each(|round| _ = tally.add(round, &scope, &standard, marks));
         let (suspects, unexplained, unsettled) = Default::default();
         let mut survey =
             Self { scope, marks, log, standard, tally, suspects, unexplained, unsettled };
@@ -42,7 +42,7 @@ impl Survey {
 
     /// Gives the shares of the low readings that no blamed part accounts for.
     pub fn add(&mut self, round: Round) -> Vec<f64> {
-        let news = self.tally.add(&round.readings, &self.scope, &self.standard, self.marks);
+        let news = self.tally.add(&round, &self.scope, &self.standard, self.marks);
         self.log.push(round);
         news.into_iter().filter(|own| !self.is_accounted(own.0)).map(|own| own.1).collect()
     }
@@ -70,7 +70,8 @@ impl Survey {
                 .get(symptom as usize)
                 .map_or(0.0, |&own| own)
                 .max(LEAST_NOISE);
-            let rules = Rules { presumption: PRESUMPTION, noise, same_depth, is_spell: false };
+            let source = if self.scope.is_saved { Source::Jobs } else { Source::Scan };
+            let rules = Rules { presumption: PRESUMPTION, noise, same_depth, source };
             let model = Model::new(topology, &lows, &self.tally.sound[symptom as usize], rules);
             let explanation = explain(&model, std::iter::empty());
             // Sound paths differ in rate and latency by more than a host may, and full uplinks drop packets.

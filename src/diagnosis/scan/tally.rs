@@ -1,6 +1,6 @@
 //! Each reading against the standard, for each way in which it can be bad.
 
-use super::meter::Kept;
+use super::meter::{Kept, Round};
 use super::scope::{Company, Scope};
 use super::standard::Standard;
 use crate::evidence::{Low, Sound};
@@ -80,7 +80,7 @@ fn grade(
         Slow => Some(against(rate, standard.baseline.path_share, left)),
         SlowHost => Some(against(rate, standard.baseline.host_share, left)),
         // A slow path is often late too, and needs naming only once.
-        Late | LateHost => (rate >= standard.baseline.path_share).then(|| {
+        Late | LateHost => (rate >= standard.baseline.path_share && latency_us > 0.0).then(|| {
             let limit = standard.late_shares[usize::from(symptom == LateHost)];
             against(standard.usual_us(scope, pair) / latency_us, limit, pings_left)
         }),
@@ -121,7 +121,7 @@ impl Tally {
     /// Gives the slow or late readings that are evidence of a fault, each with its share.
     pub fn add(
         &mut self,
-        round: &[Kept],
+        Round { readings: round, is_apart, .. }: &Round,
         scope: &Scope,
         standard: &Standard,
         marks: PassMarks,
@@ -188,6 +188,7 @@ impl Tally {
                     host_share
                 };
                 if own.mb_s == 0.0
+                    || *is_apart
                     || company.lowest_beside(scope, own.pair())
                         >= as_low * standard.expected_mb_s(own.pair())
                 {
@@ -219,6 +220,11 @@ impl Tally {
     pub fn counts(&self, symptom: Symptom, pair: Pair) -> [usize; 2] {
         let low = self.lows[symptom as usize].get(&pair).map_or(0, Vec::len);
         [low, self.cell(pair).sound[symptom as usize].into()]
+    }
+
+    pub fn has_low(&self, symptom: Symptom, reading: &Kept) -> bool {
+        let all = self.lows[symptom as usize].get(&reading.pair());
+        all.is_some_and(|all| all.iter().any(|own| own.1 == *reading))
     }
 
     fn is_open(&self, symptom: Symptom, pair: Pair) -> bool {

@@ -133,6 +133,7 @@ impl Episode {
                     level == own.level && topology.on_level(level).len() == 2
                 }
                 Place::Host(host, _) => own.level == 0 && own.hosts.contains(&host),
+                Place::Cable(_) => false,
                 Place::Pair(a, b) => own.hosts.contains(&a) || own.hosts.contains(&b),
             }
         };

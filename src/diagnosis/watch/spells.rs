@@ -5,7 +5,7 @@ use super::grading::{Grade, LOW, Sample};
 use super::schedule::Layout;
 use crate::evidence::{Low, Sound};
 use crate::explain::{Explanation, explain};
-use crate::likelihood::{Model, Rules};
+use crate::likelihood::{Model, Rules, Source};
 use crate::parts::Place;
 use itertools::Itertools;
 use record::statistics::median;
@@ -199,7 +199,7 @@ impl<'a> Recent<'a> {
             presumption: PRESUMPTION,
             noise: self.noise_before(rounds),
             same_depth: LOW * LOW,
-            is_spell: true,
+            source: Source::Spell,
         };
         explain(&Model::new(topology, &lows, &sound, rules), known)
     }

@@ -83,7 +83,7 @@ impl<'a> Grid<'a> {
         .map(|(unit, reference)| Layer { unit, reference, cells: cells.clone() });
         for (from, link) in paths.links(scan) {
             let state = states.of(from, link);
-            for layer in &mut layers {
+            for layer in layers.iter_mut().filter(|own| link.figure(own.unit) > 0.0) {
                 let cell = layer.cell(from, link, state, states.misses_mark(link, layer.unit));
                 layer.keep_worst(&row_of, cell);
             }

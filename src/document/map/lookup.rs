@@ -3,8 +3,8 @@
 use super::grid::{Cell, Grid, Layer};
 use crate::map::link_states::{LinkState, LinkStates};
 use itertools::Itertools;
-use record::Scan;
 use record::units::figure;
+use record::{Link, Scan};
 use serde_json::json;
 use strum::VariantArray;
 
@@ -32,8 +32,7 @@ pub fn links(scan: &Scan, grids: &[Grid], states: &LinkStates) -> String {
     {
         rows[from].push(match scan.judged_link(from, to) {
             Some(link) => {
-                let [bandwidth, latency] =
-                    [link.bandwidth, link.latency].map(|own| figure(own.into()));
+                let [bandwidth, latency] = figures(link);
                 format!("{to} {bandwidth} {latency} {}", states.of(from, link) as u8)
             }
             None => format!("{to}   {}", states.named[&(from, to)] as u8),
@@ -42,6 +41,11 @@ pub fn links(scan: &Scan, grids: &[Grid], states: &LinkStates) -> String {
     let words = LinkState::VARIANTS.iter().map(<&str>::from).collect_vec();
     let rows = rows.iter().map(|row| row.join(",")).collect_vec();
     json!({"hosts": scan.hosts, "links": rows, "states": words, "isWhole": is_whole}).to_string()
+}
+
+pub fn figures(link: Link) -> [String; 2] {
+    [link.bandwidth, link.latency]
+        .map(|own| if own > 0.0 { figure(own.into()) } else { "-".into() })
 }
 
 /// For each cell, its sender and receiver.

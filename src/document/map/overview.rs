@@ -43,7 +43,8 @@ impl Paths {
 /// The lowest, the typical and the highest figure, if anything was measured.
 pub fn spread(scan: &Scan, paths: Paths, unit: Unit) -> Option<[f64; 3]> {
     let (mut low, mut middles, mut high) = (f64::MAX, Vec::new(), 0.0f64);
-    for (_, row) in &paths.links(scan).chunk_by(|(from, _)| *from) {
+    let known = paths.links(scan).filter(|(_, link)| link.figure(unit) > 0.0);
+    for (_, row) in &known.chunk_by(|(from, _)| *from) {
         let figures = row.map(|(_, link)| link.figure(unit)).collect_vec();
         figures.iter().for_each(|&figure| (low, high) = (low.min(figure), high.max(figure)));
         middles.push(median(&figures));

@@ -8,7 +8,6 @@ use itertools::Itertools;
 use maud::{Markup, html};
 use record::Scan;
 use record::columns::cells;
-use record::units::figure;
 
 const COUNT: usize = 10;
 
@@ -30,9 +29,7 @@ pub fn html(scan: &Scan, grids: &[Grid], states: &LinkStates) -> Markup {
     });
     let worst = worst.collect_vec();
     let line = |&(state, _, (from, to)): &(LinkState, f64, (usize, usize))| {
-        let figures = scan
-            .judged_link(from, to)
-            .map(|link| [link.bandwidth, link.latency].map(|own| figure(own.into())));
+        let figures = scan.judged_link(from, to).map(super::lookup::figures);
         let [bandwidth, latency] = figures.unwrap_or_default();
         let cells = cells![
             format!("{} → {}", scan.hosts[from], scan.hosts[to]),

@@ -4,11 +4,11 @@ use crate::hosts;
 use crate::load::measure::Roles;
 use crate::load::plan::LoadPlan;
 use crate::load::verdict;
-use crate::watch::measure::GRACE;
 use bench::events::Sink;
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
 use bench::job::Start;
+use bench::job::roll_call::USUAL_PATIENCE;
 use bench::output::Output;
 use bench::task::Task;
 use diagnosis::Topology;
@@ -28,7 +28,7 @@ impl Task for LoadPlan {
     }
 
     fn prepare(&self, start: &mut Start) {
-        start.dead_after = Some(GRACE);
+        start.dead_after = Some(USUAL_PATIENCE);
         start.rail.clone_from(&self.fabric.rail);
     }
 

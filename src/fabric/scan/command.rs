@@ -2,15 +2,17 @@
 
 use crate::dead_links::{absent_hosts, end_without_mpi, leave_after_rank_0, present_ranks};
 use crate::hosts::Site;
+use crate::scan::budget::Budget;
 use crate::scan::lanes::{self, Lane};
 use crate::scan::measure::giving_up::{Suspects, advice_for_rank_0, in_words};
-use crate::scan::measure::{self, Coordinator, Ending, GRACE, Outset, Worker};
+use crate::scan::measure::{self, Coordinator, Ending, Outset, Worker};
 use crate::scan::plan::ScanPlan;
 use crate::scan::rest;
 use bench::events::{Event, Sink, Step};
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
 use bench::job::Start;
+use bench::job::roll_call::USUAL_PATIENCE;
 use bench::output::Output;
 use bench::task::Task;
 use comm::{abort, crash};
@@ -22,6 +24,7 @@ use record::files;
 use record::units::some_of;
 use record::{Ends, Scan, USUAL_SCAN_SIZE, verdict};
 use saved::import;
+use std::time::Duration;
 
 impl Task for ScanPlan {
     const NAME: &str = "scan";
@@ -31,14 +34,18 @@ impl Task for ScanPlan {
     }
 
     fn prepare(&self, start: &mut Start) {
-        start.dead_after = Some(std::time::Duration::from_secs_f64(self.deadline));
+        let patience =
+            self.budget.map_or(USUAL_PATIENCE, |own| USUAL_PATIENCE.min(2 * own.patience()));
+        start.dead_after = Some(Duration::from_secs_f64(self.deadline).max(patience));
+        start.last_moment = self.budget.map(Budget::last_moment);
         start.rail.clone_from(&self.rail);
         (start.deals_nics, start.judges_nics) = (!self.every_rank, true);
     }
 
     fn check_files(&self, options: &OutputOptions) -> Result<()> {
         // `--skip-dead` may name the file of `--output`, since the new scan takes its dead pairs over.
-        files::check_apart(&options.file, &self.topology)
+        files::check_apart(&options.exclude_file, &self.skip_dead)?;
+        files::check_apart(options.file.iter().chain(&options.exclude_file), self.site.files())
     }
 
     fn run(&self, job: &Job, _: &OutputOptions, output: &mut Output) -> Result<()> {
@@ -57,7 +64,7 @@ fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<
     let lanes = lanes::find(job, plan)?;
     let ranks = lanes.iter().flat_map(|own| &own.ranks).map(|place| place.rank).collect_vec();
     let takes_part = group.broadcast(0, &ranks)?.contains(&group.rank());
-    let site = Site::read(job, plan.topology.as_deref())?;
+    let site = Site::read(job, plan.site.topology.as_deref(), plan.site.routes.as_deref())?;
     let seed = if plan.rounds.is_some() { Some(job.seed(plan.seed)?) } else { None };
     let outsets = earlier_scan(job, plan).and_then(|earlier| {
         let outset = |lane: Lane<'a>| {
@@ -79,7 +86,7 @@ fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<
         return match worker.serve() {
             Ending::InOrder => Ok(()),
             Ending::WrongData => group.agree(Ok(())),
-            Ending::DeadPairs => leave_after_rank_0(GRACE),
+            Ending::DeadPairs => leave_after_rank_0(plan.grace()),
         };
     }
     let mut coordinator = Coordinator::new(worker, plan, output.clone());
@@ -87,6 +94,10 @@ fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<
     let dismiss = || coordinator.dismiss(Ending::DeadPairs) && job.absent.is_empty();
     let scan = match outcome {
         Err(failure) if failure.code == FailureCode::NoProgress => {
+            if coordinator.is_cut_off {
+                output
+                    .update(|record| record.scan.iter_mut().for_each(|own| blame_rank_0(own, job)));
+            }
             give_up(&failure, output, dismiss)
         }
         other => other?,
@@ -189,7 +200,7 @@ fn wrong_data(scan: &Scan) -> Option<Failure> {
 
 fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
     if !job.group.is_root() {
-        leave_after_rank_0(GRACE);
+        leave_after_rank_0(plan.grace());
     }
     let (present, absent) =
         (present_ranks(job), absent_hosts(job).into_iter().unique().collect_vec());
@@ -204,6 +215,11 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
         .collect();
     let found = absent.iter().map(|host| Ends { from: job.host.clone(), to: host.clone() });
     scan.dead_links = scan.dead_before.iter().cloned().chain(found).unique().collect();
+    let is_alone = absent.len() > 1 && job.environment.hosts().len() == 1;
+    if is_alone {
+        blame_rank_0(&mut scan, job);
+    }
+    (scan.coverage, scan.budget_s) = (Some(0.0), plan.budget.map(|own| own.seconds));
     // The job is ending with a message of its own.
     let _ = output.emit(Event::Step(Step::Alike("rounds")));
     output.update(|record| {
@@ -216,9 +232,16 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
         "rank 0 on {} got no answer from {}, and must reach every rank; {}",
         job.host,
         some_of(&absent),
-        advice_for_rank_0(absent.len() > 1 && present.len() == 1)
+        advice_for_rank_0(is_alone)
     );
     give_up(&failure, output, || false)
+}
+
+/// Of several hosts, none answers it.
+fn blame_rank_0(scan: &mut Scan, job: &Job) {
+    scan.suspect_hosts.retain(|own| *own != job.host);
+    scan.suspect_hosts.push(job.host.clone());
+    scan.list_to_exclude();
 }
 
 /// `dismiss` tells the other ranks to leave, and says whether all could be told.

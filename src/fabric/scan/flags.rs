@@ -1,5 +1,6 @@
 //! The flags of `linkgauge scan`.
 
+use crate::scan::budget::Budget;
 use crate::scan::plan::{HostRate, ScanPlan};
 use bench::flags::benchmark::count_parser;
 use bench::flags::help;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 #[command(after_help = "Examples:
   srun --mpi=pmix -N 8 --ntasks-per-node 4 linkgauge scan --output scan.json
   srun --mpi=pmix -N 8 linkgauge scan --fast --min-bandwidth 180gbit
+  srun --mpi=pmix -N 8 linkgauge scan --budget 10s --exclude-file bad.txt
   srun --mpi=pmix -N 8 linkgauge scan --topology topology.conf --rail eth1
   mpirun -np 4 linkgauge scan --every-rank D D")]
 #[command(mut_args = help::without(&[help::TABLES, help::CURVES, help::BUFFERS]))]
@@ -35,10 +37,16 @@ pub struct ScanFlags {
     #[arg(long, conflicts_with = "rounds")]
     fast: bool,
 
-    /// The switches: Slurm's topology.conf or topology.yaml, or the output of ibnetdiscover
-    /// [default: what srun says, or groups that the readings show]
+    /// End within this time, as in 10s, with the best answer so far
+    #[arg(long, value_name = "TIME", value_parser = Budget::parse, conflicts_with = "time_per_link")]
+    budget: Option<Budget>,
+
+    /// Write the bad hosts to this file, as a list for Slurm's --exclude
     #[arg(long, value_name = "FILE")]
-    topology: Option<PathBuf>,
+    exclude_file: Option<PathBuf>,
+
+    #[command(flatten)]
+    site: SiteFlags,
 
     /// Keep to these NICs, as in eth1 or mlx5_2,mlx5_3
     #[arg(long, value_name = "DEVICES")]
@@ -87,7 +95,26 @@ pub struct ScanFlags {
     memory: MemoryFlags,
 }
 
-fn host_rate(text: &str) -> std::result::Result<HostRate, String> {
+#[derive(Args, Default)]
+#[command(about = None, long_about = None)]
+pub struct SiteFlags {
+    /// The switches: Slurm's topology.conf or topology.yaml, or the output of ibnetdiscover
+    /// [default: what srun says, or groups that the readings show]
+    #[arg(long, value_name = "FILE")]
+    pub topology: Option<PathBuf>,
+
+    /// The output of dump_fts, so that a slow cable is named by its ports; --topology must be from ibnetdiscover
+    #[arg(long, value_name = "FILE", requires = "topology")]
+    pub routes: Option<PathBuf>,
+}
+
+impl SiteFlags {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.topology.iter().chain(&self.routes)
+    }
+}
+
+pub fn host_rate(text: &str) -> std::result::Result<HostRate, String> {
     let (hosts, rate) =
         text.rsplit_once('=').ok_or("give the hosts and their rate, as in 'old[1-16]=100gbit'")?;
     Ok(HostRate {
@@ -129,20 +156,23 @@ pub fn of_check(
 impl ScanFlags {
     pub fn request(self) -> Result<(ScanPlan, Options)> {
         let memory = self.memory.plain_plan("scan")?;
-        let options = self.job.verdict_options(self.strict);
+        let mut options = self.job.verdict_options(self.strict);
+        options.output.exclude_file = self.exclude_file;
         if self.message_size.is_some_and(|size| !(8..=GIB).contains(&size)) {
             fail!("scan's messages have 8 bytes to 1 GiB; change -m");
         }
         let Self { rounds, seed, serial, every_rank, message_size: size, time_per_link, .. } = self;
-        let deadline =
-            self.deadline.or(options.job.timeout).unwrap_or(usual_deadline(time_per_link, size));
+        let usual = usual_deadline(time_per_link, size);
+        let usual = self.budget.map_or(usual, |own| usual.min(own.patience().as_secs_f64()));
+        let deadline = self.deadline.or(options.job.timeout).unwrap_or(usual);
         let plan = ScanPlan {
             memory,
             marks: self.marks,
             host_rates: self.host_rate,
+            budget: self.budget,
             fast: self.fast,
             is_check: false,
-            topology: self.topology,
+            site: self.site,
             skip_dead: self.skip_dead,
             rail: self.rail,
             min_bisection: self.min_bisection,

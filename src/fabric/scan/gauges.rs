@@ -13,6 +13,8 @@ const BAD_HOST: Gauge = Gauge("scan_bad_host", "1 if the scan blames this host."
 const BAD_LINKS: Gauge = Gauge("scan_bad_links", "The links that the scan names.");
 const SLOW_SWITCH: Gauge =
     Gauge("scan_slow_switch_ratio", "What a suspect switch gives, over what it should.");
+const SLOW_CABLE: Gauge =
+    Gauge("scan_slow_cable_ratio", "What a suspect cable gives, over what it should.");
 const BISECTION: Gauge =
     Gauge("scan_bisection_ratio", "What all hosts get at once, over the sum of their rates.");
 
@@ -64,6 +66,9 @@ fn add_scan(samples: &mut Samples, subject: &Labels, record: &Record, scan: &Sca
     }
     for group in scan.groups() {
         samples.add(SLOW_SWITCH, &subject.with("switch", &group.name), group.share);
+    }
+    for suspect in &scan.suspect_cables {
+        samples.add(SLOW_CABLE, &subject.with("cable", suspect.cable.to_string()), suspect.share);
     }
     samples.add(BISECTION, subject, scan.bisection_share);
 }

@@ -19,6 +19,8 @@ pub struct Lane<'a> {
     pub ranks: Vec<&'a Placement>,
     /// The pairs that had no answer when the job began.
     pub unreached: Vec<Ends>,
+    /// The hosts of those that no rank has heard of.
+    pub unheard: Vec<String>,
     /// Their ranks take no part.
     pub down: Vec<SuspectPort>,
 }
@@ -104,8 +106,8 @@ fn of_rails<'a>(ranks: &'a [Placement], seats: &[(usize, bool)], plan: &ScanPlan
         Lane {
             rail: Some(rail),
             ranks,
-            unreached: Vec::new(),
             down: down.into_iter().map(port).collect(),
+            ..Lane::default()
         }
     };
     by_seat.into_values().map(lane).collect()
@@ -154,6 +156,8 @@ fn with_absent_ranks<'a>(job: &'a Job, mut lanes: Vec<Lane<'a>>) -> Result<Vec<L
             count == 1 || own.rail.as_deref() == ranks[rank % stride].nic.as_deref().map(spoken)
         });
         if let Some(lane) = own {
+            lane.unheard
+                .extend((heard.is_none() && !lane.unheard.contains(&host)).then(|| host.clone()));
             lane.unreached = lane.unreached.drain(..).chain(pairs).unique().collect();
         }
     }

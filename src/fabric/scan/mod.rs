@@ -1,5 +1,6 @@
 //! `linkgauge scan`: which host, NIC or switch is bad?
 
+mod budget;
 #[cfg(feature = "mpi")]
 mod command;
 pub mod csv;
@@ -9,8 +10,9 @@ pub mod gauges;
 mod lanes;
 #[cfg(feature = "mpi")]
 pub mod measure;
-mod plan;
-mod rails;
+pub(crate) mod plan;
+pub(crate) mod rails;
 pub mod rest;
 mod sentences;
 pub mod text;
+mod tracing;

@@ -1,10 +1,15 @@
 //! What `linkgauge scan` is to measure.
 
+use super::budget::Budget;
+use super::flags::SiteFlags;
 use memory::MemoryPlan;
 use record::Placement;
 use record::host_list::is_same_host;
 use record::pass_marks::PassMarks;
 use serde::Serialize;
+use std::time::Duration;
+
+const USUAL_GRACE: Duration = Duration::from_secs(3);
 
 #[derive(Default, Serialize)]
 pub struct ScanPlan {
@@ -21,9 +26,9 @@ pub struct ScanPlan {
     pub is_check: bool,
     /// It follows the link, unless it is given.
     pub size: Option<u64>,
-    /// Only rank 0 reads these two.
+    /// Only rank 0 reads these files.
     #[serde(skip)]
-    pub topology: Option<std::path::PathBuf>,
+    pub site: SiteFlags,
     #[serde(skip)]
     pub skip_dead: Option<std::path::PathBuf>,
     pub rail: Option<String>,
@@ -31,6 +36,7 @@ pub struct ScanPlan {
     /// Seconds, like the deadline.
     pub time_per_link: f64,
     pub deadline: f64,
+    pub budget: Option<Budget>,
 }
 
 /// Of one NIC of each of these hosts.
@@ -47,6 +53,11 @@ impl HostRate {
 }
 
 impl ScanPlan {
+    /// A rank that has not reported this long after its pair's deadline is itself stuck or cut off.
+    pub fn grace(&self) -> Duration {
+        self.budget.map_or(USUAL_GRACE, |own| own.patience().min(USUAL_GRACE))
+    }
+
     pub fn host_rate(&self, place: &Placement) -> Option<f64> {
         self.host_rates.iter().rfind(|own| own.names(place)).map(|own| own.mb_s)
     }

@@ -25,6 +25,7 @@ pub fn joined(mut all: Scan) -> Scan {
         all.down_ports.extend_from_slice(&rail.down_ports);
         all.suspect_links.extend_from_slice(&rail.suspect_links);
         all.suspect_groups.get_or_insert_default().extend_from_slice(rail.groups());
+        all.suspect_cables.extend_from_slice(&rail.suspect_cables);
         all.dead_links.extend_from_slice(&rail.dead_links);
         all.dead_before.extend_from_slice(&rail.dead_before);
         all.corrupt_links.extend_from_slice(&rail.corrupt_links);
@@ -48,7 +49,9 @@ pub fn joined(mut all: Scan) -> Scan {
     let exclude = Some(host_list::compress(lists.iter().unique().map(String::as_str)))
         .filter(|own| !own.is_empty());
     let unjudged = rails.iter().all(|own| own.unjudged);
-    Scan { rails, exclude, unjudged, ..all }
+    let covered = rails.iter().filter_map(|own| own.coverage).sum::<f64>();
+    let (coverage, budget_s) = (Some(covered / rails.len() as f64), rails[0].budget_s);
+    Scan { rails, exclude, unjudged, coverage, budget_s, ..all }
 }
 
 /// `together` may lack hosts.

@@ -5,8 +5,8 @@ use host::ports::text;
 use itertools::Itertools;
 use record::units::{counted, figure, percent, rough, some_of};
 use record::{
-    Baseline, Endpoint, Ends, Evidence, GroupKind, Record, Scan, SlowDirection, SuspectGroup,
-    TopologySource, UsedPort, Verdict, host_list,
+    Baseline, Endpoint, Ends, Evidence, GroupKind, Record, Scan, SlowDirection, SuspectCable,
+    SuspectGroup, TopologySource, UsedPort, Verdict, host_list,
 };
 
 /// A sentence for each thing that is wrong, the gravest first.
@@ -24,6 +24,7 @@ pub fn faults(scan: &Scan) -> Vec<String> {
         .chain(down)
         .chain(dead)
         .chain(scan.missed.iter().map(|missed| format!("Pass mark: {missed}")))
+        .chain(distinct_cables(scan).map(of_cable))
         .chain(distinct_groups(scan).map(|group| of_group(scan, group)))
         .chain(scan.evidence.iter().map(of_evidence))
         .collect()
@@ -68,6 +69,37 @@ pub fn distinct_groups(scan: &Scan) -> impl Iterator<Item = &SuspectGroup> {
             group.alternatives.is_empty().then_some(group.share.to_bits()),
         )
     })
+}
+
+/// The same for cables.
+pub fn distinct_cables(scan: &Scan) -> impl Iterator<Item = &SuspectCable> {
+    scan.suspect_cables.iter().unique_by(|own| cable_names(own))
+}
+
+/// With its alternatives.
+pub fn cable_names(suspect: &SuspectCable) -> String {
+    suspect
+        .alternatives
+        .iter()
+        .chain([&suspect.cable])
+        .map(ToString::to_string)
+        .sorted()
+        .join(" or ")
+}
+
+fn of_cable(suspect: &SuspectCable) -> String {
+    let (names, share) = (cable_names(suspect), percent(suspect.share));
+    if !suspect.alternatives.is_empty() {
+        return format!(
+            "Slow cable: {names} gives {share} of its rate, and no pair of these hosts tells them apart: compare their error counters"
+        );
+    }
+    let way = match suspect.direction {
+        SlowDirection::Sending => format!(" towards {}", suspect.cable.to),
+        SlowDirection::Receiving => format!(" towards {}", suspect.cable.from),
+        SlowDirection::Both => String::new(),
+    };
+    format!("Slow cable: {names} gives {share} of its rate{way}: reseat or replace it")
 }
 
 fn listed(hosts: &[String]) -> String {
@@ -128,7 +160,7 @@ fn of_group(scan: &Scan, group: &SuspectGroup) -> String {
             listed(&group.hosts)
         ),
         GroupKind::Capacity => format!(
-            "Weak uplinks: when all hosts send, {own} gets {share} of what similar switches get: check for uplinks that are down, or that other jobs fill"
+            "Weak uplinks: when all hosts send, {own} gets {share} of what similar switches get: check for uplinks that are down or slow, or that other jobs fill. Under adaptive routing, only their error counters can tell which"
         ),
     }
 }
@@ -202,6 +234,7 @@ pub fn remarks(record: &Record, scan: &Scan) -> Vec<String> {
         risen(scan.used_ports.iter()),
         left_out(scan),
         untested(scan),
+        never_measured(scan),
         scan.fast.then(|| {
             if scan.switches.iter().all_equal() {
                 let cause = scan.topology_source.map_or("Without --topology", |_| "With all hosts under one switch");
@@ -231,8 +264,15 @@ pub fn remarks_on_rails(all: &Scan) -> Vec<String> {
         risen(all.rails.iter().flat_map(|own| &own.used_ports)),
         left_out(all),
         untested(all),
+        never_measured(all),
     ];
     lines.into_iter().flatten().collect()
+}
+
+fn never_measured(scan: &Scan) -> Option<String> {
+    let hosts = &scan.unmeasured_hosts;
+    (!hosts.is_empty())
+        .then(|| format!("Hosts of the topology that were never measured: {}.", listed(hosts)))
 }
 
 fn risen<'a>(ports: impl Iterator<Item = &'a UsedPort>) -> Option<String> {

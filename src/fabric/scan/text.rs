@@ -1,6 +1,6 @@
 //! A scan's document.
 
-use super::{rails, sentences};
+use super::{rails, sentences, tracing};
 use document::map::overview::{self, Paths};
 use document::verdicts::{NOT_JUDGED, doubtful};
 use document::{Block, Document, Table, Text, Tone};
@@ -25,6 +25,10 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
     });
     let in_flight = scan.last_known().filter(|_| record.incomplete);
     let title = scan.rail.as_ref().map_or("Scan".into(), |rail| format!("Scan over {rail}"));
+    let title = if scan.jobs.is_some() { "Diagnosis".into() } else { title };
+    let next = (!scan.next_pairs.is_empty())
+        .then(|| format!("Measure next: {}.", units::some_of(&scan.next_pairs)));
+    let traces = scan.rails.iter().chain(scan.rails.is_empty().then_some(scan));
     Document::of_job(title, record)
         .with_all(if scan.rails.is_empty() {
             figures(record, scan)
@@ -36,6 +40,8 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
             (!more.is_empty())
                 .then(|| format!("... and {} more, which --output saves", more.len())),
         )
+        .with_all(traces.flat_map(|own| tracing::blocks(record, own)))
+        .with_all(next)
         .with_all(in_flight.map(|pairs| Text::new(Tone::Doubt, pairs + ".")))
         .with_all(exclude)
         .judged(record, verdict(record, scan))
@@ -53,20 +59,39 @@ fn figures<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
 
 fn figures_of_rails<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
     let extent = format!(
-        "{} hosts with {}, messages of {}{}",
+        "{} hosts with {}{}, messages of {}{}",
         scan.hosts.len(),
         units::counted(scan.rails.len(), "rail"),
+        coverage(scan),
         units::size(scan.rails.iter().map(|own| own.size).max().unwrap_or(0)),
         if scan.via.is_some() { ", via NCCL" } else { "" }
     );
     let of_rail = |rail| Block::Extra(format!("Over {}", rails::name(rail)), figures(record, rail));
     let remarks = sentences::remarks_on_rails(scan).into_iter().map(Block::from);
+    let extent = match scan.jobs {
+        Some(jobs) => format!(
+            "{} on {} hosts. Each column is judged by itself.",
+            units::counted(jobs, "job"),
+            scan.hosts.len()
+        ),
+        None => extent,
+    };
     let own = [extent.into(), rails::table(scan).into(), Block::Gap].into_iter();
     own.chain(remarks).chain(scan.rails.iter().map(of_rail)).collect()
 }
 
 fn extent(scan: &Scan) -> String {
+    if let Some(jobs) = scan.jobs {
+        let (hosts, measured) = (scan.hosts.len(), scan.all().count());
+        let never = (hosts * (hosts - 1)).saturating_sub(measured + 2 * scan.dead_links.len());
+        return format!(
+            "{} on {hosts} hosts: {} measured, and {never} never",
+            units::counted(jobs, "job"),
+            units::counted(measured, "directed pair")
+        );
+    }
     let sample = match scan.seed {
+        _ if scan.budget_s.is_some() => coverage(scan),
         _ if scan.fast => " (--fast)".into(),
         Some(seed) => format!(" (a sample, seed {seed})"),
         None => String::new(),
@@ -81,6 +106,13 @@ fn extent(scan: &Scan) -> String {
         scan.all().count(),
         units::size(scan.size)
     )
+}
+
+fn coverage(scan: &Scan) -> String {
+    let both = scan.coverage.zip(scan.budget_s);
+    both.map_or(String::new(), |(share, seconds)| {
+        format!(" ({}% of all pairs, within {seconds} s)", (100.0 * share).floor())
+    })
 }
 
 fn spreads(scan: &Scan) -> Table {
@@ -122,7 +154,8 @@ pub fn verdict(record: &Record, scan: &Scan) -> String {
     let at_once =
         scan.evidence.iter().filter_map(|own| own.part.host()).filter(|_| !scan.rails.is_empty());
     let at_once = at_once.unique().map(|host| (host, format!("what {host}'s NICs share")));
-    let (hosts, parts): (Vec<_>, Vec<_>) = ports.chain(gpus).chain(at_once).unzip();
+    let cables = sentences::distinct_cables(scan).map(|own| ("", sentences::cable_names(own)));
+    let (hosts, parts): (Vec<_>, Vec<_>) = ports.chain(gpus).chain(at_once).chain(cables).unzip();
     let machines = scan
         .suspect_hosts
         .iter()

@@ -1,6 +1,6 @@
 //! The switches above the hosts, from Slurm or from a file.
 
 pub mod files;
-#[cfg(feature = "mpi")]
+mod routes;
 pub mod switches;
 pub mod wiring;

@@ -1,11 +1,13 @@
 //! Which switch each participant is on, from a file or from Slurm.
 
-use crate::topology::wiring::Wiring;
+use super::files::SiteFiles;
+use super::routes;
+use super::wiring::Wiring;
 use diagnosis::Topology;
 use itertools::Itertools;
 use record::failure::Result;
 use record::units::some_of;
-use record::{Hardware, Placement, TopologySource};
+use record::{Code, Finding, Hardware, Placement, TopologySource};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -37,17 +39,21 @@ pub struct Switches {
     /// For each participant.
     pub leaves: Vec<String>,
     pub source: TopologySource,
+    /// Why the routes were not used.
+    pub stale: Option<Finding>,
 }
 
 /// `addresses` is by rank.
 pub fn find(
-    file: Option<&Wiring>,
+    file: Option<&SiteFiles>,
     participants: &[&Placement],
     addresses: &[Option<SlurmAddress>],
     hardware: &[Hardware],
 ) -> Result<Option<Switches>> {
-    let own =
-        participants.iter().map(|place| addresses[place.rank].as_ref()).collect::<Option<Vec<_>>>();
+    let own = participants
+        .iter()
+        .map(|place| addresses.get(place.rank)?.as_ref())
+        .collect::<Option<Vec<_>>>();
     // An mpirun in a batch job hands every rank the address of the first node.
     let own = own.filter(|own| {
         let hosts = participants.iter().zip(own).unique_by(|(place, _)| &place.host);
@@ -57,8 +63,9 @@ pub fn find(
         topology: wiring.tree(&leaves),
         leaves: leaves.iter().map(|&leaf| wiring.name(leaf).to_owned()).collect(),
         source,
+        stale: None,
     };
-    let Some(wiring) = file else {
+    let Some(SiteFiles { wiring, tables }) = file else {
         let mut wiring = Wiring::default();
         let paths = own
             .into_iter()
@@ -68,16 +75,17 @@ pub fn find(
         return Ok(leaves.map(|leaves| switches(&wiring, leaves, TopologySource::Slurm)));
     };
     let hardware: HashMap<_, _> = hardware.iter().map(|own| (&own.host, own)).collect();
-    let mut leaves = Vec::new();
+    let mut ports = Vec::new();
     for (index, place) in participants.iter().enumerate() {
         let host = hardware.get(&place.host);
         // A library that is left alone begins with the first port.
         let nic = place.nic.as_ref().or(host.and_then(|own| own.rails.first()));
-        let guid = host.zip(nic).and_then(|(host, nic)| host.port(nic)?.guid.as_deref());
+        let port = host.zip(nic).and_then(|(host, nic)| host.port(nic));
+        let guid = port.and_then(|own| own.guid.as_deref());
         let names = own.iter().map(|own| &*own[index].node).chain([place.own_name()]);
-        let mut found = names.map(|name| wiring.leaves_of(name, nic.map(String::as_str), guid));
+        let mut found = names.map(|name| wiring.adapters_of(name, nic.map(String::as_str), guid));
         match found.find(|own| !own.is_empty()).unwrap_or_default()[..] {
-            [leaf] => leaves.push(leaf),
+            [adapter] => ports.push((place.own_name(), adapter, port)),
             [] => fail!(
                 "the file of --topology does not have {}; add each host to its switch, under the name that `hostname` prints",
                 place.own_name()
@@ -86,12 +94,23 @@ pub fn find(
                 "the file of --topology has {} under {}, and does not say which of them its {} is on; \
                  keep one of them, or give the output of ibnetdiscover",
                 place.own_name(),
-                some_of(&several.iter().map(|&own| wiring.name(own)).collect_vec()),
+                some_of(&several.iter().map(|own| wiring.name(own.leaf)).collect_vec()),
                 nic.map_or("NIC", |own| own)
             ),
         }
     }
-    Ok(Some(switches(wiring, leaves, TopologySource::File)))
+    let mut found =
+        switches(wiring, ports.iter().map(|own| own.1.leaf).collect(), TopologySource::File);
+    match tables.as_ref().map(|tables| routes::trace(wiring, tables, &ports)) {
+        Some(Ok(routes)) if found.topology.depth() > 0 => found.topology.routes = Some(routes.into()),
+        Some(Err(sign)) => {
+            found.stale = Some(Code::StaleRoutes.warning(format!(
+                "{sign}, so the files are stale and no cable can be named; run ibnetdiscover and dump_fts again"
+            )))
+        }
+        _ => {}
+    }
+    Ok(Some(found))
 }
 
 #[cfg(test)]

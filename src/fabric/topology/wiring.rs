@@ -10,10 +10,31 @@ pub struct Wiring {
     switches: Vec<String>,
     numbers: HashMap<String, usize>,
     cables: Vec<[usize; 2]>,
-    /// By host, under each of its `keys`: the switches, each with the device on it if that is known.
-    leaves: HashMap<String, Vec<(usize, String)>>,
-    /// By the GUID of a host's port.
-    ports: HashMap<u64, usize>,
+    adapters: Vec<Adapter>,
+    /// Their places in that list: by host, under each of its `keys`, and by GUID.
+    by_host: HashMap<String, Vec<usize>>,
+    by_guid: HashMap<u64, usize>,
+    /// Only `ibnetdiscover` tells these: each switch's GUID, and what each of its ports is cabled to.
+    pub guids: HashMap<usize, u64>,
+    pub far_ends: HashMap<End, End>,
+}
+
+/// A switch and one of its ports.
+pub type End = (usize, u8);
+
+/// A host's port. Slurm's files give only its host and its leaf.
+#[derive(Debug, Default)]
+pub struct Adapter {
+    pub host: String,
+    pub device: String,
+    pub leaf: usize,
+    pub leaf_port: u8,
+    pub guid: Option<u64>,
+    pub lid: Option<u16>,
+}
+
+pub fn guid_of(text: &str) -> Option<u64> {
+    u64::from_str_radix(text.trim_start_matches("0x"), 16).ok()
 }
 
 /// Hosts may differ only in their domain, so the whole name comes first.
@@ -38,30 +59,30 @@ impl Wiring {
         self.cables.push([a, b]);
     }
 
-    pub fn attach(&mut self, host: &str, device: &str, guid: Option<u64>, switch: usize) {
-        keys(host)
+    pub fn attach(&mut self, adapter: Adapter) {
+        let number = self.adapters.len();
+        keys(&adapter.host)
             .into_iter()
-            .for_each(|key| self.leaves.entry(key).or_default().push((switch, device.into())));
-        self.ports.extend(guid.map(|own| (own, switch)));
+            .for_each(|key| self.by_host.entry(key).or_default().push(number));
+        self.by_guid.extend(adapter.guid.map(|own| (own, number)));
+        self.adapters.push(adapter);
     }
 
-    /// Those that a host's port may be on. Its GUID tells surely, since names are free text.
-    pub fn leaves_of(&self, host: &str, port: Option<&str>, guid: Option<&str>) -> Vec<usize> {
-        let guid = guid.and_then(|own| u64::from_str_radix(own.trim_start_matches("0x"), 16).ok());
-        if let Some(&leaf) = guid.and_then(|own| self.ports.get(&own)) {
-            return vec![leaf];
+    /// Those that a host's port may be, one on each leaf. Its GUID tells surely, since names are free text.
+    pub fn adapters_of(&self, host: &str, port: Option<&str>, guid: Option<&str>) -> Vec<&Adapter> {
+        if let Some(&number) = guid.and_then(guid_of).and_then(|own| self.by_guid.get(&own)) {
+            return vec![&self.adapters[number]];
         }
-        let all =
-            keys(host).iter().find_map(|key| self.leaves.get(key)).map_or(&[][..], Vec::as_slice);
-        let named = all.iter().filter(|own| Some(&*own.1) == port.map(record::device_of));
+        let all = keys(host).iter().find_map(|key| self.by_host.get(key));
+        let all = all.into_iter().flatten().map(|&own| &self.adapters[own]);
+        let named = all.clone().find(|own| Some(&*own.device) == port.map(record::device_of));
         // Without a port to go by, it is the first device, if the file names them.
-        let best =
-            named.min().or(all.iter().min_by_key(|own| &own.1).filter(|own| !own.1.is_empty()));
-        best.map_or_else(|| all.iter().map(|own| own.0).unique().collect(), |own| vec![own.0])
+        let first = all.clone().min_by_key(|own| &own.device).filter(|own| !own.device.is_empty());
+        named.or(first).map_or_else(|| all.unique_by(|own| own.leaf).collect(), |own| vec![own])
     }
 
-    pub fn has_hosts(&self) -> bool {
-        !self.leaves.is_empty()
+    pub fn adapters(&self) -> &[Adapter] {
+        &self.adapters
     }
 
     /// From one rank's `SLURM_TOPOLOGY_ADDR`: switches from the top down, with a list where a level
@@ -143,18 +164,20 @@ mod tests {
         let paths = [["s.a", "l1"], ["s.a", "l2"], ["s.b", "l3"]];
         let leaves = paths.map(|path| wiring.add_path(path.into_iter()).unwrap());
         assert_eq!(wiring.tree(&leaves).distance(0, 2), 2);
-        wiring.attach("n1.a", "", None, leaves[0]);
-        wiring.attach("n1.b", "", None, leaves[2]);
-        assert_eq!(wiring.leaves_of("n1.b", None, None), [leaves[2]]);
+        for (host, leaf) in [("n1.a", leaves[0]), ("n1.b", leaves[2])] {
+            wiring.attach(Adapter { host: host.into(), leaf, ..Adapter::default() });
+        }
+        assert_eq!(wiring.adapters_of("n1.b", None, None)[0].leaf, leaves[2]);
     }
 
     #[test]
     fn hosts_are_found_in_any_case_and_with_any_domain() {
         let mut wiring = Wiring::default();
         let leaf = wiring.switch("leaf");
-        wiring.attach("Node1.site.org", "", None, leaf);
+        wiring.attach(Adapter { host: "Node1.site.org".into(), leaf, ..Adapter::default() });
         assert_eq!(
-            ["NODE1", "node1.other", "node2"].map(|host| wiring.leaves_of(host, None, None).pop()),
+            ["NODE1", "node1.other", "node2"]
+                .map(|host| Some(wiring.adapters_of(host, None, None).pop()?.leaf)),
             [Some(0), Some(0), None]
         );
     }

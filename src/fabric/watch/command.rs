@@ -10,6 +10,7 @@ use bench::events::{Event, Sink, Step};
 use bench::flags::job::OutputOptions;
 use bench::job::Job;
 use bench::job::Start;
+use bench::job::roll_call::USUAL_PATIENCE;
 use bench::output::Output;
 use bench::plan::Choice;
 use bench::task::Task;
@@ -39,7 +40,7 @@ impl Task for WatchPlan {
     }
 
     fn prepare(&self, start: &mut Start) {
-        start.dead_after = Some(GRACE);
+        start.dead_after = Some(USUAL_PATIENCE);
         start.rail.clone_from(&self.fabric.rail);
     }
 

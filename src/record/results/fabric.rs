@@ -1,6 +1,6 @@
 //! What a scan says of the switches between its hosts.
 
-use super::Carrier;
+use super::{Carrier, Ends};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -34,6 +34,7 @@ impl Baseline {
 }
 
 /// A part of the network that slows the paths of several hosts.
+#[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SuspectGroup {
@@ -50,6 +51,38 @@ pub struct SuspectGroup {
     /// Other switches that would explain the same readings. Each has an entry too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<String>,
+    /// A slow pair and a sound one beside it. The cables that only the first takes include the bad one.
+    pub contrast: Option<[Ends; 2]>,
+}
+
+/// A cable between two switches. `from` is the one that is nearer to the hosts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Cable {
+    pub from: String,
+    pub from_port: u8,
+    pub to: String,
+    pub to_port: u8,
+}
+
+impl std::fmt::Display for Cable {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} port {} to {} port {}", self.from, self.from_port, self.to, self.to_port)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct SuspectCable {
+    #[serde(flatten)]
+    pub cable: Cable,
+    /// Seen from `from`.
+    pub direction: SlowDirection,
+    /// What it gives, as a share of what it should.
+    pub share: f64,
+    /// Other cables that would explain the same readings. Each has an entry too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Cable>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -80,6 +80,7 @@ pub struct Port {
     /// Of its interface, if it has one.
     pub mac: Option<String>,
     pub mtu: Option<u32>,
+    pub address: Option<String>,
     pub subnet: Option<String>,
     /// Of the card. Only root can read it.
     pub serial: Option<String>,

@@ -59,6 +59,11 @@ impl Record {
         rails.chain(self.scan.iter().filter(|own| own.rails.is_empty() || own.baseline.is_some()))
     }
 
+    /// Without those of a diagnosis, which only joins the figures of other records.
+    pub fn measured_scans(&self) -> impl Iterator<Item = &Scan> + Clone {
+        self.scans().filter(|own| own.jobs.is_none())
+    }
+
     pub fn new(environment: Environment) -> Self {
         Self { schema: SCHEMA, environment, ..Self::default() }
     }
@@ -98,7 +103,7 @@ impl Record {
     pub fn wrong_data(&self) -> Vec<WrongData<'_>> {
         let mut places = Vec::new();
         for run in &self.runs {
-            for row in run.rows.iter().filter(|row| row.valid == Some(false)) {
+            for row in run.unpacked().rows.iter().filter(|row| row.valid == Some(false)) {
                 places.push(WrongData { benchmark: Some(&run.benchmark), size: Some(row.size) });
             }
         }

@@ -1,8 +1,8 @@
 //! The outcome of `linkgauge scan`.
 
 use super::{
-    Baseline, Bisection, SuspectGpu, SuspectGroup, SuspectPort, TopologySource, UntestedPort,
-    UsedPort, Via, is_false, keyword,
+    Baseline, Bisection, SuspectCable, SuspectGpu, SuspectGroup, SuspectPort, TopologySource,
+    UntestedPort, UsedPort, Via, is_false, keyword,
 };
 use crate::units::{printable, some_of};
 use itertools::Itertools;
@@ -31,6 +31,8 @@ pub struct Scan {
     pub suspect_links: Vec<Ends>,
     /// Switches and spines.
     pub suspect_groups: Option<Vec<SuspectGroup>>,
+    /// Where the routes are known.
+    pub suspect_cables: Vec<SuspectCable>,
     /// Pairs that did not finish in time. Either direction may be the cause.
     pub dead_links: Vec<Ends>,
     /// Those of them that an earlier scan had found, and that this one did not try.
@@ -44,6 +46,18 @@ pub struct Scan {
     pub missed: Vec<String>,
     /// The suspect hosts in the form that Slurm's `--exclude` takes.
     pub exclude: Option<String>,
+    /// The share of all directed pairs that were measured, or found dead.
+    pub coverage: Option<f64>,
+    /// From `--budget`.
+    pub budget_s: Option<f64>,
+    /// Of `diagnose`: the count of jobs that it joined.
+    pub jobs: Option<usize>,
+    /// The hosts of the topology that were in none of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unmeasured_hosts: Vec<String>,
+    /// The pairs that would settle most, in that order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub next_pairs: Vec<Ends>,
     /// Links that read low at first, and well when they were measured again.
     pub cleared: usize,
     /// Nothing gave a rate to judge by, so hosts that are all slow pass too.
@@ -111,6 +125,9 @@ pub struct HostClass {
     pub hosts: Vec<String>,
     /// What a good pair of them gets alone.
     pub good_mb_s: f64,
+    /// Their ports or the user said that they are slower.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub is_stated: bool,
 }
 
 /// Readings that were taken beside each other.
@@ -121,7 +138,14 @@ pub struct ScanRound {
     pub start_s: f64,
     /// Each with its sender's index in `hosts`.
     pub readings: Vec<(u32, Link)>,
+    /// Of those readings that have any. Absent where the scan did not save them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub circumstances: Option<Vec<Circumstances>>,
 }
+
+/// A reading's place in its round; the share of its packets that were sent again, if that was counted;
+/// the share of its rate that other work may have taken; and whether other work delayed its pings.
+pub type Circumstances = (u32, Option<f32>, f32, bool);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -143,7 +167,8 @@ impl std::fmt::Display for Ends {
     }
 }
 
-/// The receiver's index in `hosts`, the bandwidth in MB/s, and the latency in microseconds.
+/// The receiver's index in `hosts`, the bandwidth in MB/s, and the latency in microseconds, which
+/// is 0 where `diagnose` had none.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(from = "SavedLink", into = "SavedLink")]
@@ -340,6 +365,14 @@ impl Scan {
         Some(printable(&sentences.format(". ").to_string())).filter(|text| !text.is_empty())
     }
 
+    /// Hosts that took no part count too.
+    pub fn note_coverage(&mut self) {
+        let absent = self.suspect_hosts.iter().filter(|own| !self.hosts.contains(own)).count();
+        let hosts = self.hosts.len() + absent;
+        let known = self.links.iter().map(Vec::len).sum::<usize>() + 2 * self.dead_links.len();
+        self.coverage = Some((known as f64 / (hosts * hosts - hosts).max(1) as f64).min(1.0));
+    }
+
     /// From the suspect hosts.
     pub fn list_to_exclude(&mut self) {
         let machines = self.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
@@ -356,6 +389,7 @@ impl Scan {
         let links = [&self.suspect_links, &self.dead_links, &self.corrupt_links];
         self.suspect_hosts.is_empty()
             && self.missed.is_empty()
+            && self.suspect_cables.is_empty()
             && self.evidence.iter().all(|evidence| !evidence.or_its_route)
             && self.groups().iter().all(|group| !group.blamed)
             && links.iter().all(|list| list.is_empty())
@@ -365,11 +399,16 @@ impl Scan {
     /// Whether a file's indices and figures make sense.
     pub fn is_consistent(&self) -> bool {
         let sound = |link: &Link| {
-            link.to() < self.hosts.len() && link.bandwidth > 0.0 && link.latency > 0.0
+            link.to() < self.hosts.len()
+                && link.bandwidth > 0.0
+                && (link.latency > 0.0 || link.latency == 0.0 && self.jobs.is_some())
         };
         [&self.links, &self.lone_links]
             .iter()
             .all(|rows| rows.len() <= self.hosts.len() && rows.iter().flatten().all(sound))
+            && self.rounds.iter().flat_map(|own| &own.readings).all(|(from, link)| {
+                (*from as usize) < self.hosts.len() && link.to() < self.hosts.len()
+            })
             && [0, self.hosts.len()].contains(&self.switches.len())
             && self
                 .rails

@@ -1,9 +1,9 @@
 //! The results of a report, with the names that the page gives them.
 
-use document::{Block, Document};
+use document::{Block, Document, Tone};
 use itertools::Itertools;
 use jiff::Timestamp;
-use record::{Finding, Record, Saved};
+use record::{Finding, Record, Saved, Verdict};
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -27,7 +27,8 @@ pub(super) struct Job<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn new(results: &'a [Saved]) -> Self {
+    /// `joined` is their diagnosis.
+    pub fn new(results: &'a [Saved], joined: Option<&'a Record>) -> Self {
         let directory = |saved: &'a Saved| saved.path.parent().unwrap_or(Path::new(""));
         let mut paths = results.iter().map(directory).unique().collect_vec();
         let is_shared = |top: &&Path| paths.iter().all(|path| path.starts_with(top));
@@ -52,10 +53,17 @@ impl<'a> Inputs<'a> {
         let name = |path: &&Path| {
             Some(short(path)).filter(|name| !name.is_empty()).unwrap_or(".".into()) + "/"
         };
-        Self {
-            jobs: results.iter().enumerate().map(job).collect(),
-            directories: paths.iter().map(name).collect(),
+        let mut jobs = results.iter().enumerate().map(job).collect_vec();
+        if let Some(record) = joined {
+            // A small scan can pass a host that the others show to be bad.
+            if record.verdict == Some(Verdict::Fail) {
+                let scans = jobs.iter_mut().filter(|job| job.record.scan.is_some());
+                scans.for_each(|job| job.documents.retain(|own| own.tone() != Tone::Good));
+            }
+            let (name, documents) = ("all results together".into(), documents(record, true));
+            jobs.insert(0, Job { name, directory: None, time: None, documents, record });
         }
+        Self { jobs, directories: paths.iter().map(name).collect() }
     }
 
     /// Each with the name of its result.

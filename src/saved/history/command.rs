@@ -17,7 +17,7 @@ const FOOTER: &str =
 
 pub fn run(flags: &HistoryFlags) -> Result<Status> {
     let page = flags.output.as_deref().map(PageFile::check).transpose()?;
-    let how = Reading { whole_tree: true, packed: false };
+    let how = Reading { whole_tree: true, ..Reading::default() };
     let (mut results, others) = load_for_grouping(&flags.paths, how, flags.group_by.as_deref())?;
     page.iter().try_for_each(|page| page.check_apart_from(&results))?;
     repeats::remove(&mut results, Span::ManyDates);

@@ -56,11 +56,11 @@ struct Reader<'a> {
     other_tools: OtherTools,
 }
 
-pub fn read(name: &str, text: &str, packed: bool) -> Result<Option<Record>> {
+pub fn read(name: &str, text: &str, lines_before: usize, packed: bool) -> Result<Option<Record>> {
     let (progress, other_tools) = (Progress::new(name, packed), OtherTools::new(name));
     let record = Record::new(Environment::default());
     let mut reader = Reader { progress, record, other_tools, ..Reader::default() };
-    for (number, (line, ended)) in (1..).zip(text::lines(text)) {
+    for (number, (line, ended)) in (lines_before + 1..).zip(text::lines(text)) {
         (reader.progress.line, reader.progress.ended) = (number, ended);
         // A progress line ends in a carriage return, with the next row behind it.
         line::undecorated(line).split('\r').for_each(|part| reader.take(text::trimmed(part)));

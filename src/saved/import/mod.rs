@@ -10,6 +10,7 @@ mod last_words;
 mod line;
 mod log;
 mod other_tools;
+mod pair_names;
 mod progress;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ mod tests;
 pub use joining::Joined;
 
 use itertools::Itertools;
+use pair_names::Section;
 use record::failure::{Failure, Result};
 use record::files::text::{self, STDIN, text_of, unreadable};
 use record::units::{MIB, amount};
@@ -44,6 +46,8 @@ pub struct Reading {
     pub whole_tree: bool,
     /// See `Run::pack`.
     pub packed: bool,
+    /// A log gives a record for each pair of hosts that it names.
+    pub by_pair: bool,
 }
 
 /// A file of a directory that holds no result, with the reason.
@@ -72,8 +76,13 @@ pub(crate) fn each(
         return each_in(path, how, take);
     }
     let name = path.display();
-    match contents(path, how.packed)? {
-        Contents::Records(records) => hand_over(path, records, take).map(|()| Vec::new()),
+    match contents(path, how)? {
+        Contents::Records(records) => hand_over(path, how, records, take).map(|()| Vec::new()),
+        Contents::Empty(complaint) if how.by_pair && !pair_names::in_path(path).is_empty() => {
+            let (logs, _) = empty_logs::pick(vec![(path.into(), complaint)], &[]);
+            let jobs = logs.into_iter().map(|own| failed_job(&name, own.1)).collect();
+            hand_over(path, how, jobs, take).map(|()| Vec::new())
+        }
         Contents::Empty(None) => fail!("{name} is empty; see why its job wrote nothing"),
         Contents::Empty(_) | Contents::Other(_) => fail!("{name} {NO_TABLE}; {WHAT_WE_READ}"),
         Contents::Packed(form) => fail!("{name} is packed with {form}; unpack it, or use gzip"),
@@ -91,11 +100,9 @@ fn each_in(
         if file.is_dir() {
             advice = format!("{WHAT_WE_READ}, and name the directory that they are directly in");
         }
-        match obstacle(&file)
-            .map_or_else(|| contents(&file, how.packed), |own| Ok(Contents::Other(own)))
-        {
+        match obstacle(&file).map_or_else(|| contents(&file, how), |own| Ok(Contents::Other(own))) {
             Ok(Contents::Records(records)) => {
-                hand_over(&file, records, take)?;
+                hand_over(&file, how, records, take)?;
                 results.push(file);
             }
             Ok(Contents::Empty(complaint)) => empty.push((file, complaint)),
@@ -114,19 +121,10 @@ fn each_in(
     }
     // Among many files, one that is damaged must not keep the others from being read.
     for (file, failure) in damaged {
-        hand_over(&file, vec![unread_job(&failure)], take)?;
+        hand_over(&file, how, vec![unread_job(&failure)], take)?;
     }
     for (file, complaint) in logs {
-        let name = file.display();
-        let failure = match complaint {
-            Some(words) => failure!(
-                Crashed,
-                "{name} has no table, and says \"{words}\"; see there why the job died"
-            ),
-            None => failure!(Unfinished, "{name} is empty; see why its job wrote nothing"),
-        };
-        let record = Record { failure: Some((&failure).into()), ..unread_job(&failure) };
-        hand_over(&file, vec![record], take)?;
+        hand_over(&file, how, vec![failed_job(&file.display(), complaint)], take)?;
     }
     passed_over.extend(
         others.into_iter().map(|(file, own)| (file, own.map_or("is empty", |_| NO_TABLE).into())),
@@ -136,11 +134,28 @@ fn each_in(
 
 fn hand_over(
     file: &Path,
-    records: Vec<Record>,
+    how: Reading,
+    mut records: Vec<Record>,
     take: &mut dyn FnMut(Saved) -> Result<()>,
 ) -> Result<()> {
+    if how.by_pair && records.iter().all(|own| own.environment.ranks.is_empty()) {
+        let hosts = pair_names::in_path(file);
+        records.iter_mut().for_each(|own| pair_names::place(own, &hosts));
+    }
     let dating = file_dates::of(file).filter(|_| file != Path::new(STDIN));
     records.into_iter().try_for_each(|record| take(Saved { path: file.into(), dating, record }))
+}
+
+/// Of a log without a table.
+fn failed_job(name: &dyn std::fmt::Display, complaint: Option<String>) -> Record {
+    let failure = match complaint {
+        Some(words) => failure!(
+            Crashed,
+            "{name} has no table, and says \"{words}\"; see there why the job died"
+        ),
+        None => failure!(Unfinished, "{name} is empty; see why its job wrote nothing"),
+    };
+    Record { failure: Some((&failure).into()), ..unread_job(&failure) }
 }
 
 fn unread_job(failure: &Failure) -> Record {
@@ -161,7 +176,7 @@ fn obstacle(path: &Path) -> Option<String> {
     }
 }
 
-fn contents(path: &Path, packed: bool) -> Result<Contents> {
+fn contents(path: &Path, how: Reading) -> Result<Contents> {
     let name = path.display().to_string();
     if let Some(reader) = large_record(path) {
         return Ok(Contents::Records(vec![json::streamed(&name, reader)?]));
@@ -170,7 +185,7 @@ fn contents(path: &Path, packed: bool) -> Result<Contents> {
     if let Some((_, form)) = ARCHIVES.iter().find(|(start, _)| text.starts_with(start)) {
         return Ok(Contents::Packed(form));
     }
-    Ok(match parse(&name, &text, packed)? {
+    Ok(match parse(&name, &text, how)? {
         records if !records.is_empty() => Contents::Records(records),
         _ if text::trimmed(&text).is_empty() => Contents::Empty(None),
         _ => match last_words::complaint(&text) {
@@ -229,12 +244,25 @@ fn large_record(path: &Path) -> Option<BufReader<File>> {
 }
 
 /// The records in a text, which may be none. `name` is for messages.
-fn parse(name: &str, text: &str, packed: bool) -> Result<Vec<Record>> {
+fn parse(name: &str, text: &str, how: Reading) -> Result<Vec<Record>> {
     let (mut records, rest) = json::split(name, text)?;
     let unfolded = json::with_strings_unfolded(&rest);
     let (quoted, rest) = json::split(name, &unfolded)?;
-    records.extend(quoted.into_iter().chain(log::read(name, &rest, packed)?));
-    if packed {
+    records.extend(quoted);
+    let whole = Section { lines_before: 0, text: &rest, hosts: Vec::new() };
+    for section in if how.by_pair { pair_names::sections(&rest) } else { vec![whole] } {
+        let mut record = log::read(name, section.text, section.lines_before, how.packed)?;
+        if record.is_none()
+            && section.hosts.len() == 2
+            && records.iter().all(|own| own.environment.started.is_none())
+        {
+            let place = format!("{name}:{}", section.lines_before + 1);
+            record = last_words::complaint(section.text).map(|own| failed_job(&place, Some(own)));
+        }
+        record.iter_mut().for_each(|own| pair_names::place(own, &section.hosts));
+        records.extend(record);
+    }
+    if how.packed {
         records.iter_mut().flat_map(|record| &mut record.runs).for_each(|run| run.pack());
     }
     Ok(records)

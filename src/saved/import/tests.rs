@@ -20,7 +20,7 @@ const VALUES: [(u64, f64); 6] =
     [(1, 3.95), (2, 7.8), (4, 15.75), (8, 30.86), (16, 63.01), (32, 120.51)];
 
 fn parse(name: &str, text: &str) -> record::failure::Result<Vec<Record>> {
-    super::parse(name, text, false)
+    super::parse(name, text, Default::default())
 }
 
 fn read(text: &str) -> Record {

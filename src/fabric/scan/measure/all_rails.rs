@@ -19,17 +19,23 @@ use std::time::Instant;
 const COPYING: u32 = 20;
 /// The rails begin and end a window apart, which must be a small part of their time together.
 const SECONDS_TOGETHER: f64 = 0.3;
+const LEAST_SECONDS_FOR_ALL: f64 = 8.0;
 const WINDOW_SECONDS: f64 = 0.01;
 
 pub fn scan_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -> Result<Scan> {
     comm::activity::begin("scanning");
     let (job, mut output) = (coordinator.job, coordinator.output.clone());
     output.emit(Event::Step(Step::Alike("rounds")))?;
+    if let Some(budget) = coordinator.plan.budget {
+        coordinator.time_per_link =
+            budget.time_per_link(outsets.len()).min(coordinator.time_per_link);
+    }
     let mut scan = match outsets {
         [only] if only.lane.down.is_empty() => {
             let keep =
                 &mut |scan: &Scan, pairs: &[Pair]| output.emit(Event::ScanRound { scan, pairs });
-            let (scan, findings) = rail::scan(coordinator, only, 0, keep)?;
+            let until_s = coordinator.end_of_turn(1);
+            let (scan, findings) = rail::scan(coordinator, only, 0, until_s, keep)?;
             output.findings(findings)?;
             scan
         }
@@ -57,7 +63,14 @@ fn each_and_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -
     let hosts = job.environment.hosts().into_iter().map(str::to_owned).collect();
     let mut all = Scan { via: coordinator.plan.memory.via, ..Scan::new(hosts, 0) };
     let mut next_copy = Instant::now();
+    let turns = outsets.len() + 1;
+    let has_time_for_all = coordinator
+        .plan
+        .budget
+        .is_none_or(|own| own.seconds_left() >= turns as f64 * LEAST_SECONDS_FOR_ALL);
     for outset in outsets {
+        let until_s =
+            coordinator.end_of_turn(turns - all.rails.len() - usize::from(!has_time_for_all));
         let keep = &mut |rail: &Scan, pairs: &[Pair]| {
             let start = Instant::now();
             if start >= next_copy {
@@ -72,7 +85,7 @@ fn each_and_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -
             }
             Ok(())
         };
-        let (rail, findings) = rail::scan(coordinator, outset, outsets.len() - 1, keep)?;
+        let (rail, findings) = rail::scan(coordinator, outset, outsets.len() - 1, until_s, keep)?;
         let (rail, of_ports) = rails::with_dead_ports(rail, &outset.lane.down, &job.host);
         output.findings(
             findings
@@ -86,8 +99,9 @@ fn each_and_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -
     }
     output.keep(|record| record.scan = Some(rails::joined(all.clone())))?;
     output.findings(rails::slower_than_the_best(&all.rails))?;
-    let findings = at_once(coordinator, outsets, &mut all)?;
-    output.findings(findings)?;
+    if has_time_for_all {
+        output.findings(at_once(coordinator, outsets, &mut all)?)?;
+    }
     Ok(rails::joined(all))
 }
 
@@ -157,6 +171,7 @@ fn at_once<'a>(
         topology,
         host_rates_mb_s,
         other_rails: rails.len(),
+        until_s: coordinator.end_of_turn(1),
         ..Options::default()
     };
     let mut findings = diagnosis::scan::run(

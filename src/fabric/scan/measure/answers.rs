@@ -17,7 +17,9 @@ impl Answers {
     }
 
     pub fn add(&mut self, rank: Rank, report: Report) {
-        self.heard.insert(rank, report);
+        if !matches!(report, Report::Heard(_)) {
+            self.heard.insert(rank, report);
+        }
     }
 
     pub fn take(&mut self, rank: Rank) -> Option<Report> {
@@ -26,6 +28,15 @@ impl Answers {
 
     pub fn have_all_begun(&self) -> bool {
         self.pairs.iter().flatten().all(|rank| self.heard.contains_key(rank))
+    }
+
+    pub fn peer_of_dead_pair(&self, rank: Rank) -> Option<Rank> {
+        let pair = self.pairs.iter().find(|pair| pair.contains(&rank))?;
+        matches!(self.heard.get(&rank)?, Report::Dead { .. }).then_some(pair[0] + pair[1] - rank)
+    }
+
+    pub fn has_heard_others(&self) -> bool {
+        self.heard.keys().any(|&rank| rank != 0 && !self.is_awaited(rank))
     }
 
     fn is_awaited(&self, rank: Rank) -> bool {

@@ -3,7 +3,7 @@
 use super::answers::Answers;
 use super::giving_up::{SCAN_THE_REST, advice_for_rank_0};
 use super::orders::{Ending, Fan, Order, Pairing, Report, Work};
-use super::{GRACE, LATE_REPORTS, Worker};
+use super::{LATE_REPORTS, Worker};
 use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
 use bench::events::{Event, Sink, Step};
@@ -39,6 +39,9 @@ pub struct Coordinator<'a> {
     /// The first that a dead pair has met.
     pub nccl_error: Option<String>,
     pub(super) began: Instant,
+    pub(super) time_per_link: f64,
+    /// It was rank 0 that nobody answered.
+    pub is_cut_off: bool,
 }
 
 impl<'a> Coordinator<'a> {
@@ -59,17 +62,25 @@ impl<'a> Coordinator<'a> {
             only_pings_passed: false,
             nccl_error: None,
             began: Instant::now(),
+            time_per_link: plan.time_per_link,
+            is_cut_off: false,
         }
     }
 
     pub(super) fn work(&self, size: u64, traffic: Traffic) -> Work {
         Work {
             size,
-            seconds: self.plan.time_per_link,
+            seconds: self.time_per_link,
             window: None,
             traffic: Some(traffic),
             on_host: false,
         }
+    }
+
+    /// In seconds since the scan began: the end of the next of so many equal parts of the budget.
+    pub(super) fn end_of_turn(&self, turns_left: usize) -> Option<f64> {
+        let seconds = self.plan.budget?.seconds_left() / turns_left as f64;
+        Some(self.began.elapsed().as_secs_f64() + seconds)
     }
 
     pub(super) fn largest_size(&self) -> Option<u64> {
@@ -169,7 +180,7 @@ impl<'a> Coordinator<'a> {
         work: Work,
     ) -> Result<Answers> {
         let all_reported = |answers: &Answers| answers.awaited().is_empty();
-        let own = self.hand_out(&pairs, work);
+        let (own, grace) = (self.hand_out(&pairs, work), self.plan.grace());
         let (mut answers, start) = (Answers::new(pairs), Instant::now());
         let (deadline, suspects) = (start + self.worker.deadline, self.worker.suspects.clone());
         let suspect = |this: &Self, answers: &Answers| {
@@ -189,17 +200,26 @@ impl<'a> Coordinator<'a> {
             self.listen(&mut answers, Instant::now(), all_reported);
             suspect(self, &answers);
         }
-        self.listen(&mut answers, deadline + LATE_REPORTS, all_reported);
+        self.listen(&mut answers, deadline + grace.mul_f64(LATE_REPORTS), all_reported);
         // A rank whose library has given up is about to end the job.
         let broken = self.named(answers.broken_paths(&self.had_dead_pair));
         if !broken.is_empty() {
             self.output.emit(Event::DeadPairs(&broken))?;
         }
-        self.listen(&mut answers, deadline + GRACE, all_reported);
+        self.listen(&mut answers, deadline + grace, all_reported);
         suspect(self, &answers);
         suspects.end_wait(true);
+        let late = answers.awaited();
+        let are_most = |ranks: &[Rank]| ranks.len() > 1 && 2 * ranks.len() >= lane.len();
+        late.iter().for_each(|&rank| self.silent[rank] = true);
+        let is_heard = !self.is_over_rdma
+            && !are_most(&late)
+            && late.iter().any(|&rank| self.answers_another(lane, rank));
+        // A link that crawls delivers the report at last, just before that answer.
+        self.listen(&mut answers, Instant::now(), all_reported);
         let silent = answers.awaited();
-        silent.iter().for_each(|&rank| self.silent[rank] = true);
+        late.iter().for_each(|&rank| self.silent[rank] = silent.contains(&rank));
+        self.is_cut_off = are_most(&silent) && !answers.has_heard_others();
         if !silent.is_empty() && self.is_over_rdma {
             fail!(
                 NoProgress,
@@ -208,15 +228,18 @@ impl<'a> Coordinator<'a> {
                 some_of(&silent.iter().map(|&rank| self.name(rank)).collect_vec())
             );
         }
-        let is_cut_off = silent.len() > 1 && 2 * silent.len() >= lane.len();
-        if is_cut_off || silent.iter().any(|&rank| self.answers_another(lane, rank)) {
+        if are_most(&silent) || (is_heard && !silent.is_empty()) {
             fail!(
                 NoProgress,
                 "rank 0 on {} has lost its way to {}, and must reach every rank; {}",
                 self.job.host,
                 some_of(&silent.iter().map(|&rank| self.name(rank)).collect_vec()),
-                advice_for_rank_0(is_cut_off)
+                advice_for_rank_0(are_most(&silent))
             );
+        }
+        // Its next order would wait behind what rank 0 has sent it, and its next pair would look dead.
+        if let Some(peer) = answers.peer_of_dead_pair(0).filter(|&own| !self.silent[own]) {
+            self.ask(peer, peer, 3 * grace);
         }
         Ok(answers)
     }
@@ -239,10 +262,18 @@ impl<'a> Coordinator<'a> {
         let mut others = lane.iter().filter(|place| {
             place.host != self.job.host || (self.plan.every_rank && place.rank > 0)
         });
-        others.find(|other| !self.silent[other.rank]).is_some_and(|witness| {
-            self.worker.send(witness.rank, &Order::Ping(rank));
-            Wait::at_most(GRACE).for_some(|| self.worker.poll(witness.rank)).unwrap_or(true)
-        })
+        let witness = others.find(|other| !self.silent[other.rank]);
+        witness.is_some_and(|own| self.ask(own.rank, rank, self.plan.grace()).unwrap_or(true))
+    }
+
+    /// Whether the witness hears that rank, if it says so in time.
+    fn ask(&self, witness: Rank, rank: Rank, patience: Duration) -> Option<bool> {
+        self.worker.send(witness, &Order::Ping(rank));
+        let answer = || match self.worker.poll(witness)? {
+            Report::Heard(is_heard) => Some(is_heard),
+            _ => None,
+        };
+        Wait::at_most(patience).for_some(answer).ok()
     }
 
     /// The rate into the first of these, which must be rank 0, while the others send to it.

@@ -19,12 +19,7 @@ pub use orders::Ending;
 pub use rail::Outset;
 pub use worker::Worker;
 
-use std::time::Duration;
-
-/// A rank that has not reported this long after its pair's deadline is itself stuck or cut off.
-pub const GRACE: Duration = Duration::from_secs(3);
-
-/// By this time after a pair's deadline, its ranks have said that they missed it.
-const LATE_REPORTS: Duration = Duration::from_millis(700);
-/// By this time rank 0 has saved the pair as dead, and has not yet blamed a silent host for it.
-const SAVED_AS_DEAD: Duration = Duration::from_millis(2000);
+/// Of the grace after a pair's deadline. By then its ranks have said that they missed it.
+const LATE_REPORTS: f64 = 0.25;
+/// By then rank 0 has saved the pair as dead, and has not yet blamed a silent host for it.
+const SAVED_AS_DEAD: f64 = 0.67;

@@ -10,7 +10,7 @@ pub enum Order {
     Measure(Pairing),
     /// It needs no answer, since rank 0 takes part.
     FanIn(Fan),
-    /// Say whether this rank, which rank 0 no longer hears, answers another.
+    /// Say whether this rank answers. It is one that rank 0 no longer hears, or the one that is asked.
     Ping(Rank),
     Finish(Ending),
 }
@@ -50,6 +50,8 @@ pub struct Fan {
 pub enum Report {
     /// It has its order.
     Begun,
+    /// To `Order::Ping`.
+    Heard(bool),
     Measured(Box<PairResult>),
     /// It missed its deadline.
     Dead {

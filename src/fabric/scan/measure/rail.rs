@@ -34,6 +34,7 @@ pub fn scan<'a>(
     coordinator: &mut Coordinator<'a>,
     Outset { lane, switches, known_dead, seed }: &Outset<'a>,
     other_rails: usize,
+    until_s: Option<f64>,
     keep: &mut dyn FnMut(&Scan, &[Pair]) -> Result<()>,
 ) -> Result<(Scan, Vec<Finding>)> {
     let (job, plan) = (coordinator.job, coordinator.plan);
@@ -41,6 +42,8 @@ pub fn scan<'a>(
     let mut scan = Scan {
         seed: *seed,
         fast: plan.fast,
+        budget_s: plan.budget.map(|own| own.seconds),
+        suspect_hosts: lane.unheard.clone(),
         size_follows_link: plan.size.is_none(),
         rail: lane.rail.clone(),
         via: plan.memory.via,
@@ -50,6 +53,7 @@ pub fn scan<'a>(
         topology_source: switches.as_ref().map(|own| own.source),
         ..Scan::new(names, plan.size.unwrap_or(USUAL_SCAN_SIZE))
     };
+    scan.list_to_exclude();
     let schedule = match plan.rounds.zip(*seed) {
         Some((rounds, seed)) => Schedule::Drawn { rounds, seed },
         None if plan.fast => Schedule::Fast,
@@ -66,11 +70,13 @@ pub fn scan<'a>(
         min_bisection: plan.min_bisection,
         largest_size: coordinator.largest_size(),
         other_rails,
+        until_s,
         // The same draw each time makes two scans comparable.
         seed: plan.seed.unwrap_or(0),
     };
     let mut evidence = Evidence::new(job.facts_via(plan.memory.via), &lane.ranks, plan);
     coordinator.output.findings(Vec::from_iter(evidence.shared_core.take()))?;
+    coordinator.output.findings(switches.iter().filter_map(|own| own.stale.clone()).collect())?;
     coordinator.output.emit(Event::Steps(schedule.round_count(scan.hosts.len(), plan.serial)))?;
     let mut rail = Rail { coordinator, ranks: &lane.ranks, evidence, keep };
     let findings = diagnosis::scan::run(&mut rail, &mut scan, &options)?;

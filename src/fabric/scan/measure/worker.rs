@@ -19,7 +19,6 @@ use std::time::{Duration, Instant};
 
 const PING_TAG: Tag = 5;
 const ANSWER_TAG: Tag = 6;
-const PING_PATIENCE: Duration = Duration::from_secs(1);
 const LARGEST_SIZE: u64 = 64 << 20;
 
 pub struct Worker<'a> {
@@ -83,14 +82,19 @@ impl<'a> Worker<'a> {
         activity::begin("scanning");
         loop {
             match self.next_order() {
-                Order::Ping(rank) => self.send(0, &self.gets_answer(rank)),
+                Order::Ping(rank) => {
+                    let is_heard = rank == self.job.group.rank() || self.gets_answer(rank);
+                    self.send(0, &Report::Heard(is_heard))
+                }
                 Order::Measure(pairing) => {
                     let (start, to) = (Instant::now(), pairing.peer_host.clone());
                     let pair = vec![Ends { from: self.job.host.clone(), to }];
                     self.suspects.wait_for(
                         pair,
                         start,
-                        Some(start + self.deadline + SAVED_AS_DEAD),
+                        Some(
+                            start + self.deadline + self.meter.plan.grace().mul_f64(SAVED_AS_DEAD),
+                        ),
                     );
                     self.send(0, &Report::Begun);
                     let report = self.measure(&pairing);
@@ -122,7 +126,8 @@ impl<'a> Worker<'a> {
     }
 
     fn channel(&self, peer: Rank, tag: Tag) -> Channel<'a> {
-        Channel { communicator: self.job.world, peer, tag, wait: Wait::at_most(PING_PATIENCE) }
+        let wait = Wait::at_most(self.meter.plan.grace() / 3);
+        Channel { communicator: self.job.world, peer, tag, wait }
     }
 
     /// One that is late still goes on, and one that is lost gets no answer.

@@ -1,6 +1,6 @@
 //! What the readers of all formats share.
 
-use crate::topology::wiring::Wiring;
+use crate::topology::wiring::{Adapter, Wiring};
 use record::host_list;
 
 /// What is wrong, a semicolon and the fix, with the line if it has one.
@@ -42,7 +42,9 @@ pub fn connect(entries: &[Entry]) -> Result<Wiring, Fault> {
             })?;
             Ok(names)
         };
-        expand(hosts)?.iter().for_each(|host| wiring.attach(host, "", None, number));
+        for host in expand(hosts)? {
+            wiring.attach(Adapter { host, leaf: number, ..Adapter::default() });
+        }
         for child in expand(children)? {
             let below = wiring.switch(&child);
             if below >= entries.len() {

@@ -4,7 +4,8 @@ use itertools::Itertools;
 /// Each switch above these hosts, with the number of them that it has.
 fn tree(text: &str, rail: Option<&str>, hosts: &str) -> String {
     let wiring = parse(text).unwrap_or_else(|Fault(line, message)| panic!("{line:?}: {message}"));
-    let leaves = hosts.split(' ').map(|host| wiring.leaves_of(host, rail, None)[0]).collect_vec();
+    let leaves =
+        hosts.split(' ').map(|host| wiring.adapters_of(host, rail, None)[0].leaf).collect_vec();
     wiring
         .tree(&leaves)
         .switches
@@ -101,7 +102,7 @@ fn ibnetdiscover_gives_the_switch_of_the_chosen_adapter() {
 fn a_port_is_found_by_its_guid_whatever_its_adapter_is_called() {
     let text = regex::Regex::new(r"h\d mlx5_\d").unwrap().replace_all(FABRIC, "localhost HCA-1");
     let Ok(wiring) = parse(&text) else { panic!() };
-    let leaf = |guid| wiring.name(wiring.leaves_of("h1", Some("mlx5_0:1"), Some(guid))[0]);
+    let leaf = |guid| wiring.name(wiring.adapters_of("h1", Some("mlx5_0:1"), Some(guid))[0].leaf);
     assert_eq!(["0x0000000000100001", "0x0000000000100003"].map(leaf), ["leaf1", "leaf2"]);
 }
 
@@ -110,7 +111,7 @@ fn a_host_under_two_leaves_is_on_neither_for_sure() {
     let Ok(wiring) = parse("SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[2-3]") else {
         panic!()
     };
-    assert_eq!(wiring.leaves_of("n2", Some("eth0"), None), [0, 1]);
+    assert_eq!(wiring.adapters_of("n2", Some("eth0"), None).len(), 2);
 }
 
 #[test]

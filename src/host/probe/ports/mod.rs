@@ -36,6 +36,7 @@ pub fn hardware(root: &Path, host: String) -> Hardware {
     let interfaces = ethernet::ports(root, addressed.as_ref());
     found.extend(interfaces.into_iter().filter(|own| !claimed.contains(&own.port.name)));
     let subnets = if is_copy { Default::default() } else { interfaces::subnets() };
+    let addresses = if is_copy { Default::default() } else { interfaces::addresses() };
     let open = verbs::open_to_programs(root);
     let complete = |Found { mut port, device }| {
         let interface = port.interface.as_ref().unwrap_or(&port.name);
@@ -44,6 +45,8 @@ pub fn hardware(root: &Path, host: String) -> Hardware {
             let fact = |name| read_text(root.join("sys/class/net").join(interface).join(name));
             (port.mac, port.mtu) = (fact("address"), fact("mtu").and_then(|own| own.parse().ok()));
             port.subnet = subnets.get(interface).cloned();
+            let own = addresses.iter().find(|own| own.0.is_ipv4() && own.1 == interface);
+            port.address = own.map(|own| own.0.to_string());
         }
         let is_closed = |open: &Vec<String>| !open.iter().any(|own| own == device_of(&port.name));
         port.reserved = port.name.contains(':') && open.as_ref().is_some_and(is_closed);

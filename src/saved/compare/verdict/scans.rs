@@ -25,7 +25,7 @@ struct Rail<'a> {
 
 pub fn compare(sides: [&[File]; 2], label: Option<&str>, survey: &mut Survey) {
     let named = sides.map(|side| {
-        let scans = side.iter().flat_map(|own| own.1.scans().map(move |scan| (own, scan)));
+        let scans = side.iter().flat_map(|own| own.1.measured_scans().map(move |scan| (own, scan)));
         scans
             .map(|(own, scan)| {
                 (scan.name() + &label_in_brackets(&own.1.environment, label), own.0, scan)

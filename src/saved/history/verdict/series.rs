@@ -116,10 +116,10 @@ pub fn of<'a>(
         all.extend(of_experiment(experiment.name, &dated.collect_vec()));
     }
     let any_follows_switches =
-        results.iter().flat_map(|own| own.record.scans()).any(follows_switches);
+        results.iter().flat_map(|own| own.record.measured_scans()).any(follows_switches);
     let mut of_scans: BTreeMap<_, (Unit, Vec<Reading>)> = BTreeMap::new();
     let scans = results.iter().enumerate().flat_map(|(index, own)| {
-        own.record.scans().map(move |scan| (index, &own.record.environment, scan))
+        own.record.measured_scans().map(move |scan| (index, &own.record.environment, scan))
     });
     for (index, job, scan) in scans {
         let Some(date) = date_of(index, job) else { continue };

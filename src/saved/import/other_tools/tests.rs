@@ -39,7 +39,7 @@ const NCCL: &str = "\
 ";
 
 fn read(text: &str) -> Record {
-    parse("log", text, false).unwrap().pop().expect("a table")
+    parse("log", text, Default::default()).unwrap().pop().expect("a table")
 }
 
 fn tables(record: &Record) -> Vec<(String, f64)> {
@@ -125,7 +125,7 @@ fn a_collective_of_nccl_is_never_taken_for_sendrecv() {
         unchecked.clone(),
         NCCL.replace("sum", ""),
     ] {
-        assert_eq!(parse("log", &text, false).unwrap(), [], "{text}");
+        assert_eq!(parse("log", &text, Default::default()).unwrap(), [], "{text}");
     }
     assert_eq!(read(&format!("$ sendrecv_perf -c 0\n{unchecked}")).runs.len(), 1);
     assert_eq!(
@@ -139,7 +139,7 @@ fn a_log_cut_anywhere_gives_no_wrong_figure() {
     for text in [IMB, PERFTEST, NCCL] {
         let whole = tables(&read(text));
         for end in 0..text.len() {
-            for record in parse("log", &text[..end], false).unwrap_or_default() {
+            for record in parse("log", &text[..end], Default::default()).unwrap_or_default() {
                 assert!(whole.starts_with(&tables(&record)), "{}", &text[..end]);
             }
         }

@@ -1,0 +1,132 @@
+//! What jobs found that their readings do not show. It stands until a newer job has tried the same.
+
+use super::jobs::Job;
+use super::verdict::Names;
+use itertools::Itertools;
+use record::{Code, Ends, Finding, GroupKind, Record, Saved, Scan};
+
+/// The diagnosis raises these anew, or has weighed them with each reading.
+const JUDGED_ANEW: [Code; 10] = [
+    Code::SlowTier,
+    Code::TooNoisy,
+    Code::Disturbed,
+    Code::Unexplained,
+    Code::Drops,
+    Code::BelowLinkRate,
+    Code::StaleRoutes,
+    Code::CutShort,
+    Code::Stalls,
+    Code::DamagedLog,
+];
+
+pub struct Succession<'a, 'b> {
+    /// Each with its moment.
+    pub jobs: &'b [(&'b Job<'a>, usize)],
+    pub names: &'b Names,
+}
+
+impl Succession<'_, '_> {
+    /// The jobs after that moment that measured this host.
+    fn later_with(&self, moment: usize, host: &str) -> impl Iterator<Item = &Job<'_>> {
+        let has_host = move |job: &&Job| {
+            let place = job.hosts.iter().position(|own| self.names.of(own) == self.names.of(host));
+            place
+                .is_some_and(|place| job.readings().any(|own| own.0.0 == place || own.0.1 == place))
+        };
+        let later =
+            self.jobs.iter().filter(move |own| own.1 > moment && !own.0.kind.name.is_empty());
+        later.map(|own| own.0).filter(has_host)
+    }
+
+    fn is_tried_again(&self, moment: usize, ends: &Ends) -> bool {
+        let is = |job: &Job, place: usize, host: &str| {
+            self.names.of(job.hosts[place]) == self.names.of(host)
+        };
+        let has_pair = |job: &Job| {
+            job.readings().any(|((a, b), _)| is(job, *a, &ends.from) && is(job, *b, &ends.to))
+        };
+        self.later_with(moment, &ends.from).any(has_pair)
+    }
+
+    pub fn add_faults(&self, all: &mut Scan) {
+        for &(job, moment) in self.jobs {
+            let is_current = |host: &str| self.later_with(moment, host).next().is_none();
+            let wrong = wrong_data(job).into_iter().filter(|own| !self.is_tried_again(moment, own));
+            all.corrupt_links.extend(wrong.map(|own| Ends {
+                from: self.names.of(&own.from).into(),
+                to: self.names.of(&own.to).into(),
+            }));
+            let Some(scan) = job.scan.filter(|own| own.rails.is_empty()) else { continue };
+            let has_figures = |host: &String| {
+                scan.hosts.iter().zip(&scan.links).any(|own| own.0 == host && !own.1.is_empty())
+            };
+            let is_dead = |host: &String| {
+                !has_figures(host) || scan.evidence.iter().all(|own| own.part.host() != Some(host))
+            };
+            let dead = scan.suspect_hosts.iter().filter(|&own| is_dead(own) && is_current(own));
+            all.suspect_hosts.extend(dead.map(|own| self.names.of(own).to_owned()));
+            let is_suspect =
+                |host: &str| all.suspect_hosts.iter().any(|own| own == self.names.of(host));
+            all.down_ports
+                .extend(scan.down_ports.iter().filter(|own| is_current(&own.host)).cloned());
+            all.suspect_ports
+                .extend(scan.suspect_ports.iter().filter(|own| is_suspect(&own.host)).cloned());
+            all.suspect_gpus
+                .extend(scan.suspect_gpus.iter().filter(|own| is_suspect(&own.host)).cloned());
+            let has_bisection = |job: &Job| job.scan.is_some_and(|own| own.bisection.is_some());
+            let is_outdated = |hosts: &[String]| {
+                hosts.iter().any(|host| self.later_with(moment, host).any(has_bisection))
+            };
+            let weak = scan
+                .groups()
+                .iter()
+                .filter(|own| own.kind == GroupKind::Capacity && !is_outdated(&own.hosts));
+            all.suspect_groups.get_or_insert_default().extend(weak.cloned());
+            all.missed.extend(
+                scan.missed
+                    .iter()
+                    .filter(|own| own.starts_with("the bisection") && !is_outdated(&scan.hosts))
+                    .cloned(),
+            );
+        }
+        all.suspect_hosts = all.suspect_hosts.drain(..).unique().collect();
+        all.corrupt_links = all.corrupt_links.drain(..).unique().collect();
+        all.missed = all.missed.drain(..).unique().collect();
+        all.down_ports = all.down_ports.drain(..).unique().collect();
+        all.suspect_ports = all.suspect_ports.drain(..).unique().collect();
+        all.suspect_gpus = all.suspect_gpus.drain(..).unique().collect();
+        all.suspect_groups.iter_mut().for_each(Vec::dedup);
+        all.list_to_exclude();
+    }
+
+    /// Those of a job that is the newest on one of its hosts.
+    pub fn warnings(&self) -> Vec<Finding> {
+        let of_job = |&(job, moment): &(&Job, usize)| {
+            let Saved { path, record: Record { findings, .. }, .. } = job.saved;
+            let own = findings.iter().filter(|own| own.is_warning() && !own.is_disturbance());
+            let own = own.filter(|own| !JUDGED_ANEW.iter().any(|&code| own.is(code)));
+            let is_current = |own: &&Finding| {
+                let hosts = if own.hosts.is_empty() {
+                    job.hosts.clone()
+                } else {
+                    own.hosts.iter().map(String::as_str).collect()
+                };
+                hosts.iter().any(|host| self.later_with(moment, host).next().is_none())
+            };
+            let placed = |own: &Finding| Finding {
+                message: format!("in {}, {}", path.display(), own.message),
+                ..own.clone()
+            };
+            own.filter(is_current).map(placed).collect_vec()
+        };
+        self.jobs.iter().rev().flat_map(of_job).collect()
+    }
+}
+
+fn wrong_data(job: &Job) -> Vec<Ends> {
+    match job.scan {
+        Some(scan) => scan.corrupt_links.clone(),
+        None if job.saved.record.wrong_data().is_empty() => Vec::new(),
+        None => vec![Ends { from: job.hosts[0].into(), to: job.hosts[1].into() }],
+    }
+}

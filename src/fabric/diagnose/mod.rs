@@ -1,0 +1,10 @@
+//! `linkgauge diagnose`: one verdict from the saved results of many jobs.
+
+pub mod command;
+pub mod flags;
+mod inherited;
+mod jobs;
+mod likeness;
+#[cfg(test)]
+mod tests;
+pub mod verdict;

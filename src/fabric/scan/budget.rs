@@ -1,0 +1,53 @@
+//! How a scan divides the time of `--budget`.
+
+use record::flag_values;
+use serde::Serialize;
+use std::time::{Duration, Instant};
+
+const LEAST_SECONDS: f64 = 6.0;
+/// For the launcher, before the ranks begin and after they end. mpirun takes two seconds after a bad status.
+const LAUNCHER_SECONDS: f64 = 3.0;
+/// For the last round, the verdict and the files: this share, up to so many seconds.
+const CLOSING: [f64; 2] = [0.1, 10.0];
+/// A scan has room for so many streams in each direction, which is what hosts and their retests need.
+const FEWEST_STREAMS: f64 = 160.0;
+const SHORTEST_STREAM_SECONDS: f64 = 0.01;
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Budget {
+    pub seconds: f64,
+    #[serde(skip)]
+    began: Instant,
+}
+
+impl Budget {
+    /// It counts from now.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        match flag_values::seconds(text)? {
+            ..LEAST_SECONDS => {
+                Err(format!("too short to start and end MPI; give {LEAST_SECONDS}s or more"))
+            }
+            seconds => Ok(Self { seconds, began: Instant::now() }),
+        }
+    }
+
+    pub fn last_moment(self) -> Instant {
+        self.began + Duration::from_secs_f64(self.seconds - LAUNCHER_SECONDS)
+    }
+
+    /// Of the time in which a round may still begin.
+    pub fn seconds_left(self) -> f64 {
+        let closing = (CLOSING[0] * self.seconds).min(CLOSING[1]);
+        (self.last_moment() - Instant::now()).as_secs_f64() - closing
+    }
+
+    /// The longest wait for one host, so that a few dead ones leave time for the rest.
+    pub fn patience(self) -> Duration {
+        Duration::from_millis(100 * (self.seconds / 1.5).max(6.0) as u64)
+    }
+
+    /// The longest stream, where so many scans share the budget.
+    pub fn time_per_link(self, scans: usize) -> f64 {
+        (self.seconds / FEWEST_STREAMS / scans as f64).max(SHORTEST_STREAM_SECONDS)
+    }
+}
