@@ -130,13 +130,18 @@ fn a_log_without_its_hosts_is_refused_alone_and_is_a_doubt_among_others() {
 }
 
 #[test]
-fn released_scans_keep_their_verdicts() {
-    for name in ["scan", "scan-dead", "scan-rounds", "scan-slow-link", "scan-wrong-data"] {
+fn released_results_keep_their_verdicts() {
+    for name in ["check", "scan-rounds"] {
+        shell(&format!("linkgauge diagnose '{ROOT}/tests/fixtures/schema-1/{name}.json'"))
+            .exits(3)
+            .prints(&["below the pass mark"]);
+    }
+    for name in ["scan", "scan-dead", "scan-slow-link", "scan-wrong-data"] {
         let (dir, path) = (Workdir::new(), format!("'{ROOT}/tests/fixtures/schema-1/{name}.json'"));
         dir.run(&format!("cp {path} old.json; linkgauge diagnose old.json --output new.json"));
         let [old, new] = ["old.json", "new.json"].map(|own| dir.json(own)["scan"].take());
         for key in ["suspect_hosts", "suspect_links", "dead_links", "corrupt_links"] {
-            assert_eq!(list(&old[key]), list(&new[key]), "{name}: {key}");
+            assert!(list(&old[key]).iter().dedup().eq(list(&new[key])), "{name}: {key}");
         }
     }
 }

@@ -75,6 +75,8 @@ impl Round {
     }
 }
 
+type Answer = (Pair, Option<[Reading; 2]>);
+
 pub struct Meter<'a> {
     pub network: &'a mut dyn Network,
     pub scan: &'a mut Scan,
@@ -121,7 +123,7 @@ impl<'a> Meter<'a> {
             return Ok(round);
         }
         round.readings.reserve_exact(traffic.directions() * alive.len());
-        for (&(a, b), both) in alive.iter().zip(self.network.measure(self.scan, &alive, traffic)?) {
+        for ((a, b), both) in self.answers(&alive, traffic)? {
             let ways = [(a, b), (b, a)];
             let Some(both) = both else {
                 self.dead.insert(unordered((a, b)));
@@ -140,6 +142,30 @@ impl<'a> Meter<'a> {
             round.readings.extend(sent.map(|(pair, reading)| Kept::new(pair, reading)));
         }
         Ok(round)
+    }
+
+    /// Where time is limited, deadlines are short, and one lost packet can make a sound pair miss its own.
+    /// So the first such pair of a host gets another try, or else no reading.
+    fn answers(&mut self, pairs: &[Pair], traffic: Traffic) -> Result<Vec<Answer>> {
+        let mut all = Vec::from_iter(
+            pairs.iter().copied().zip(self.network.measure(self.scan, pairs, traffic)?),
+        );
+        let is_first = |&mut ((a, b), both): &mut Answer| {
+            both.is_none()
+                && self
+                    .dead
+                    .iter()
+                    .all(|own| ![own.0, own.1].iter().any(|end| [a, b].contains(end)))
+        };
+        if self.until_s.is_finite() {
+            let again = Vec::from_iter(all.extract_if(.., is_first).map(|own| own.0));
+            if !again.is_empty() && self.seconds_left() > 0.0 {
+                all.extend(
+                    again.iter().copied().zip(self.network.measure(self.scan, &again, traffic)?),
+                );
+            }
+        }
+        Ok(all)
     }
 
     pub fn keep_first_readings(&mut self, round: &Round) {

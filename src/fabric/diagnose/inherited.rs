@@ -56,6 +56,17 @@ impl Succession<'_, '_> {
                 from: self.names.of(&own.from).into(),
                 to: self.names.of(&own.to).into(),
             }));
+            let of_check = job.saved.record.check.iter().flat_map(|own| &own.missed);
+            let of_scan =
+                job.scan.iter().filter(|own| own.rails.is_empty() && own.suspect_hosts.is_empty());
+            // Marks that hold for all jobs have been judged anew, but for that of the bisection.
+            let has_marks = all.min_bandwidth_mb_s.or(all.max_latency_us).is_some();
+            let missed = of_check.chain(of_scan.flat_map(|own| &own.missed));
+            let missed = missed.filter(|own| {
+                (!has_marks || own.starts_with("the bisection"))
+                    && job.hosts.iter().any(|own| is_current(own))
+            });
+            all.missed.extend(missed.map(|own| format!("in {}, {own}", job.saved.path.display())));
             let Some(scan) = job.scan.filter(|own| own.rails.is_empty()) else { continue };
             let has_figures = |host: &String| {
                 scan.hosts.iter().zip(&scan.links).any(|own| own.0 == host && !own.1.is_empty())
@@ -82,12 +93,6 @@ impl Succession<'_, '_> {
                 .iter()
                 .filter(|own| own.kind == GroupKind::Capacity && !is_outdated(&own.hosts));
             all.suspect_groups.get_or_insert_default().extend(weak.cloned());
-            all.missed.extend(
-                scan.missed
-                    .iter()
-                    .filter(|own| own.starts_with("the bisection") && !is_outdated(&scan.hosts))
-                    .cloned(),
-            );
         }
         all.suspect_hosts = all.suspect_hosts.drain(..).unique().collect();
         all.corrupt_links = all.corrupt_links.drain(..).unique().collect();

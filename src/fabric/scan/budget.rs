@@ -1,16 +1,18 @@
 //! How a scan divides the time of `--budget`.
 
+use host::probe::launcher::is_srun;
 use record::flag_values;
 use serde::Serialize;
 use std::time::{Duration, Instant};
 
 const LEAST_SECONDS: f64 = 6.0;
-/// For the launcher, before the ranks begin and after they end. mpirun takes two seconds after a bad status.
-const LAUNCHER_SECONDS: f64 = 3.0;
+/// For the launcher, before the ranks begin and after they end: srun, and mpirun, which takes up to
+/// three seconds to end a job that has a dead pair.
+const LAUNCHER_SECONDS: [f64; 2] = [2.5, 4.2];
 /// For the last round, the verdict and the files: this share, up to so many seconds.
-const CLOSING: [f64; 2] = [0.1, 10.0];
+const CLOSING: [f64; 2] = [0.05, 10.0];
 /// A scan has room for so many streams in each direction, which is what hosts and their retests need.
-const FEWEST_STREAMS: f64 = 160.0;
+const FEWEST_STREAMS: f64 = 250.0;
 const SHORTEST_STREAM_SECONDS: f64 = 0.01;
 
 #[derive(Clone, Copy, Serialize)]
@@ -32,7 +34,8 @@ impl Budget {
     }
 
     pub fn last_moment(self) -> Instant {
-        self.began + Duration::from_secs_f64(self.seconds - LAUNCHER_SECONDS)
+        self.began
+            + Duration::from_secs_f64(self.seconds - LAUNCHER_SECONDS[usize::from(!is_srun())])
     }
 
     /// Of the time in which a round may still begin.

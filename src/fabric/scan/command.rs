@@ -175,7 +175,7 @@ fn dead_pairs(scan: &Scan, deadline: f64, coordinator: &Coordinator) -> Option<F
     if let Some(error) = &coordinator.nccl_error {
         return Some(failure!(NoProgress, "no result between {}: {error}", in_words(&tried)));
     }
-    let fix = if coordinator.only_pings_passed {
+    let fix = if coordinator.only_pings_passed && scan.budget_s.is_none() {
         format!("small messages passed and large ones did not, so {SUSPECT_MTU}")
     } else {
         "check those links".into()
