@@ -68,7 +68,7 @@ fn end_with_absent_ranks(job: &Job, command: &str) -> ! {
     }
     abort::now(&failure!(
         NoProgress,
-        "rank 0 on {} got no answer from {}, and {command} needs every link at its start; run `linkgauge scan`",
+        "rank 0 on {} got no answer from {}, and {command} needs every host at its start; run `linkgauge scan`",
         job.host,
         some_of(&absent_hosts(job).into_iter().unique().collect_vec())
     ))

@@ -8,7 +8,7 @@ pub const GIB: u64 = 1 << 30;
 
 const PREFIXES: [(char, u64); 4] = [('T', 1 << 40), ('G', GIB), ('M', MIB), ('K', KIB)];
 
-/// Reads `4096`, `4K`, `4KiB` or `4G+1`.
+/// Reads `4096`, `4K`, `4KiB`, `2^12` or `4G+1`.
 pub fn parse_bytes(text: &str) -> Result<u64, String> {
     let text = text.trim();
     let bytes = if let Some((base, more)) = text.split_once('+') {
@@ -27,6 +27,9 @@ pub fn parse_bytes(text: &str) -> Result<u64, String> {
 }
 
 fn parse_term(text: &str) -> Option<u64> {
+    if let Some((base, exponent)) = text.split_once('^') {
+        return base.trim().parse::<u64>().ok()?.checked_pow(exponent.trim().parse().ok()?);
+    }
     let text = text.trim().to_ascii_uppercase();
     let (digits, factor) = PREFIXES
         .iter()
@@ -68,6 +71,12 @@ pub fn figure(value: f64) -> String {
 /// Two significant digits, for an estimate.
 pub fn rough(value: f64) -> String {
     format!("{value:.1e}").parse::<f64>().unwrap_or(value).to_string()
+}
+
+/// `24.8 MB/s (198 Mbit/s)`, since benchmarks count bytes and links are sold by bits.
+pub fn rate(mb_s: f64) -> String {
+    let unit = if mb_s < 125.0 { crate::RateUnit::Megabits } else { crate::RateUnit::Gigabits };
+    format!("{} MB/s ({})", figure(mb_s), unit.show(mb_s))
 }
 
 /// `9.5%` for 0.095.

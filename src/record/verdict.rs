@@ -2,7 +2,7 @@
 
 use crate::failure::FailureCode;
 use crate::{Code, Finding, Level, Record, Verdict};
-use itertools::Itertools;
+use strum::VariantArray;
 
 /// For a command that judges.
 pub fn of(record: &Record) -> Verdict {
@@ -25,14 +25,22 @@ pub fn of(record: &Record) -> Verdict {
 
 /// Marks that were missed beside a disturbance prove nothing, so this takes them for a warning.
 pub fn doubt_misses(missed: &mut Vec<String>, findings: &[Finding]) -> Option<Finding> {
-    let causes = findings.iter().filter(|finding| finding.is_disturbance());
-    let causes = causes.map(|finding| &finding.code).unique().join(" and ");
-    (!causes.is_empty() && !missed.is_empty()).then(|| {
-        Code::Disturbed.warning(format!(
-            "{}, but {causes} disturbed the measurement; mend that, and measure again",
-            std::mem::take(missed).join(", and ")
-        ))
-    })
+    let cause = findings.iter().find(|own| own.is_disturbance()).filter(|_| !missed.is_empty())?;
+    let code = Code::VARIANTS.iter().copied().find(|&own| cause.is(own));
+    Some(disturbed(&format!("{}, but", std::mem::take(missed).join(", and ")), code))
+}
+
+/// Ends the words of a doubt with the disturbance behind it, and what to do about that.
+pub fn disturbed(doubt: &str, cause: Option<Code>) -> Finding {
+    let (cause, fix) = match cause {
+        Some(Code::SharedCore) => ("ranks shared a core", "give each rank a core of its own"),
+        Some(Code::BusyCpu) => ("other work took a rank's CPU", "stop that work"),
+        Some(Code::CpuQuota) => ("a CPU quota held a rank back", "raise the quota"),
+        Some(Code::OtherTraffic) => ("other traffic used a port", "wait until that has stopped"),
+        Some(Code::IdleRails) => ("MPI left some NICs idle", "start a rank for each NIC"),
+        _ => ("other work was in the way", "wait until the hosts are idle"),
+    };
+    Code::Disturbed.warning(format!("{doubt} {cause}; {fix}, and measure again"))
 }
 
 /// For a job whose figures have met their mark or their ceiling. A disturbance cannot have made
@@ -60,7 +68,7 @@ mod tests {
         assert_eq!(doubt_misses(&mut missed, &warnings(&[Code::Retransmissions])), None);
         assert_eq!(missed.len(), 1);
         let doubt = doubt_misses(&mut missed, &warnings(&[Code::OtherTraffic])).unwrap();
-        assert_eq!(doubt.evidence(), "h3 is slow, but other-traffic disturbed the measurement");
+        assert_eq!(doubt.evidence(), "h3 is slow, but other traffic used a port");
         assert_eq!(doubt_misses(&mut missed, &warnings(&[Code::OtherTraffic])), None);
     }
 

@@ -48,9 +48,17 @@ fn placement(Launch { job, .. }: Launch) -> Option<String> {
 
 fn sampling(Launch { run, .. }: Launch) -> Option<String> {
     let settings = &run.settings;
+    let counts = |up_to: &[(u64, u64)], rest| match up_to {
+        [] => format!("{rest}"),
+        _ => {
+            format!("{},1:{rest}", up_to.iter().map(|own| format!("{}:{}", own.0, own.1)).join(","))
+        }
+    };
     let flags = [
-        settings.iterations.map(|count| format!("-i {count}")),
-        settings.warmup.map(|count| format!("-x {count}")),
+        settings
+            .iterations
+            .map(|count| format!("-i {}", counts(&settings.iterations_up_to, count))),
+        settings.warmup.map(|count| format!("-x {}", counts(&settings.warmup_up_to, count))),
         settings.validation.then(|| "-c".into()),
         settings.quick.then(|| "--quick".into()),
         settings.session.then(|| "with a session".into()),

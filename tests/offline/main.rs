@@ -14,6 +14,7 @@ mod node;
 mod prometheus;
 mod released;
 mod report;
+mod wording;
 
 use serde_json::{Value, json};
 

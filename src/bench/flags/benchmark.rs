@@ -1,5 +1,6 @@
 //! The flags of a benchmark. Those with a short form are OSU's.
 
+use super::counts::Counts;
 use super::job::{JobFlags, MemoryFlags};
 use super::sizes::Sizes;
 use clap::builder::RangedU64ValueParser;
@@ -10,23 +11,22 @@ use record::{
 };
 use std::path::PathBuf;
 
-const MOST_ITERATIONS: u64 = 1_000_000_000_000;
 const LARGEST_COUNT: u64 = 1 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Traffic")]
 pub struct Flags {
-    /// Sizes in bytes, with K, M or G: MAX, MIN:MAX, MIN:MAX:FACTOR or a list
+    /// Sizes in bytes, with K, M, G or as 2^20: MAX, MIN:MAX, MIN:MAX:FACTOR or a list
     #[arg(short, long, value_name = "SIZES", default_value = "1:4M", value_parser = Sizes::parse)]
     pub message_size: Sizes,
 
-    /// Timed iterations for every size
-    #[arg(short, long, value_name = "N", value_parser = value_parser!(u64).range(1..=MOST_ITERATIONS))]
-    pub iterations: Option<u64>,
+    /// Timed iterations: N, or by size as in 8192:1000:100 (up to 8192 bytes, and above)
+    #[arg(short, long, value_name = "N", value_parser = Counts::parse::<1>)]
+    pub iterations: Option<Counts>,
 
-    /// Untimed iterations before them
-    #[arg(short = 'x', long, value_name = "N", value_parser = value_parser!(u64).range(..=MOST_ITERATIONS))]
-    pub warmup: Option<u64>,
+    /// Untimed iterations before them, in the same forms
+    #[arg(short = 'x', long, value_name = "N", value_parser = Counts::parse::<0>)]
+    pub warmup: Option<Counts>,
 
     /// Messages in flight
     #[arg(short = 'W', long, value_name = "N", default_value_t = DEFAULT_WINDOW, value_parser = count_parser())]

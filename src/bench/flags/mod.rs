@@ -1,6 +1,7 @@
 //! The flags of the benchmarks, and those that every measuring command shares with them.
 
 pub mod benchmark;
+mod counts;
 pub mod help;
 pub mod identity;
 mod index_file;

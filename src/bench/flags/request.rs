@@ -156,8 +156,10 @@ fn sampling(flags: &Flags) -> Sampling {
         None => time_per_size.map_or(Stop::AfterCount, Stop::after),
     };
     Sampling {
-        iterations: flags.iterations,
-        warmup: flags.warmup,
+        iterations: flags.iterations.as_ref().map(|own| own.rest),
+        warmup: flags.warmup.as_ref().map(|own| own.rest),
+        iterations_up_to: flags.iterations.iter().flat_map(|own| own.up_to.clone()).collect(),
+        warmup_up_to: flags.warmup.iter().flat_map(|own| own.up_to.clone()).collect(),
         stop,
         percentiles: tail_lat.clone().map(|list| list.0).unwrap_or_default(),
         quick,

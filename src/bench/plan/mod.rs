@@ -112,11 +112,15 @@ impl Plan {
     }
 
     pub fn iterations(&self, size: u64) -> u64 {
-        self.sampling.iterations.unwrap_or(self.benchmark.counts_for(size).timed)
+        up_to(&self.sampling.iterations_up_to, size)
+            .or(self.sampling.iterations)
+            .unwrap_or(self.benchmark.counts_for(size).timed)
     }
 
     pub fn warmup(&self, size: u64) -> u64 {
-        self.sampling.warmup.unwrap_or(self.benchmark.counts_for(size).warmup)
+        up_to(&self.sampling.warmup_up_to, size)
+            .or(self.sampling.warmup)
+            .unwrap_or(self.benchmark.counts_for(size).warmup)
     }
 
     /// Whether the flags give each message of a window a slot of its own.
@@ -138,6 +142,8 @@ impl Plan {
         let mut settings = Settings {
             iterations: sampling.iterations,
             warmup: sampling.warmup,
+            iterations_up_to: sampling.iterations_up_to.clone(),
+            warmup_up_to: sampling.warmup_up_to.clone(),
             quick: sampling.quick,
             percentiles: sampling.percentiles.clone(),
             window: benchmark.has(Parameter::Window).then_some(parameters.window),
@@ -173,6 +179,10 @@ impl Plan {
         }
         settings
     }
+}
+
+fn up_to(counts: &[(u64, u64)], size: u64) -> Option<u64> {
+    counts.iter().find(|own| size <= own.0).map(|own| own.1)
 }
 
 /// Ranks compare their plans in this form, so a difference has the name that a result file gives it.

@@ -6,6 +6,9 @@ pub struct Sampling {
     pub iterations: Option<u64>,
     /// Untimed iterations before them, likewise.
     pub warmup: Option<u64>,
+    /// Rising sizes, each with the count that takes the place of those up to and including it.
+    pub iterations_up_to: Vec<(u64, u64)>,
+    pub warmup_up_to: Vec<(u64, u64)>,
     /// A warm-up or a control message that stalls does not use up the time of the timed iterations.
     pub only_timed_counts: bool,
     pub stop: Stop,

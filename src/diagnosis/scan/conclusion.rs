@@ -103,7 +103,7 @@ pub fn of(
             writer.add_group(writer.group(leaf, GroupKind::Capacity, SlowDirection::Both, share));
         }
     }
-    let mut findings = doubts::findings(survey, meter.scan, unrest, &shared, &by_design);
+    let mut findings = doubts::findings(survey, meter, unrest, &shared, &by_design);
     findings.extend(
         misfit
             .filter(|_| unrest.is_none())

@@ -1,5 +1,6 @@
 //! Where a part that explains the readings need not be at fault, and what stays unexplained.
 
+use super::meter::Meter;
 use super::survey::Survey;
 use super::tally::Symptom;
 use crate::likelihood::Suspect;
@@ -7,7 +8,7 @@ use crate::parts::{Grain, Pair, Place, Way};
 use itertools::Itertools;
 use record::statistics::median;
 use record::units::{counted, figure, percent, some_of};
-use record::{Code, Finding, LATENCY_SHARE, Scan, host_list};
+use record::{Code, Finding, LATENCY_SHARE, Scan, host_list, verdict};
 
 /// With more, a part at 70% can pass for a good one: of repeated readings, and of those that are low.
 const MOST_NOISE: f64 = 0.08;
@@ -106,7 +107,7 @@ pub fn name_of(survey: &Survey, scan: &Scan, place: Place) -> String {
             let topology = &survey.scope.topology;
             let names =
                 topology.on_level(level).into_iter().map(|own| &*topology.switches[own].name);
-            format!("the paths between {}", host_list::compress_as_they_are(names))
+            format!("the uplinks between {}", host_list::compress_as_they_are(names))
         }
     }
 }
@@ -114,13 +115,24 @@ pub fn name_of(survey: &Survey, scan: &Scan, place: Place) -> String {
 /// The `shared` parts were spared for the `unrest`, and the others since they may be slower by design.
 pub fn findings(
     survey: &Survey,
-    scan: &Scan,
+    meter: &Meter,
     unrest: Option<Unrest>,
     shared: &[&Suspect],
     by_design: &[&Suspect],
 ) -> Vec<Finding> {
+    let scan = &*meter.scan;
     let names = |all: &[&Suspect]| {
-        some_of(&all.iter().map(|own| name(survey, scan, own)).unique().collect_vec())
+        let (hosts, others): (Vec<_>, Vec<&&Suspect>) =
+            all.iter().partition(|own| own.place.host().is_some());
+        let hosts = hosts.iter().filter_map(|own| Some(&*scan.hosts[own.place.host()?]));
+        let hosts = Some(host_list::compress_as_they_are(hosts)).filter(|own| !own.is_empty());
+        some_of(
+            &hosts
+                .into_iter()
+                .chain(others.iter().map(|own| name(survey, scan, own)))
+                .unique()
+                .collect_vec(),
+        )
     };
     let lasting = survey
         .unexplained
@@ -136,12 +148,11 @@ pub fn findings(
     let mut found = Vec::new();
     match unrest.filter(|_| !shared.is_empty()) {
         Some(Unrest::OtherJobs) => found.push(Code::Disturbed.warning(format!(
-            "{} read low in the way that other jobs' traffic makes them, so nothing is blamed; scan \
-             again when no other job runs, or run `linkgauge watch`",
+            "{} read low, but other jobs seem to use the fabric; scan again when it is idle, or run `linkgauge watch`",
             names(shared)
         ))),
         Some(Unrest::ManyParts) => found.push(Code::Unexplained.warning(format!(
-            "{} read low, which is more than a few bad parts would explain; {fix}",
+            "{} read low, which is too many parts to blame; {fix}",
             names(shared)
         ))),
         None if lasting.is_empty() => {}
@@ -155,11 +166,11 @@ pub fn findings(
         let (names, share) = (names(by_design), percent(lowest));
         found.push(Code::SlowTier.warning(match survey.scope.is_inside {
             true => format!(
-                "inside a host, {names} stayed slower than the best pairs, by no more than caches, NUMA \
-                 nodes or the ways between GPUs can make it; give --min-bandwidth to judge them"
+                "inside a host, {names} got as little as {share} of the best pairs' rate, which its layout can \
+                 explain; give --min-bandwidth to judge that"
             ),
             false => format!(
-                "{names} get as little as {share} of the rate even alone, which could be the design; give \
+                "{names} got as little as {share} of a good pair's rate, which could be the design; give \
                  --link-rate or --min-bandwidth to judge it"
             ),
         }));
@@ -168,7 +179,7 @@ pub fn findings(
         found.push(Code::Unexplained.warning(format!(
             "{} read low beside other pairs, and there was no time to measure them all with fewer; use \
              --fast with --topology, or scan fewer hosts at a time",
-            counted(survey.unsettled, "link")
+            counted(survey.unsettled, "pair")
         )));
     }
     let nearly =
@@ -194,7 +205,7 @@ pub fn findings(
             shell_words::quote(&hosts)
         ))
     }));
-    found.into_iter().chain(too_noisy(survey)).chain(disturbed(survey, scan)).collect()
+    found.into_iter().chain(too_noisy(survey)).chain(disturbed(survey, meter)).collect()
 }
 
 /// The suspects that are neither blamed nor cleared, and the hosts that have not read well in so many ways.
@@ -251,20 +262,28 @@ fn too_noisy(survey: &Survey) -> Option<Finding> {
 }
 
 /// The pairs that never read well, and never low without other work beside them.
-fn disturbed(survey: &Survey, scan: &Scan) -> Option<Finding> {
-    let is_open = |&&pair: &&Pair| {
+fn disturbed(survey: &Survey, meter: &Meter) -> Option<Finding> {
+    let is_open = |&pair: &Pair| {
         survey.tally.counts(Symptom::Slow, pair) == [0, 0] && !survey.is_accounted(pair)
     };
-    let pairs = survey.tally.excused.keys().filter(is_open);
-    let counts = pairs.flat_map(|&(a, b)| [a, b]).counts();
-    let hosts =
-        counts.iter().max_set_by_key(|own| own.1).into_iter().map(|own| &scan.hosts[*own.0]);
-    let hosts = hosts.sorted().collect_vec();
-    (!hosts.is_empty()).then(|| {
-        Code::Disturbed.warning(format!(
-            "{} read low, but other work on a CPU or a port, or NICs that MPI left idle, can account \
-             for that, so nothing is blamed for it; mend what the other warnings say",
-            some_of(&hosts)
-        ))
-    })
+    let (hosts, cause) =
+        most_disturbed(survey.tally.excused.keys().copied().filter(is_open), meter)?;
+    Some(verdict::disturbed(&format!("{hosts} read low, but only while"), cause))
+}
+
+/// The hosts that are in most of these pairs, and what disturbed the first of them.
+pub fn most_disturbed(
+    pairs: impl Iterator<Item = Pair>,
+    meter: &Meter,
+) -> Option<(String, Option<Code>)> {
+    let counts = pairs.flat_map(|(a, b)| [a, b]).counts();
+    let hosts = counts
+        .iter()
+        .max_set_by_key(|own| own.1)
+        .into_iter()
+        .map(|own| *own.0)
+        .sorted()
+        .collect_vec();
+    let names = host_list::compress_as_they_are(hosts.iter().map(|&own| &*meter.scan.hosts[own]));
+    Some((names, meter.network.disturbance(*hosts.first()?)))
 }

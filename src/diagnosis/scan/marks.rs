@@ -1,18 +1,19 @@
 //! Holding a scan's figures against what the user asked for.
 
+use super::doubts;
 use super::meter::Meter;
 use super::options::Options;
 use super::survey::Survey;
 use super::tally::Symptom;
 use itertools::Itertools;
 use record::failure::Result;
-use record::units::{counted, percent, some_of};
-use record::{Code, Finding, Link, Scan};
+use record::units::percent;
+use record::{Code, Finding, Link, Scan, verdict};
 
 /// Into one host, to see whether they fill its link.
 const MOST_SENDERS: usize = 8;
 
-/// The links that miss a pass mark, each with its sender.
+/// The pairs that miss a pass mark, each with its sender.
 #[derive(Default)]
 pub struct Misses {
     proved: Vec<(usize, Link)>,
@@ -35,26 +36,20 @@ impl Misses {
         }
     }
 
-    pub fn judge(&self, scan: &mut Scan, options: &Options) -> Option<Finding> {
+    pub fn judge(&self, meter: &mut Meter, options: &Options) -> Option<Finding> {
         let at_worst = |all: &[(usize, Link)]| {
             let mb_s = all.iter().map(|own| own.1.bandwidth).fold(f32::MAX, f32::min);
             let us = all.iter().map(|own| own.1.latency).fold(0.0, f32::max);
             options.marks.missed(mb_s.into(), us.into())
         };
-        let (count, all) = (self.proved.len(), scan.all().count());
-        let on_links = |missed| format!("at worst {missed}; {count} of {all} links miss a mark");
-        scan.missed.extend(at_worst(&self.proved).into_iter().map(on_links));
-        let counts = self.excused.iter().flat_map(|own| [own.0, own.1.to()]).counts();
-        let hosts = counts.iter().max_set_by_key(|own| own.1).into_iter().sorted();
-        (!self.excused.is_empty()).then(|| {
-            Code::Disturbed.warning(format!(
-                "on {}, most of them at {}, {}, but only beside other work or other pairs; scan again \
-                 when the hosts are idle, or with --serial",
-                counted(self.excused.len(), "link"),
-                some_of(&hosts.map(|own| &scan.hosts[*own.0]).collect_vec()),
-                at_worst(&self.excused).join(", and ")
-            ))
-        })
+        let (count, all) = (self.proved.len(), meter.scan.all().count());
+        let on_pairs =
+            |missed| format!("{count} of {all} pairs miss a mark, and at worst {missed}");
+        meter.scan.missed.extend(at_worst(&self.proved).into_iter().map(on_pairs));
+        let (hosts, cause) =
+            doubts::most_disturbed(self.excused.iter().map(|own| (own.0, own.1.to())), meter)?;
+        let missed = at_worst(&self.excused).join(", and ");
+        Some(verdict::disturbed(&format!("at {hosts}, {missed}, but only while"), cause))
     }
 }
 

@@ -1,8 +1,8 @@
 //! What a scan asks of a network: MPI's, or one that is played to it.
 
 use crate::parts::Pair;
-use record::Scan;
 use record::failure::Result;
+use record::{Code, Scan};
 use serde::{Deserialize, Serialize};
 
 /// Of the time for a stream.
@@ -95,6 +95,11 @@ pub trait Network {
     /// The hosts that have stopped answering altogether.
     fn silent_hosts(&self) -> Vec<usize> {
         Vec::new()
+    }
+
+    /// What has last kept one of this host's readings from counting.
+    fn disturbance(&self, _host: usize) -> Option<Code> {
+        None
     }
 
     /// The NIC that held this host's messages back, if that is known.

@@ -45,7 +45,7 @@ impl Watcher<'_> {
         let drops =
             [self.still_cut(), self.frequent_dips()].into_iter().flatten().map(|evidence| {
                 Code::Drops
-                    .warning(format!("{evidence}; check those links, and run `linkgauge scan`"))
+                    .warning(format!("{evidence}; check those pairs, and run `linkgauge scan`"))
             });
         let slow = [self.slow_throughout(), self.slow_at_first()];
         let others =

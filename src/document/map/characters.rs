@@ -2,14 +2,16 @@
 
 use super::overview::{self, Paths};
 use crate::text::{Text, Tone};
+use itertools::Itertools;
+use record::statistics::median;
 use record::units::{figure, printable};
 use record::{Ends, Scan};
 
-const LEGEND: &str =
-    "A dot is at least 90% of that, a 2 is 20% to 29% of it, and X is a dead link.";
+/// Shares that are this close to the next, and to the lowest of their run, are one rate and get one digit.
+const ONE_RATE: [f64; 2] = [1.03, 1.2];
 const LARGEST_MAP: usize = 32;
 
-/// None for a scan that is too large for a terminal.
+/// None for a scan that is too large for a terminal, or whose pairs are all alike.
 pub fn lines(scan: &Scan) -> Vec<Text> {
     let kinds = Paths::of(scan);
     let drawn = kinds.iter().filter(|_| scan.hosts.len() <= LARGEST_MAP);
@@ -21,15 +23,20 @@ fn of_paths(scan: &Scan, paths: Paths, title: &str) -> Vec<Text> {
     let ((groups, switches), good) =
         (overview::rows(scan, LARGEST_MAP), overview::good(scan, paths));
     let (hosts, joins) = (groups.concat(), paths.joins(scan));
+    let digits = digits(paths.links(scan).map(|own| f64::from(own.1.bandwidth) / good).collect());
+    let tenths = |share: f64| digits[digits.partition_point(|own| own.0 < share)].1;
+    if scan.dead_links.is_empty() && digits.iter().all(|own| own.1 > 9) {
+        return Vec::new();
+    }
     let symbol = |from: usize, to: usize| {
         let is_this = |ends: &Ends| [scan.ends(from, to), scan.ends(to, from)].contains(ends);
         let link = scan.judged_link(from, to).filter(|_| joins(from, to));
-        match link.map(|link| (10.0 * f64::from(link.bandwidth) / good) as u8) {
+        match link.map(|link| tenths(f64::from(link.bandwidth) / good)) {
             _ if joins(from, to) && scan.dead_links.iter().any(is_this) => {
                 (Tone::Bad, "  X".into())
             }
             None => (Tone::Plain, "   ".into()),
-            Some(9..) => (Tone::Plain, "  .".into()),
+            Some(10..) => (Tone::Plain, "  .".into()),
             Some(tenths) => {
                 (if tenths < 7 { Tone::Bad } else { Tone::Doubt }, format!("{tenths:3}"))
             }
@@ -37,20 +44,48 @@ fn of_paths(scan: &Scan, paths: Paths, title: &str) -> Vec<Text> {
     };
     let names = Vec::from_iter(hosts.iter().map(|&host| printable(&scan.hosts[host])));
     let width = names.iter().map(|name| name.chars().count()).fold(title.len(), usize::max);
-    let digits = names.len().to_string().len();
+    let places = names.len().to_string().len();
     let numbers: String = (1..=scan.hosts.len()).map(|number| format!("{number:3}")).collect();
-    let mut lines = vec![Text::plain(format!("{:digits$}  {title:width$}  {numbers}", ""))];
+    let mut lines = vec![Text::plain(format!("{:places$}  {title:width$}  {numbers}", ""))];
     for ((name, &from), number) in names.iter().zip(&hosts).zip(1..) {
-        let mut line = Text::plain(format!("{number:digits$}  {name:width$}  "));
+        let mut line = Text::plain(format!("{number:places$}  {name:width$}  "));
         line.0.extend(hosts.iter().map(|&to| symbol(from, to)));
         let switch = switches.iter().find(|(_, rows)| rows.start + 1 == number);
         line.0.extend(switch.map(|own| (Tone::Plain, format!("  {}", own.0))));
         while line.0.pop_if(|own| own.1.trim().is_empty()).is_some() {}
         lines.push(line);
     }
-    lines.extend(
-        [format!("A good link has {} MB/s. {LEGEND}", figure(good)), String::new()]
-            .map(Text::plain),
-    );
+    let keys = [
+        Some(format!("A dot is a pair near {} MB/s.", figure(good))),
+        digits.iter().any(|own| own.1 <= 9).then(|| "A digit counts tenths of that.".into()),
+        (!scan.dead_links.is_empty()).then(|| "X is a dead pair.".into()),
+        scan.coverage.is_some_and(|own| own < 1.0).then(|| "A blank was not measured.".into()),
+    ];
+    lines.extend([keys.into_iter().flatten().join(" "), String::new()].map(Text::plain));
     lines
+}
+
+/// For each run of like shares, its highest and its tenths. From 90% up they are ten or more.
+fn digits(mut shares: Vec<f64>) -> Vec<(f64, u8)> {
+    shares.sort_by(f64::total_cmp);
+    let mut runs = Vec::<Vec<f64>>::new();
+    for share in shares {
+        match runs.last_mut().filter(|own| {
+            share <= ONE_RATE[0] * own[own.len() - 1] && share <= ONE_RATE[1] * own[0]
+        }) {
+            Some(run) => run.push(share),
+            None => runs.push(vec![share]),
+        }
+    }
+    let tenths = |middle: f64| if middle >= 0.9 { 10 } else { (10.0 * middle).round() as u8 };
+    runs.iter().map(|own| (own[own.len() - 1], tenths(median(own)))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_rate_gets_one_digit_where_it_lies_between_two() {
+        let digits = super::digits(vec![0.249, 0.251, 0.252, 0.499, 0.501, 0.99, 1.0]);
+        assert_eq!(digits, [(0.252, 3), (0.501, 5), (1.0, 10)]);
+    }
 }

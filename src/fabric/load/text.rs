@@ -80,7 +80,10 @@ fn remark(load: &Load) -> String {
 
 fn verdict(record: &Record, load: &Load) -> String {
     match record.verdict {
-        _ if !load.missed.is_empty() => format!("FAIL: {}", load.missed.join("; ")),
+        _ if !load.missed.is_empty() => {
+            let next = "check the congestion control, and the uplinks that the pair shares with other hosts";
+            format!("FAIL: {}; {next}", load.missed.join(", and "))
+        }
         _ if record.incomplete => unfinished(record),
         Some(Verdict::Pass) => "pass".into(),
         _ => doubtful(record),
@@ -89,5 +92,5 @@ fn verdict(record: &Record, load: &Load) -> String {
 
 pub fn document<'a>(record: &'a Record, load: &Load) -> Document<'a> {
     let document = Document::of_job("Load test", record).with(extent(load)).with(table(load));
-    document.with(remark(load)).judged(record, verdict(record, load))
+    document.with(remark(load)).then_findings().judged(record, verdict(record, load))
 }

@@ -15,10 +15,12 @@ pub fn document<'a>(record: &'a Record, node: &Node) -> Document<'a> {
     ];
     let tables = tables.into_iter().filter(|table| !table.rows.is_empty());
     let judged = judged(record, node);
+    let first = record.findings.iter().find(|own| own.is_warning() && judged != Verdict::Pass);
+    let next = first.map_or(String::new(), |own| format!("; {}", own.fix()));
     Document::new(format!("Node {}", host.host).trim_end())
         .with_all(tables.flat_map(|table| [table.into(), Block::Gap]))
         .with_all([Block::Findings(&record.findings), Block::Gap])
-        .concluded(Text::new(judged.into(), verdict(record, node)), judged == Verdict::Fail)
+        .concluded(Text::new(judged.into(), verdict(record, node) + &next), judged == Verdict::Fail)
 }
 
 fn facts(node: &Node) -> Vec<Vec<String>> {

@@ -80,7 +80,7 @@ pub struct ScanFlags {
     #[arg(short, long, value_name = "SIZE", value_parser = parse_bytes)]
     message_size: Option<u64>,
 
-    /// How long to stream in each direction
+    /// How long each pair streams in each direction
     #[arg(long, value_name = "TIME", default_value = "100ms", value_parser = flag_values::seconds)]
     time_per_link: f64,
 

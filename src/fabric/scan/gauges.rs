@@ -10,7 +10,7 @@ const HOST_BANDWIDTH: Gauge =
 const HOST_LATENCY: Gauge =
     Gauge("scan_latency_seconds", "A host's median latency with its peers.");
 const BAD_HOST: Gauge = Gauge("scan_bad_host", "1 if the scan blames this host.");
-const BAD_LINKS: Gauge = Gauge("scan_bad_links", "The links that the scan names.");
+const BAD_LINKS: Gauge = Gauge("scan_bad_links", "The pairs that the scan names.");
 const SLOW_SWITCH: Gauge =
     Gauge("scan_slow_switch_ratio", "What a suspect switch gives, over what it should.");
 const SLOW_CABLE: Gauge =

@@ -4,6 +4,7 @@ mod budget;
 #[cfg(feature = "mpi")]
 mod command;
 pub mod csv;
+mod faults;
 pub mod flags;
 pub mod gauges;
 #[cfg(feature = "mpi")]
@@ -12,7 +13,7 @@ mod lanes;
 pub mod measure;
 pub(crate) mod plan;
 pub(crate) mod rails;
+mod remarks;
 pub mod rest;
-mod sentences;
 pub mod text;
 mod tracing;

@@ -12,7 +12,7 @@ use std::hash::Hash;
 
 /// With more, the sound hosts share a line.
 const MOST_LISTED_HOSTS: usize = 16;
-const SHARED_PARTS: &str =
+pub const SHARED_PARTS: &str =
     "PCIe switches and memory, since it is slow only with all its NICs at once";
 
 /// Gives the scan of all rails at once the suspects of each.

@@ -1,29 +1,27 @@
 //! A scan's document.
 
-use super::{rails, sentences, tracing};
+use super::faults::{self, Fault};
+use super::{rails, remarks, tracing};
 use document::map::overview::{self, Paths};
-use document::verdicts::{NOT_JUDGED, doubtful};
+use document::verdicts::{NOT_JUDGED, doubtful, unfinished};
 use document::{Block, Document, Table, Text, Tone};
 use itertools::Itertools;
 use record::columns::cells;
 use record::units::{self, figure, printable};
-use record::{Endpoint, GroupKind, Record, Scan, Unit, Verdict};
+use record::{Record, Scan, TopologySource, Unit, Verdict};
 
 const MOST_LISTED: usize = 40;
+const MOST_IN_VERDICT: usize = 3;
 
 pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
-    let faults = if scan.rails.is_empty() {
-        sentences::faults(scan)
-    } else {
-        sentences::faults_of_rails(scan)
-    };
-    let mut faults = Vec::from_iter(faults.into_iter().map(|own| Text::new(Tone::Bad, own)));
-    let more = faults.split_off(MOST_LISTED.min(faults.len()));
+    // A warning tells of those that may be the design.
+    let faults = faults::of(scan).into_iter().filter(|own| own.is_blamed).collect_vec();
+    let more = faults.len().checked_sub(MOST_LISTED + 1);
     let exclude = scan.exclude.as_ref().map(|list| {
         Text::plain("To avoid the bad hosts: ")
             .and(Tone::Command, format!("--exclude={}", shell_words::quote(list)))
     });
-    let in_flight = scan.last_known().filter(|_| record.incomplete);
+    let in_flight = scan.last_known().filter(|_| record.incomplete && scan.dead_links.is_empty());
     let title = scan.rail.as_ref().map_or("Scan".into(), |rail| format!("Scan over {rail}"));
     let title = if scan.jobs.is_some() { "Diagnosis".into() } else { title };
     let next = (!scan.next_pairs.is_empty())
@@ -35,26 +33,26 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
         } else {
             figures_of_rails(record, scan)
         })
-        .with_all(faults)
-        .with_all(
-            (!more.is_empty())
-                .then(|| format!("... and {} more, which --output saves", more.len())),
-        )
+        .with(Block::Gap)
+        .then_findings()
+        .with_all(faults.iter().take(MOST_LISTED).map(|own| Text::new(Tone::Bad, own.sentence())))
+        .with_all(more.map(|more| format!("... and {} more, which --output saves", more + 1)))
         .with_all(traces.flat_map(|own| tracing::blocks(record, own)))
         .with_all(next)
         .with_all(in_flight.map(|pairs| Text::new(Tone::Doubt, pairs + ".")))
         .with_all(exclude)
-        .judged(record, verdict(record, scan))
+        .judged(record, verdict(record, scan, &faults))
 }
 
 fn figures<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
-    let map = scan.all().next().map(|_| Block::Map(scan));
-    let remarks = sentences::remarks(record, scan).into_iter().map(Block::from);
-    [extent(scan).into(), spreads(scan).into(), Block::Gap]
-        .into_iter()
-        .chain(map)
-        .chain(remarks)
-        .collect()
+    let mut blocks = vec![extent(scan).into()];
+    if scan.all().next().is_some() {
+        blocks.extend([spreads(scan).into(), Block::Gap, Block::Map(scan)]);
+    }
+    blocks.extend(remarks::of_scan(record, scan).into_iter().map(Block::from));
+    let method = remarks::on_method(scan).into_iter().map(Block::from).collect_vec();
+    blocks.extend((!method.is_empty()).then(|| Block::Extra("How it was judged".into(), method)));
+    blocks
 }
 
 fn figures_of_rails<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
@@ -67,7 +65,7 @@ fn figures_of_rails<'a>(record: &Record, scan: &'a Scan) -> Vec<Block<'a>> {
         if scan.via.is_some() { ", via NCCL" } else { "" }
     );
     let of_rail = |rail| Block::Extra(format!("Over {}", rails::name(rail)), figures(record, rail));
-    let remarks = sentences::remarks_on_rails(scan).into_iter().map(Block::from);
+    let remarks = remarks::of_rails(scan).into_iter().map(Block::from);
     let extent = match scan.jobs {
         Some(jobs) => format!(
             "{} on {} hosts. Each column is judged by itself.",
@@ -87,7 +85,7 @@ fn extent(scan: &Scan) -> String {
         return format!(
             "{} on {hosts} hosts: {} measured, and {never} never",
             units::counted(jobs, "job"),
-            units::counted(measured, "directed pair")
+            units::counted(measured, "pair")
         );
     }
     let sample = match scan.seed {
@@ -96,12 +94,20 @@ fn extent(scan: &Scan) -> String {
         Some(seed) => format!(" (a sample, seed {seed})"),
         None => String::new(),
     };
+    let leaves = match (scan.topology_source, scan.switches.iter().unique().count()) {
+        (None, _) => String::new(),
+        (Some(TopologySource::Inferred), count) => {
+            format!(" in {count} groups that the readings show")
+        }
+        (_, 1) => " on one leaf".into(),
+        (_, count) => format!(" on {count} leaves"),
+    };
     let noun = if scan.has_every_rank() { "ranks" } else { "hosts" };
     let via = if scan.via.is_some() { ", via NCCL" } else { "" };
     let rail =
         scan.rail.as_ref().map_or(String::new(), |rail| format!(", over {}", printable(rail)));
     format!(
-        "{} {noun}, {} directed links{sample}, messages of {}{rail}{via}",
+        "{} {noun}{leaves}, {} pairs{sample}, messages of {}{rail}{via}",
         scan.hosts.len(),
         scan.all().count(),
         units::size(scan.size)
@@ -111,7 +117,7 @@ fn extent(scan: &Scan) -> String {
 fn coverage(scan: &Scan) -> String {
     let both = scan.coverage.zip(scan.budget_s);
     both.map_or(String::new(), |(share, seconds)| {
-        format!(" ({}% of all pairs, within {seconds} s)", (100.0 * share).floor())
+        format!(" ({}% of all, within {seconds} s)", (100.0 * share).floor())
     })
 }
 
@@ -128,12 +134,10 @@ fn spreads(scan: &Scan) -> Table {
     Table::new(cells!["", "lowest", "typical", "highest"], lines, 1..4)
 }
 
-pub fn verdict(record: &Record, scan: &Scan) -> String {
-    if record.incomplete && scan.is_healthy() {
-        return "unfinished".into();
-    }
-    if scan.is_healthy() {
+fn verdict(record: &Record, scan: &Scan, faults: &[Fault]) -> String {
+    let Some(first) = faults.first() else {
         return match record.verdict {
+            _ if record.incomplete => unfinished(record),
             Some(Verdict::Doubtful) => doubtful(record),
             _ if !scan.unjudged => "healthy".into(),
             // One pair has no others to be compared with.
@@ -142,41 +146,19 @@ pub fn verdict(record: &Record, scan: &Scan) -> String {
             }
             _ => format!("healthy, as far as the hosts are alike, but {NOT_JUDGED}"),
         };
-    }
-    let groups = |is_spine| {
-        let blamed = sentences::distinct_groups(scan).filter(|group| group.blamed);
-        blamed.filter(|group| (group.kind == GroupKind::Spine) == is_spine).count()
     };
-    let ports =
-        scan.suspect_ports.iter().map(|own| (&*own.host, format!("{}'s {}", own.host, own.port)));
-    let gpus =
-        scan.suspect_gpus.iter().map(|own| (&*own.host, format!("{}'s GPU {}", own.host, own.gpu)));
-    let at_once =
-        scan.evidence.iter().filter_map(|own| own.part.host()).filter(|_| !scan.rails.is_empty());
-    let at_once = at_once.unique().map(|host| (host, format!("what {host}'s NICs share")));
-    let cables = sentences::distinct_cables(scan).map(|own| ("", sentences::cable_names(own)));
-    let (hosts, parts): (Vec<_>, Vec<_>) = ports.chain(gpus).chain(at_once).chain(cables).unzip();
-    let machines = scan
-        .suspect_hosts
-        .iter()
-        .map(|name| Endpoint::parse(name).host)
-        .filter(|own| !hosts.contains(own));
-    let evidence = scan.rails.iter().chain([scan]).flat_map(|own| &own.evidence);
-    let counts = [
-        (machines.unique().count(), "bad host"),
-        (evidence.filter(|evidence| evidence.or_its_route).count(), "slow route"),
-        (groups(false), "slow uplink"),
-        (groups(true), "slow spine"),
-        (scan.suspect_links.len(), "slow link"),
-        (scan.dead_links.len(), "dead pair"),
-        (scan.corrupt_links.len(), "corrupting link"),
-        (scan.missed.len(), "missed pass mark"),
-    ];
-    let phrase = |&(count, noun): &(usize, &str)| units::counted(count, noun);
-    let unfinished = record.incomplete.then(|| "unfinished".into());
-    let parts = (!parts.is_empty()).then(|| {
-        format!("{} {} bad", units::some_of(&parts), if parts.len() > 1 { "are" } else { "is" })
-    });
-    let others = counts.iter().filter(|(count, _)| *count > 0).map(phrase);
-    printable(&parts.into_iter().chain(others).chain(unfinished).join(", "))
+    let mut parts = faults.iter().take(MOST_IN_VERDICT).map(|own| own.brief.clone()).collect_vec();
+    parts.extend(
+        faults
+            .len()
+            .checked_sub(MOST_IN_VERDICT + 1)
+            .map(|more| format!("there is more above ({})", more + 1)),
+    );
+    let next = match (&scan.exclude, faults.len()) {
+        (Some(list), 1) => format!("exclude {list}, and {}", first.next),
+        (Some(list), _) => format!("exclude {list}, and check the parts as the lines above say"),
+        (None, _) => first.next.clone(),
+    };
+    let rest = if record.incomplete { ". The scan is unfinished" } else { "" };
+    printable(&format!("FAIL: {}; {next}{rest}", parts.join(", and ")))
 }

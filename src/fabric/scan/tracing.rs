@@ -5,7 +5,7 @@ use record::{Ends, Port, Record, Scan};
 
 /// For the first few switches that have a slow pair and a sound one.
 pub fn blocks<'a>(record: &Record, scan: &Scan) -> Vec<Block<'a>> {
-    let contrasts = super::sentences::distinct_groups(scan).filter_map(|own| own.contrast.as_ref());
+    let contrasts = super::faults::distinct_groups(scan).filter_map(|own| own.contrast.as_ref());
     let explain = |[slow, sound]: &[Ends; 2]| {
         let sentence = format!(
             "{slow} is slow, and {sound} is not. The bad cable is one that only the first of these shows:"

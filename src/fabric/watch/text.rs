@@ -50,7 +50,7 @@ fn subject(cause: Cause, place: &str) -> String {
     match cause {
         Cause::Host => format!("host {place}"),
         Cause::Switch => format!("switch {place}"),
-        Cause::Pair => format!("the path between {place}"),
+        Cause::Pair => format!("the pair {place}"),
         Cause::Shared => "several parts at once".into(),
         Cause::Chance => "what may be chance".into(),
         Cause::OtherTraffic => "other traffic".into(),
@@ -125,7 +125,19 @@ fn extent(watch: &Watch) -> String {
 fn verdict(record: &Record, watch: &Watch) -> String {
     let parts = watch.bad_parts().map(|own| subject(own.cause, &own.place)).collect_vec();
     match record.verdict {
-        _ if !parts.is_empty() => format!("FAIL: drops at {}", some_of(&parts)),
+        _ if !parts.is_empty() => {
+            let events = watch.events.iter().filter(|own| own.cause.is_a_part());
+            let depth = events.map(|own| own.share).reduce(f64::min);
+            let depth = depth.map_or(String::new(), |own| {
+                format!(", down to {} of the usual rate", percent(own))
+            });
+            let next = match watch.bad_parts().next().map(|own| own.cause) {
+                Some(Cause::Host) => "check its cable, and what ran there at those times",
+                Some(Cause::Pair) => "run `linkgauge check` on it, and trace its route",
+                _ => "check the error counters and the logs of the switches at those times",
+            };
+            format!("FAIL: drops at {}{depth}; {next}", some_of(&parts))
+        }
         _ if record.incomplete => unfinished(record),
         Some(Verdict::Pass) => "pass".into(),
         _ => doubtful(record),
@@ -142,6 +154,7 @@ pub fn document<'a>(record: &'a Record, watch: &Watch) -> Document<'a> {
     let more = watch.recurrences.len().checked_sub(MOST_IN_SUMMARY + 1);
     Document::of_job("Watch", record)
         .with(extent(watch))
+        .then_findings()
         .with_all(shown)
         .with_all(more.map(|more| format!("The record has {} more.", more + 1)))
         .with_all(charts::of(watch).into_iter().map(Block::Chart))

@@ -6,7 +6,7 @@ use host::ports;
 use record::columns::cells;
 use record::units::{figure, size, some_of};
 use record::{
-    Check, Layer, PathEnd, Plateau, RateUnit, Record, TransportEvidence, Verdict, keyword,
+    Check, Code, Layer, PathEnd, Plateau, RateUnit, Record, TransportEvidence, Verdict, keyword,
 };
 
 pub fn document<'a>(record: &'a Record, check: &Check) -> Document<'a> {
@@ -51,7 +51,22 @@ fn verdict(record: &Record, check: &Check) -> String {
         Verdict::Pass if check.unjudged => format!("pass, but {NOT_JUDGED}"),
         Verdict::Pass => "pass".into(),
         Verdict::Doubtful => doubtful(record),
-        Verdict::Fail => format!("FAIL: {}", check.missed.join(", and ")),
+        Verdict::Fail => {
+            let (missed, hosts) = (check.missed.join(", and "), record.environment.hosts());
+            let warning =
+                record.findings.iter().find(|own| own.is_warning() && !own.is(Code::BelowLinkRate));
+            let next = match (warning, hosts.len()) {
+                (Some(own), _) => own.fix(),
+                (None, 2) => "scan both with a third host, to learn which end is slow",
+                (None, _) => "run `linkgauge tune` to see whether a setting of MPI holds it back",
+            };
+            let place = if hosts.len() == 2 {
+                format!(", between {}", hosts.join(" and "))
+            } else {
+                String::new()
+            };
+            format!("FAIL: {missed}{place}; {next}")
+        }
     }
 }
 

@@ -100,9 +100,8 @@ fn below_link_rate(
         _ if !settings.is_empty() => settings.join(", and "),
         _ if a == b => "both ranks are on one host, where no link is used, so place them on two".into(),
         [] if !is_low => "check for a half-duplex link, a limit on both directions together, or a rank whose CPU cannot do both".into(),
-        [] => "two ranks cannot show whether several pairs together fill the link, so run \
-               `linkgauge mbw_mr` with four on each host: if they fill it, give --min-bandwidth, and \
-               if not, check the rate that each port has negotiated, the PCIe slot, the NUMA node and the switch"
+        [] => "check each port's rate and PCIe slot with `linkgauge node`, and run `linkgauge mbw_mr` with \
+               four ranks on each host to see whether several pairs together fill the link"
             .into(),
         _ => format!("look first at the warning {}", causes.join(" and ")),
     };

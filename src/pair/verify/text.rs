@@ -18,7 +18,9 @@ fn verdict(record: &Record, outcome: &Verification) -> String {
     let (cases, seed) =
         (outcome.families.iter().map(|tally| tally.cases).sum::<u64>(), outcome.seed);
     match outcome.failure {
-        Some(_) => format!("FAIL after {cases} good cases (seed {seed})"),
+        Some(_) => format!(
+            "FAIL after {cases} good cases (seed {seed}); replay the case that failed, and report it with the MPI's version"
+        ),
         None if record.verdict == Some(Verdict::Doubtful) => {
             format!("{}. All {cases} cases passed (seed {seed})", doubtful(record))
         }

@@ -118,6 +118,10 @@ impl Finding {
         self.is_warning() && codes.into_iter().any(|code| self.is(code))
     }
 
+    pub fn fix(&self) -> &str {
+        self.message.split_once("; ").map_or(&self.message, |(_, fix)| fix)
+    }
+
     pub fn evidence(&self) -> &str {
         self.message.split_once("; ").map_or(&self.message, |(evidence, _)| evidence)
     }

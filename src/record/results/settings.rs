@@ -16,6 +16,11 @@ pub struct Settings {
     pub iterations: Option<u64>,
     /// Untimed iterations for every size, likewise.
     pub warmup: Option<u64>,
+    /// Rising sizes, each with the count that takes the place of those up to and including it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub iterations_up_to: Vec<(u64, u64)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warmup_up_to: Vec<(u64, u64)>,
     /// Messages in flight to each peer.
     pub window: Option<usize>,
     pub buffers: Option<Buffers>,

@@ -43,6 +43,11 @@ pub fn title(comment: &str) -> Option<Title> {
             (name, settings.accelerator) = (name.replace(&suffix, ""), Some(accelerator));
         }
     }
+    // Their sends are not grouped, as those of --via nccl are, so the two are never pooled.
+    if let Some(rest) = name.strip_prefix("nccl").or(name.strip_prefix("rccl")) {
+        (settings.via, settings.variant) = (Some(Via::Nccl), Some("(osu_xccl)".into()));
+        name = rest.into();
+    }
     static KNOWN: LazyLock<Vec<(String, &Benchmark)>> = LazyLock::new(|| {
         catalog::ALL.iter().map(|known| (essence(&known.title.to_lowercase()), known)).collect()
     });

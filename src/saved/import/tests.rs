@@ -282,3 +282,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn osus_tables_over_nccl_and_rccl_keep_names_of_their_own() {
+    for (title, column, name) in [
+        ("NCCL-CUDA Bandwidth", "Bandwidth (MB/s)", "bw --via nccl"),
+        ("NCCL-CUDA Latency", "Latency (us)", "latency --via nccl"),
+        ("RCCL-ROCM Bi-Directional Bandwidth", "Bandwidth (MB/s)", "bibw --via nccl -d rocm"),
+    ] {
+        let places = "# Send Buffer on DEVICE (D) and Receive Buffer on DEVICE (D)";
+        let log = format!("# OSU {title} Test v7.4\n{places}\n# Size  {column}\n1   2.50\n");
+        assert_eq!(parse("log", &log).unwrap()[0].runs[0].name(), format!("{name} D D (osu_xccl)"));
+    }
+}

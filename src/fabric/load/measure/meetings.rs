@@ -114,7 +114,7 @@ impl<'a> Meetings<'a> {
             let pairs = self.dead.iter().map(|pair| pair.map(name).join(" and ")).collect_vec();
             abort::now(&failure!(
                 NoProgress,
-                "no message passed for {seconds} s between {}; check those links with `linkgauge \
+                "no message passed for {seconds} s between {}; check those pairs with `linkgauge \
                  scan`, or raise --timeout if they are only slow",
                 some_of(&pairs)
             ));
@@ -123,7 +123,7 @@ impl<'a> Meetings<'a> {
             let late = (1..ranks.len()).filter(|rank| !self.ready.contains(rank));
             abort::now(&failure!(
                 NoProgress,
-                "{} got no word from {} while {}; check those links with `linkgauge scan`, or raise \
+                "{} got no word from {} while {}; check those pairs with `linkgauge scan`, or raise \
                  --timeout if they are only slow",
                 abort::who(),
                 some_of(&late.map(name).collect_vec()),

@@ -29,6 +29,8 @@ pub struct Evidence<'a> {
     counting_ranks: BTreeSet<usize>,
     /// By rank: the last NIC that held back one of its pairs.
     slow_ports: HashMap<usize, String>,
+    /// By rank: the last cause that excused one of its readings.
+    pub disturbed: HashMap<usize, Code>,
 }
 
 impl<'a> Evidence<'a> {
@@ -51,6 +53,7 @@ impl<'a> Evidence<'a> {
                 .map(|place| place.rank)
                 .collect(),
             slow_ports: HashMap::new(),
+            disturbed: HashMap::new(),
         }
     }
 
@@ -191,6 +194,10 @@ impl<'a> Evidence<'a> {
                 slow_port.clone().filter(|_| outside_share < 1.0).map(|port| (own.rank, port)),
             );
         }
+        let causes = [Code::OtherTraffic, Code::IdleRails, Code::CpuQuota, Code::BusyCpu];
+        let cause = causes.into_iter().find(|&code| found.iter().any(|own| own.is(code)));
+        let cause = cause.or(is_crowded.then_some(Code::SharedCore));
+        self.disturbed.extend(counters.iter().filter_map(|own| Some((own.rank, cause?))));
         if let Some(disturbances) = &mut self.disturbances {
             // Contention with the scan's own pairs can slow one rail of a sound network.
             found.retain(|finding| is_alone || !finding.is(Code::UnevenRails));

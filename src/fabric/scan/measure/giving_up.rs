@@ -65,10 +65,10 @@ impl Suspects {
 }
 
 pub const SCAN_THE_REST: &str =
-    "check those links, and scan the rest with --skip-dead and the file of --output";
+    "check those routes, and scan the rest with --skip-dead and the file of --output";
 
 pub fn advice_for_rank_0(reaches_few: bool) -> String {
-    let suspect = if reaches_few { "that host's own NIC and cable" } else { "those links" };
+    let suspect = if reaches_few { "that host's own NIC and cable" } else { "those routes" };
     format!(
         "check {suspect}, and scan the rest with rank 0 on another host, --skip-dead and the file of --output"
     )

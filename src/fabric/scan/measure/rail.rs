@@ -10,7 +10,9 @@ use diagnosis::Pair;
 use diagnosis::scan::{Network, Options, Reading, Schedule, Traffic};
 use itertools::Itertools;
 use record::failure::Result;
-use record::{Ends, Finding, Placement, Scan, SuspectGpu, SuspectPort, USUAL_SCAN_SIZE, spoken};
+use record::{
+    Code, Ends, Finding, Placement, Scan, SuspectGpu, SuspectPort, USUAL_SCAN_SIZE, spoken,
+};
 
 /// What a lane's scan starts from.
 pub struct Outset<'a> {
@@ -190,6 +192,10 @@ impl Network for Rail<'_, '_> {
 
     fn stated_mb_s(&self, host: usize) -> Option<f64> {
         Some(self.evidence.ceiling(self.ranks[host])?.mb_s)
+    }
+
+    fn disturbance(&self, host: usize) -> Option<Code> {
+        self.evidence.disturbed.get(&self.ranks[host].rank).copied()
     }
 
     fn slow_port(&self, host: usize) -> Option<String> {
