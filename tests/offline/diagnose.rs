@@ -121,6 +121,18 @@ fn newer_logs_clear_a_repaired_host_and_copies_of_one_moment_do_not() {
 }
 
 #[test]
+fn newer_logs_over_another_nic_clear_nothing() {
+    let over = |nic, mb_s| format!("export UCX_NET_DEVICES=mlx5_{nic}:1\n{}", osu(mb_s));
+    let dir = with_logs(by_hosts, |pair| over(0, mb_s(pair)));
+    PAIRS
+        .into_iter()
+        .for_each(|pair| dir.write(&format!("d/new/{}", by_hosts(pair)), over(1, 12e3)));
+    dir.run("touch -d yesterday d/*.log; linkgauge diagnose d")
+        .exits(3)
+        .prints(&["over mlx5_0, n5"]);
+}
+
+#[test]
 fn a_log_without_its_hosts_is_refused_alone_and_is_a_doubt_among_others() {
     let dir = with_logs(by_hosts, |_| osu(12_000.0));
     dir.run("linkgauge diagnose d").exits(0);

@@ -2,9 +2,11 @@
 
 use super::job::{Batch, Step, or_end, unwritable};
 use super::scans;
+use itertools::Itertools;
 use record::failure::Status;
-use record::host_list::{compress, is_same_host};
+use record::host_list::{compress, without_domain};
 use record::{Endpoint, Scan};
+use std::collections::{HashMap, HashSet};
 
 /// `arguments` are the count of nodes that the job needs, the file for their names, and the scan's flags.
 pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
@@ -35,37 +37,65 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     or_end(std::fs::write(file, chosen).map_err(unwritable(file)))
 }
 
-/// Those that were measured and are not blamed. Of a bad pair that no host accounts for, one end is
-/// left out. Those below a slow switch come last.
+/// Those that are not blamed, and have sent and received at the rate of their class. Of a bad pair
+/// that no host accounts for, one end is left out. Those below a slow switch come last.
 fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
-    let is = |node: &str, name: &str| is_same_host(node, Endpoint::parse(name).host);
+    let short = |name: &str| without_domain(Endpoint::parse(name).host).to_lowercase();
     let rails = if scan.rails.is_empty() { std::slice::from_ref(scan) } else { &scan.rails };
-    let is_measured = |node: &str| {
-        let mut rows = rails.iter().flat_map(|own| own.hosts.iter().zip(&own.links));
-        rows.any(|(name, row)| is(node, name) && !row.is_empty())
-    };
-    let mut sound = Vec::from_iter(nodes.iter().map(String::as_str));
-    sound.retain(|node| is_measured(node) && !scan.suspect_hosts.iter().any(|own| is(node, own)));
+    let mut proved = HashMap::new();
+    for (name, has_rate) in
+        rails.iter().flat_map(|rail| rail.hosts.iter().zip(have_their_rates(rail)))
+    {
+        *proved.entry(short(name)).or_insert(true) &= has_rate;
+    }
+    scan.suspect_hosts.iter().for_each(|own| _ = proved.insert(short(own), false));
     for ends in [&scan.dead_links, &scan.corrupt_links, &scan.suspect_links].into_iter().flatten() {
-        if sound.iter().any(|node| is(node, &ends.from)) {
-            sound.retain(|node| !is(node, &ends.to));
+        if proved.get(&short(&ends.from)) == Some(&true) {
+            proved.insert(short(&ends.to), false);
         }
     }
-    let below = scan.groups().iter().filter(|own| own.blamed).flat_map(|own| &own.hosts);
-    sound.sort_by_cached_key(|node| below.clone().any(|own| is(node, own)));
-    sound
+    let leaves = rails.iter().flat_map(|own| own.hosts.iter().zip(&own.switches));
+    let by_cable =
+        leaves.filter(|own| scan.suspect_cables.iter().any(|bad| bad.cable.from == *own.1));
+    let below = scan.groups().iter().flat_map(|own| &own.hosts).chain(by_cable.map(|own| own.0));
+    let below: HashSet<_> = below.map(|own| short(own)).collect();
+    let sound = nodes.iter().filter(|node| proved.get(&short(node)) == Some(&true));
+    sound.map(String::as_str).sorted_by_cached_key(|node| below.contains(&short(node))).collect()
+}
+
+fn have_their_rates(scan: &Scan) -> impl Iterator<Item = bool> {
+    let mut best = vec![[0.0_f32; 2]; scan.hosts.len()];
+    for (from, link) in scan.judged() {
+        for (way, host) in [from, link.to()].into_iter().enumerate() {
+            best[host][way] = best[host][way].max(link.bandwidth);
+        }
+    }
+    scan.hosts.iter().zip(best).map(|(host, [sent, received])| {
+        let class =
+            scan.slower_classes.iter().find(|own| own.is_stated && own.hosts.contains(host));
+        scan.baseline.is_some_and(|own| {
+            f64::from(sent.min(received))
+                >= own.path_share * class.map_or(own.good_mb_s, |own| own.good_mb_s)
+        })
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use record::{Ends, Link};
+    use record::{Baseline, Ends, Link};
 
     #[test]
-    fn bad_and_unmeasured_nodes_and_one_end_of_a_dead_pair_are_left_out() {
-        let nodes = Vec::from_iter("abcdef".chars().map(String::from));
+    fn bad_slow_and_unmeasured_nodes_and_one_end_of_a_dead_pair_are_left_out() {
+        let nodes = Vec::from_iter("abcdefg".chars().map(String::from));
         let mut scan = Scan::new(nodes.iter().map(|own| format!("{own}.site")).collect(), 8);
-        scan.links[..5].fill(vec![Link { receiver: 0, bandwidth: 1.0, latency: 1.0 }]);
+        for from in 0..6 {
+            let bandwidth = if from == 5 { 0.5 } else { 1.0 };
+            scan.links[from] =
+                vec![Link { receiver: (from as u32 + 1) % 5, bandwidth, latency: 1.0 }];
+        }
+        scan.baseline =
+            Some(Baseline { good_mb_s: 1.0, noise: 0.0, host_share: 0.93, path_share: 0.85 });
         scan.suspect_hosts = vec!["a.site".into()];
         let ends = |[from, to]: [&str; 2]| Ends { from: from.into(), to: to.into() };
         scan.dead_links = [["a.site", "b.site"], ["c.site", "d.site"]].map(ends).into();

@@ -3,30 +3,21 @@
 use super::survey::Survey;
 use super::tally::Symptom;
 use crate::likelihood::Suspect;
-use crate::parts::{Pair, Place};
+use crate::parts::Pair;
 use crate::routes::Hop;
 use itertools::Itertools;
 use record::{SlowDirection, SuspectCable};
 
-/// Of one switch. More are rather its own fault, or a sign that the routes have changed.
-const MOST_CABLES: usize = 3;
-
-/// For each bad cable, all that no reading tells from it. None if no few cables carry just the low pairs.
-pub fn behind(survey: &Survey, suspect: &Suspect) -> Option<Vec<Vec<Hop>>> {
+/// The cables that carry all of its low pairs and no sound one, so that no reading tells them apart.
+/// Several equally slow cables are less likely than routes that have changed, and give None.
+pub fn behind(survey: &Survey, suspect: &Suspect) -> Option<Vec<Hop>> {
     let (topology, sound) = (&survey.scope.topology, &survey.tally.sound[Symptom::Slow as usize]);
-    let is_clean = |hop: &&Hop| sound.by_hop[**hop as usize].readings <= suspect.sound_readings;
-    let is_of_one_switch =
-        matches!(suspect.place, Place::Uplinks(..)) && suspect.grain.is_partial();
-    let (mut rest, mut found) = (suspect.pairs.clone(), Vec::new());
-    while !rest.is_empty() && found.len() < if is_of_one_switch { MOST_CABLES } else { 1 } {
-        let counts = rest.iter().flat_map(|&pair| topology.path(pair)).filter(is_clean).counts();
-        let (&&best, _) = counts.iter().max_by_key(|&(hop, count)| (count, hop))?;
-        let carried =
-            rest.extract_if(.., |pair| topology.path(*pair).contains(&best)).collect_vec();
-        let carries_all = |hop: &Hop| carried.iter().all(|&pair| topology.path(pair).contains(hop));
-        found.push(counts.into_keys().copied().filter(carries_all).sorted().collect());
-    }
-    rest.is_empty().then_some(found)
+    let fits = |hop: &Hop| {
+        sound.by_hop[*hop as usize].readings <= suspect.sound_readings
+            && suspect.pairs.iter().all(|&pair| topology.path(pair).contains(hop))
+    };
+    let hops = topology.path(suspect.pairs[0]).iter().copied().filter(fits).sorted().collect_vec();
+    (!hops.is_empty()).then_some(hops)
 }
 
 /// The cables that it can be, and the share that it leaves.

@@ -78,12 +78,15 @@ pub fn of(
             // A host that was put into the wrong group has slow paths that no switch accounts for.
             Place::Host(..)
                 if suspect.grain == Grain::Pair && survey.scope.is_inferred && has_bad_switch => {}
+            // A warning says that it was left open.
+            _ if meter.seconds_left() < 0.0 && doubts::may_be_its_uplink(survey, suspect) => {}
             Place::Host(..) if is_of_a_tier(suspect) && figure(symptom) == 0 && are_a_tier => {
                 by_design.push(suspect)
             }
             _ if unrest.is_some() && doubts::may_be_others(survey, suspect) => shared.push(suspect),
-            _ if matches!(cables, Some(Some(_))) && !is_tier => bad_cables
-                .extend(cables.into_iter().flatten().flatten().map(|own| (own, suspect.share))),
+            _ if matches!(cables, Some(Some(_))) && !is_tier => {
+                bad_cables.extend(cables.flatten().map(|own| (own, suspect.share)))
+            }
             Place::Spines { level, .. } if is_tier => {
                 let is_blamed =
                     (options.has_rate() || suspect.share < CRAWL) && !survey.scope.is_inside;

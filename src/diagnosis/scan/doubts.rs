@@ -219,13 +219,22 @@ pub fn open_parts(survey: &Survey, scan: &Scan, ways: usize) -> Vec<String> {
         !is_named(host) && sound.ways(host).into_iter().filter(|&own| own).count() < ways
     };
     let unseen = (0..survey.scope.size()).filter(is_unseen).map(|host| scan.hosts[host].clone());
-    let open = survey.suspects.iter().filter(|own| own.0 == Symptom::Slow).map(|own| &own.1);
-    let open = open.filter(|own| {
-        !own.is_blamed()
-            && own.low_readings > own.sound_readings
-            && !own.place.host().is_some_and(is_named)
+    let open =
+        survey.suspects.iter().filter(|own| matches!(own.0, Symptom::Slow | Symptom::SlowHost));
+    let open = open.map(|own| &own.1).filter(|own| match own.is_blamed() {
+        true => may_be_its_uplink(survey, own),
+        false => own.low_readings >= own.sound_readings && !own.place.host().is_some_and(is_named),
     });
     unseen.chain(open.map(|own| name(survey, scan, own))).unique().collect()
+}
+
+/// More readings would tell this host from the switches above it.
+pub fn may_be_its_uplink(survey: &Survey, suspect: &Suspect) -> bool {
+    let topology = &survey.scope.topology;
+    suspect.place.host().is_some()
+        && suspect.share > 0.0
+        && suspect.rivals.iter().any(|own| own.place.is_shared())
+        && suspect.pairs.iter().all(|&(a, b)| topology.distance(a, b) > 0)
 }
 
 pub fn out_of_time(parts: &str) -> Finding {

@@ -149,15 +149,21 @@ impl Standard {
         // The order of saved jobs' hosts says nothing of their switches.
         let are_near = |pair| (scope.is_saved && scope.is_blind) || scope.are_near(pair);
         let near = sample(log).filter(|own| are_near(own.pair()) && own.outside_share() == 0.0);
-        let near = near
-            .map(|own| [share(own), usual_us[distance(own)] / f64::from(own.latency_us)])
-            .collect_vec();
+        let near = near.map(|own| {
+            (own.pair(), [share(own), usual_us[distance(own)] / f64::from(own.latency_us)])
+        });
+        let near = near.collect_vec();
         let limits = [(0, path_share), (0, host_share), (1, late.min(LATENCY_SHARE)), (1, late)];
         let near_misses = limits.map(|(figure, limit)| {
-            let count = near
-                .iter()
-                .filter(|own| (JUST_BELOW * limit..limit).contains(&own[figure]))
-                .count();
+            let misses =
+                near.iter().filter(|own| (JUST_BELOW * limit..limit).contains(&own.1[figure]));
+            // A scan can outweigh what one bad host adds to this, and saved jobs have too few readings for that.
+            let of_hosts = misses
+                .clone()
+                .filter(|_| scope.is_saved)
+                .flat_map(|own| [own.0.0, own.0.1])
+                .counts();
+            let count = misses.count() - of_hosts.into_values().max().unwrap_or(0);
             (count as f64 / near.len().max(1) as f64).min(MOST_NEAR_MISSES)
         });
         Self {

@@ -84,6 +84,17 @@ impl Succession<'_, '_> {
                 .extend(scan.suspect_ports.iter().filter(|own| is_suspect(&own.host)).cloned());
             all.suspect_gpus
                 .extend(scan.suspect_gpus.iter().filter(|own| is_suspect(&own.host)).cloned());
+            // The scan of a single pair has joined with one reading, which cannot show that it was slow at times.
+            if scan.hosts.len() == 2 && !scan.hosts.iter().any(|own| is_suspect(own)) {
+                let links =
+                    scan.suspect_links.iter().filter(|own| !self.is_tried_again(moment, own));
+                for ends in links.filter(|own| !all.suspect_links.contains(own)).collect_vec() {
+                    all.suspect_links.push(ends.clone());
+                    all.evidence.extend(
+                        scan.evidence.iter().filter(|own| own.what == ends.to_string()).cloned(),
+                    );
+                }
+            }
             let has_bisection = |job: &Job| job.scan.is_some_and(|own| own.bisection.is_some());
             let is_outdated = |hosts: &[String]| {
                 hosts.iter().any(|host| self.later_with(moment, host).any(has_bisection))
@@ -109,7 +120,9 @@ impl Succession<'_, '_> {
         let of_job = |&(job, moment): &(&Job, usize)| {
             let Saved { path, record: Record { findings, .. }, .. } = job.saved;
             let own = findings.iter().filter(|own| own.is_warning() && !own.is_disturbance());
-            let own = own.filter(|own| !JUDGED_ANEW.iter().any(|&code| own.is(code)));
+            let is_of_one_pair = job.scan.is_some_and(|own| own.hosts.len() == 2);
+            let own =
+                own.filter(|own| is_of_one_pair || !JUDGED_ANEW.iter().any(|&code| own.is(code)));
             let is_current = |own: &&Finding| {
                 let hosts = if own.hosts.is_empty() {
                     job.hosts.clone()

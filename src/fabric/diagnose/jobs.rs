@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
             kind: Kind {
                 set_up: set_up.filter(|_| !name.is_empty()).collect(),
                 name,
-                rail: environment.labels.get("device").cloned(),
+                rail: environment.labels.get("device").map(|own| spoken(own).into()),
                 on_gpu: operands || environment.nccl_library.is_some(),
                 has_rates: true,
             },

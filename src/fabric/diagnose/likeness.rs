@@ -3,10 +3,11 @@
 use super::jobs::Job;
 use itertools::Itertools;
 use record::statistics::{median, quantile};
+use std::collections::HashSet;
 
 /// Two tools whose good pairs are within this ratio fill the same link, and so see the same faults.
 const SAME_LINK: f64 = 0.75;
-/// A kind without a standard of its own joins only where it reads as well as this.
+/// A kind that cannot be scaled joins only within this one.
 const AS_GOOD: f64 = 0.93;
 
 /// The first kind sets the scale of all.
@@ -38,23 +39,28 @@ impl<'a> Set<'a> {
         self.jobs[0].kind.has_rates
     }
 
-    /// A job that does not say which NIC it took is believed to have taken the only one that others name.
-    fn takes(&self, other: &Self, has_one_rail: bool) -> bool {
-        let (own, its) = (&self.jobs[0].kind, &other.jobs[0].kind);
-        let ratio = other.good[0] / self.good[0];
-        let least = if other.has_standard { SAME_LINK } else { AS_GOOD };
-        (self.rail == other.rail || has_one_rail)
-            && (its.name.is_empty()
-                || own.on_gpu == its.on_gpu
-                    && own.has_rates == its.has_rates
-                    && (own.has_rates || other.has_standard)
-                    && (least..1.0 / SAME_LINK).contains(&ratio))
+    pub fn hosts(&self) -> HashSet<&'a str> {
+        self.jobs.iter().flat_map(|own| own.hosts.clone()).collect()
     }
 
-    fn add(&mut self, mut other: Self) {
+    /// Only hosts that both have met show that two kinds differ by themselves.
+    fn can_scale(&self, other: &Self) -> bool {
+        other.has_standard && other.good[0] > 0.0 && !self.hosts().is_disjoint(&other.hosts())
+    }
+
+    fn takes(&self, other: &Self, may_scale: bool) -> bool {
+        let (own, its) = (&self.jobs[0].kind, &other.jobs[0].kind);
+        let least = if may_scale { SAME_LINK } else { AS_GOOD };
+        let is_alike = (own.on_gpu, own.has_rates) == (its.on_gpu, its.has_rates)
+            && (own.has_rates || may_scale);
+        its.name.is_empty()
+            || is_alike && (least..1.0 / least).contains(&(other.good[0] / self.good[0]))
+    }
+
+    fn add(&mut self, mut other: Self, may_scale: bool) {
         let [rate, latency] = [0, 1].map(|figure| (self.good[figure] / other.good[figure]) as f32);
-        // Without a standard, only the rate can be held against the link's.
-        let (rate, latency) = match other.has_standard && other.good[0] > 0.0 {
+        // Unscaled, only the rate can be held against the link's.
+        let (rate, latency) = match may_scale {
             true => (rate, Some(latency).filter(|own| own.is_normal())),
             false => (1.0, None),
         };
@@ -68,9 +74,10 @@ impl<'a> Set<'a> {
     }
 }
 
-/// The one with the most to say comes first.
-pub fn sets(mut jobs: Vec<Job>) -> Vec<Set> {
+/// The one with the most to say comes first. Pass marks need the figures as they were measured.
+pub fn sets(mut jobs: Vec<Job>, has_marks: bool) -> Vec<Set> {
     jobs.retain(|own| own.readings().next().is_some());
+    // A job that does not say which NIC it took is believed to have taken the only one that others name.
     let has_one_rail = jobs.iter().filter_map(|own| own.kind.rail.as_ref()).all_equal();
     let kinds = jobs.into_iter().into_group_map_by(|own| own.kind.clone()).into_iter();
     let kinds = kinds.sorted_by(|a, b| a.0.cmp(&b.0)).map(|own| Set::new(own.1));
@@ -86,8 +93,10 @@ pub fn sets(mut jobs: Vec<Job>) -> Vec<Set> {
     };
     let mut sets = Vec::<Set>::new();
     for kind in kinds.sorted_by_cached_key(weight) {
-        match sets.iter_mut().find(|own| own.takes(&kind, has_one_rail)) {
-            Some(set) => set.add(kind),
+        let on_rail = sets.iter_mut().filter(|own| own.rail == kind.rail || has_one_rail);
+        let mut on_rail = on_rail.map(|own| (!has_marks && own.can_scale(&kind), own));
+        match on_rail.find(|(may_scale, own)| own.takes(&kind, *may_scale)) {
+            Some((may_scale, set)) => set.add(kind, may_scale),
             None => sets.push(kind),
         }
     }

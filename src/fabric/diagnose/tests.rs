@@ -260,3 +260,25 @@ fn tools_join_where_they_fill_the_same_link_and_a_slower_one_clears_nothing() {
         .for_each(|own| cluster.table("put_bw", 0.1, own));
     assert_eq!(cluster.answer(), (Verdict::Fail, "h7".into()));
 }
+
+#[test]
+fn a_host_at_four_fifths_is_named_among_few() {
+    let mut cluster = quiet(6);
+    cluster.rates[2] = 0.8;
+    (0..6).tuple_combinations().for_each(|(a, b)| cluster.table("bw", 1.0, [a, b]));
+    assert_eq!(cluster.answer(), (Verdict::Fail, "h2".into()));
+}
+
+#[test]
+fn slower_hosts_that_ran_another_test_are_a_doubt_and_miss_a_mark() {
+    let mut cluster = quiet(12);
+    for (name, share, first) in [("bw", 1.0, 0), ("put_bw", 0.8, 6)] {
+        (first..first + 6)
+            .tuple_combinations()
+            .for_each(|(a, b)| cluster.table(name, share, [a, b]));
+    }
+    assert_eq!(cluster.answer().0, Verdict::Doubtful);
+    let mut criteria = super::flags::Criteria::default();
+    criteria.marks.min_bandwidth = Some(record::RateUnit::Megabytes.times(11_000.0));
+    assert_eq!(verdict::of(&cluster.results, &criteria).unwrap().verdict, Some(Verdict::Fail));
+}

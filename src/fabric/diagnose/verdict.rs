@@ -90,10 +90,12 @@ pub fn of(results: &[Saved], criteria: &Criteria) -> Result<Record> {
     let mut record =
         Record::new(Environment { hardware, ..Environment::of_this_process(SystemTime::now()) });
     let count = jobs.iter().map(|own| std::ptr::from_ref(own.environment)).unique().count();
-    let sets = likeness::sets(jobs);
+    let has_marks = criteria.marks.any()
+        || jobs.iter().filter_map(|own| own.scan).any(|own| own.min_bandwidth_mb_s.is_some());
+    let sets = likeness::sets(jobs, has_marks);
     if sets.is_empty() {
         fail!(
-            "no result has a pair of hosts with their names; give saved scans or checks, or logs with both hosts in their file names, as in n01_n02.log"
+            "no result has a pair of hosts with their names; give saved scans or checks, or logs that are named for their two hosts, as in n01_n02.log"
         );
     }
     let judge = Judge {
@@ -109,11 +111,8 @@ pub fn of(results: &[Saved], criteria: &Criteria) -> Result<Record> {
         findings.extend(found.into_iter().map(|own| {
             if sets.len() > 1 { rails::placed(own, &format!("over {name}")) } else { own }
         }));
-        if index > 0 && !set.has_standard && set.has_rates() && scan.is_healthy() && scan.unjudged {
-            findings.push(Code::Unsettled.warning(format!(
-                "{} has no like to be held against, and differs from the other jobs; run the same test on other pairs too",
-                some_of(&set.jobs.iter().map(Job::name).unique().collect_vec())
-            )));
+        if index > 0 && scan.is_healthy() && scan.unjudged {
+            findings.extend(without_like(set, &sets[0]));
         }
         if sets.len() > 1 {
             let port = set
@@ -165,12 +164,12 @@ fn left_out(results: &[Saved], jobs: &[Job]) -> Option<Finding> {
     let used: std::collections::HashSet<_> =
         jobs.iter().map(|own| std::ptr::from_ref(own.saved)).collect();
     let is_unread = |own: &&Saved| {
-        let Record { runs, failure, incomplete, environment, .. } = &own.record;
-        let is_of_pair = (!runs.is_empty() || failure.is_some() || *incomplete)
-            && [0, 2].contains(&environment.hosts().len());
-        is_of_pair
+        let Record { runs, incomplete, environment, .. } = &own.record;
+        let is_log = runs.iter().any(|run| run.source.is_some());
+        let hosts = environment.hosts().len();
+        (!runs.is_empty() || *incomplete)
+            && ([0, 2].contains(&hosts) || is_log && hosts > 2)
             && !used.contains(&std::ptr::from_ref(*own))
-            && own.record.has_figures() | *incomplete
     };
     let files = results
         .iter()
@@ -180,9 +179,25 @@ fn left_out(results: &[Saved], jobs: &[Job]) -> Option<Finding> {
         .dedup()
         .collect_vec();
     files.first().map(|_| Code::Unsettled.warning(format!(
-        "{} gave no figure of two named hosts ({}); put both hosts into such a file's name, as in n01_n02.log, or remove it",
+        "{} gave no figure of two named hosts ({}); name each for its two hosts alone, as in n01_n02.log, or remove it",
         counted(files.len(), "file"),
         some_of(&files)
+    )))
+}
+
+/// Nothing says whether its figures are good: they are of one pair or host, or of hosts that the first set lacks.
+fn without_like(set: &Set, first: &Set) -> Option<Finding> {
+    let (known, is_other_rail) =
+        (first.hosts(), set.rail.is_some() && first.rail.is_some() && set.rail != first.rail);
+    let has_stranger =
+        |job: &&Job| !is_other_rail && job.hosts.iter().any(|own| !known.contains(own));
+    let jobs =
+        set.jobs.iter().filter(|job| (set.has_rates() && !set.has_standard) || has_stranger(job));
+    let jobs = jobs.map(Job::name).unique().collect_vec();
+    jobs.first().map(|_| Code::Unsettled.warning(format!(
+        "{} cannot be held against the other jobs, whose test or rate differs; run {} on those hosts too",
+        some_of(&jobs),
+        first.jobs[0].kind.name
     )))
 }
 

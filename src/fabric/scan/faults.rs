@@ -178,18 +178,16 @@ fn cable_names(suspect: &SuspectCable) -> String {
 }
 
 fn of_cable(suspect: &SuspectCable) -> Fault {
+    // Routes change when another cable fails, and the readings may fit old ones too.
+    const NEXT: &str = "replace it if the routes are fresh, and else save them again";
     let brief = format!("the cable from {} is at {}", cable_names(suspect), percent(suspect.share));
     let (more, next) = match suspect.direction {
         _ if !suspect.alternatives.is_empty() => {
             (", and no pair tells them apart".into(), "compare their error counters")
         }
-        SlowDirection::Sending => {
-            (format!(" towards {}", suspect.cable.to), "reseat or replace it")
-        }
-        SlowDirection::Receiving => {
-            (format!(" towards {}", suspect.cable.from), "reseat or replace it")
-        }
-        SlowDirection::Both => (" both ways".into(), "reseat or replace it"),
+        SlowDirection::Sending => (format!(" towards {}", suspect.cable.to), NEXT),
+        SlowDirection::Receiving => (format!(" towards {}", suspect.cable.from), NEXT),
+        SlowDirection::Both => (" both ways".into(), NEXT),
     };
     Fault::new("Slow cable", format!("{brief} of its rate{more}"), brief, next)
 }

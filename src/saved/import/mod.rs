@@ -138,9 +138,11 @@ fn hand_over(
     mut records: Vec<Record>,
     take: &mut dyn FnMut(Saved) -> Result<()>,
 ) -> Result<()> {
-    if how.by_pair && records.iter().all(|own| own.environment.ranks.is_empty()) {
-        let hosts = pair_names::in_path(file);
-        records.iter_mut().for_each(|own| pair_names::place(own, &hosts));
+    // A log without a table has only its name to go by.
+    for record in
+        records.iter_mut().filter(|own| how.by_pair && own.incomplete && own.runs.is_empty())
+    {
+        pair_names::sections("", file)[0].place(record, file);
     }
     let dating = file_dates::of(file).filter(|_| file != Path::new(STDIN));
     records.into_iter().try_for_each(|record| take(Saved { path: file.into(), dating, record }))
@@ -249,17 +251,21 @@ fn parse(name: &str, text: &str, how: Reading) -> Result<Vec<Record>> {
     let unfolded = json::with_strings_unfolded(&rest);
     let (quoted, rest) = json::split(name, &unfolded)?;
     records.extend(quoted);
-    let whole = Section { lines_before: 0, text: &rest, hosts: Vec::new() };
-    for section in if how.by_pair { pair_names::sections(&rest) } else { vec![whole] } {
+    let path = Path::new(name);
+    for section in
+        if how.by_pair { pair_names::sections(&rest, path) } else { vec![Section::whole(&rest)] }
+    {
         let mut record = log::read(name, section.text, section.lines_before, how.packed)?;
+        // With only its path to go by, the whole file tells whether its job failed.
         if record.is_none()
             && section.hosts.len() == 2
+            && section.hosts != pair_names::in_path(path)
             && records.iter().all(|own| own.environment.started.is_none())
         {
             let place = format!("{name}:{}", section.lines_before + 1);
             record = last_words::complaint(section.text).map(|own| failed_job(&place, Some(own)));
         }
-        record.iter_mut().for_each(|own| pair_names::place(own, &section.hosts));
+        record.iter_mut().filter(|_| how.by_pair).for_each(|own| section.place(own, path));
         records.extend(record);
     }
     if how.packed {

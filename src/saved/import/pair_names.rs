@@ -30,98 +30,162 @@ static CUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(hosts?|nodes?|pair|between|server|testing|ssh)\b|->"));
 static NO_CUE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)error|warn|fail|abort|signal|exited|\bPid\b"));
-static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z][\w.-]*\w"));
+static PIECES: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z][A-Za-z0-9-]*[A-Za-z0-9]"));
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]+"));
+static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\[,]([0-9]+)-([0-9]+)"));
+static NIC: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:UCX_NET_DEVICES|NCCL_IB_HCA|btl_tcp_if_include|FI_VERBS_DEVICE_NAME)[= ]+['"]?([\w:,.]+)"#,
+    )
+});
+static NIC_IN_PATH: LazyLock<Regex> = LazyLock::new(|| pattern(r"mlx[45]_[0-9]+"));
 
+#[derive(Default)]
 pub struct Section<'a> {
     /// The count of lines before it.
     pub lines_before: usize,
     pub text: &'a str,
     pub hosts: Vec<String>,
+    /// The last that was chosen before its first table.
+    nic: Option<&'a str>,
+    has_table: bool,
 }
 
-/// A new one begins wherever a line names hosts.
-pub fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut starts, mut offset) = (vec![(0, 0, Vec::new())], 0);
-    for (number, (line, _)) in text::lines(text).enumerate() {
-        let words = Some(text::trimmed(line))
-            .filter(|own| own.len() <= LONGEST_LINE && own.contains(char::is_alphabetic));
-        if let Some(found) = words.and_then(|own| RANK.captures(own)) {
-            let (_, [rank, host]) = found.extract();
-            starts.extend((rank == "0").then(|| (offset, number, Vec::new())));
-            starts.last_mut().expect("there is a first").2.push(host.to_owned());
-        } else if let Some(hosts) = words.and_then(in_line) {
-            starts.push((offset, number, hosts));
-        }
-        offset += line.len();
+impl<'a> Section<'a> {
+    pub fn whole(text: &'a str) -> Self {
+        Self { text, ..Self::default() }
     }
-    let ends = starts.iter().skip(1).map(|own| own.0).chain([text.len()]).collect_vec();
-    let section = |((start, lines_before, hosts), end)| Section {
-        lines_before,
-        text: &text[start..end],
-        hosts,
-    };
-    starts.into_iter().zip(ends).map(section).collect()
+
+    /// Unless its tool has said that itself.
+    pub fn place(&self, record: &mut Record, path: &Path) {
+        let name = path.to_string_lossy();
+        let nic =
+            self.nic.or(NIC_IN_PATH.find_iter(&name).exactly_one().ok().map(|own| own.as_str()));
+        let rank = |(rank, host): (usize, &String)| Placement {
+            rank,
+            host: host.clone(),
+            ..Default::default()
+        };
+        let of_runs = record.runs.iter_mut().filter_map(|run| run.environment.as_deref_mut());
+        for job in of_runs.chain([&mut record.environment]).filter(|own| own.ranks.is_empty()) {
+            job.ranks = self.hosts.iter().enumerate().map(rank).collect();
+            if let Some(nic) = nic {
+                job.labels.entry("device".into()).or_insert(nic.into());
+            }
+        }
+    }
 }
 
-/// Empty where it has a list that cannot be read, as with a shell's variable.
+/// A new one begins wherever a line names hosts. Where the signs disagree, it has none.
+pub fn sections<'a>(text: &'a str, path: &Path) -> Vec<Section<'a>> {
+    let mut all = split(text);
+    // Then each name stands below its table.
+    if all[0].has_table && all.len() > 1 && !all[all.len() - 1].has_table {
+        all.iter_mut().for_each(|own| own.hosts.clear());
+    }
+    let named = in_path(path);
+    let lists = all.iter().filter(|own| own.has_table && own.hosts.len() == 2);
+    let is_named = |host: &String| named.iter().any(|own| host_list::is_same_host(own, host));
+    if !named.is_empty() && lists.clone().map(|own| &own.hosts).all_equal() {
+        let agrees = lists.flat_map(|own| &own.hosts).all(is_named);
+        for own in all.iter_mut().filter(|own| !agrees || own.hosts.len() != 2) {
+            own.hosts = if agrees { named.clone() } else { Vec::new() };
+        }
+    }
+    all
+}
+
+fn split(text: &str) -> Vec<Section<'_>> {
+    let (mut all, mut starts, mut offset) = (vec![Section::default()], vec![0], 0);
+    let (mut nic, mut last_label) = (None, None);
+    for (lines_before, (whole, _)) in text::lines(text).enumerate() {
+        let start = offset;
+        offset += whole.len();
+        let line = text::trimmed(whole);
+        if line.len() > LONGEST_LINE || !line.contains(char::is_alphabetic) {
+            continue;
+        }
+        nic = NIC.captures(line).map(|own| own.extract::<1>().1[0]).or(nic);
+        let (rank, label) = (
+            RANK.captures(line).map(|own| own.extract::<2>().1),
+            WORD.find(line).map(|own| own.as_str()),
+        );
+        let hosts = match rank {
+            Some([rank, _]) => (rank == "0").then(Vec::new),
+            // A line like the last that named a pair is for another one, whether or not it can be read.
+            None => in_line(line).or((label == last_label && CUE.is_match(line)).then(Vec::new)),
+        };
+        if let Some(hosts) = hosts {
+            last_label = label;
+            all.push(Section { lines_before, hosts, ..Section::default() });
+            starts.push(start);
+        }
+        let own = all.last_mut().expect("there is a first");
+        own.hosts.extend(rank.map(|[_, host]| host.to_owned()));
+        if !own.has_table && ["# Size", "#bytes", "algbw"].iter().any(|mark| line.contains(mark)) {
+            (own.has_table, own.nic) = (true, nic);
+        }
+    }
+    starts.push(text.len());
+    all.iter_mut()
+        .zip(starts.windows(2))
+        .for_each(|(own, ends)| own.text = &text[ends[0]..ends[1]]);
+    all
+}
+
+/// Empty where it has hosts that cannot be read, as with a shell's variable, or too many.
 fn in_line(line: &str) -> Option<Vec<String>> {
     let list = LIST.captures(line).map(|own| own.extract::<1>().1[0]);
     if let Some(list) = list.filter(|own| own.parse::<u32>().is_err()) {
-        let names = host_list::expand(list).unwrap_or_default();
-        let names = names.iter().map(|own| own.split(':').next().unwrap_or(own).to_owned());
+        let is_long = |own: regex::Captures| {
+            own[2].parse::<f64>().ok() > own[1].parse::<f64>().ok().map(|own| own + 1.0)
+        };
+        let names = (!RANGE.captures_iter(list).any(is_long))
+            .then(|| host_list::expand(list).ok())
+            .flatten();
+        let names =
+            names.iter().flatten().map(|own| own.split(':').next().unwrap_or(own).to_owned());
         return Some(names.filter(|own| !own.contains(['$', '%', '(', '`'])).collect());
     }
-    let names = (CUE.is_match(line) && !NO_CUE.is_match(line))
-        .then(|| alike(NAME.find_iter(line).map(|own| own.as_str())))?;
-    (names.len() > 1).then_some(names)
+    if !CUE.is_match(line) || NO_CUE.is_match(line) {
+        return None;
+    }
+    // No host's name has an underscore, and a device's may.
+    let shapes = alike(
+        WORD.find_iter(line).map(|own| own.as_str()).filter(|own| !own.contains('_')).unique(),
+    );
+    (!shapes.is_empty()).then(|| only(shapes))
 }
 
-/// The longest names that differ only in their numbers.
-fn alike<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let numbered = names.filter(|own| DIGITS.is_match(own)).unique();
-    let shapes = numbered.into_group_map_by(|own| DIGITS.replace_all(own, "0"));
-    let best = shapes
-        .into_iter()
-        .filter(|own| own.1.len() > 1)
-        .max_by_key(|own| (own.0.len(), own.0.clone()));
-    best.map_or(Vec::new(), |own| own.1.into_iter().map(Into::into).collect())
+/// The sets of names that differ only in their numbers.
+fn alike<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Vec<&'a str>> {
+    let shapes = names.into_group_map_by(|own| DIGITS.replace_all(own, "0"));
+    shapes.into_values().filter(|own| !own.iter().all_equal()).collect()
+}
+
+/// With two such sets, either may be of GPUs or runs, and not of hosts.
+fn only(sets: Vec<Vec<&str>>) -> Vec<String> {
+    let longest = sets.iter().max_by_key(|own| own[0].len()).cloned().unwrap_or_default();
+    let is_part = |name: &&str| longest.iter().any(|own| own.contains(name));
+    let is_only = sets.iter().flatten().all(is_part);
+    longest.iter().filter(|_| is_only).map(|&own| own.to_owned()).collect()
 }
 
 /// As in `bw_n01_n02.log`, `gpu-1-gpu-2.out` or `n01_to_n02/bw.log`.
 pub fn in_path(path: &Path) -> Vec<String> {
-    let in_name = |name: &std::ffi::OsStr| {
-        let name = name.to_string_lossy();
+    let names = path.iter().rev().take(2).map(|own| own.to_string_lossy()).collect_vec();
+    let sets = names.iter().flat_map(|name| {
         // A dash may lie inside a host's name or between two, so every run of a word's pieces is tried.
-        let runs = NAME.find_iter(&name).flat_map(|word| {
-            let pieces = word.as_str().split('-').collect_vec();
-            (0..=pieces.len())
-                .tuple_combinations()
-                .map(move |(from, to)| pieces[from..to].join("-"))
+        let runs = PIECES.find_iter(name).flat_map(|word| {
+            let cuts = word.as_str().match_indices('-').map(move |own| word.start() + own.0 + 1);
+            let cuts = [word.start()].into_iter().chain(cuts).chain([word.end() + 1]).collect_vec();
+            cuts.into_iter().tuple_combinations().map(|(from, to)| &name[from..to - 1])
         });
-        let runs = runs.filter(|own| own.starts_with(char::is_alphabetic)).collect_vec();
-        let shapes = runs.iter().map(|own| (DIGITS.replace_all(own, "0"), &**own)).into_group_map();
-        let are_two = |own: &[&str]| matches!(own, [a, b] if a != b && name.split_once(a).is_some_and(|own| own.1.contains(b)));
-        let best = shapes
-            .into_iter()
-            .filter(|own| are_two(&own.1))
-            .max_by_key(|own| (own.0.len(), own.0.clone()))?;
-        Some(best.1.into_iter().map(str::to_owned).collect())
-    };
-    path.iter().rev().take(2).find_map(in_name).unwrap_or_default()
-}
-
-/// Unless its tool has named them.
-pub fn place(record: &mut Record, hosts: &[String]) {
-    let ranks = hosts.iter().enumerate().map(|(rank, host)| Placement {
-        rank,
-        host: host.clone(),
-        ..Default::default()
+        let are_two = |own: &Vec<&str>| matches!(own[..], [a, b] if name.split_once(a).is_some_and(|own| own.1.contains(b)));
+        alike(runs.filter(|own| own.starts_with(char::is_alphabetic))).into_iter().filter(are_two)
     });
-    let of_runs = record.runs.iter_mut().filter_map(|run| run.environment.as_deref_mut());
-    for job in of_runs.chain([&mut record.environment]).filter(|own| own.ranks.is_empty()) {
-        job.ranks = ranks.clone().collect();
-    }
+    only(sets.collect())
 }
 
 #[cfg(test)]
@@ -135,16 +199,32 @@ mod tests {
             ("mpiexec -n 2 -hosts a.site,b.site osu_bw -m 8", Some("a.site b.site")),
             ("$ srun -N2 -w 'n[09-10]' osu_bw", Some("n09 n10")),
             ("# Hosts: alpha beta", Some("alpha beta")),
-            ("SLURM_JOB_NODELIST=n[1-3]", Some("n1 n2 n3")),
+            ("SLURM_JOB_NODELIST=n[1-3]", Some("")),
             ("Point-to-point pairwise experiments for nodes node01 node02", Some("node01 node02")),
             ("gpu-r1-07 -> gpu-r2-11", Some("gpu-r1-07 gpu-r2-11")),
             ("ssh n1 ib_write_bw -d mlx5_0 n2", Some("n1 n2")),
             ("mpirun -H $a,$b osu_bw", Some("")),
+            ("Testing n4.rack1.site -> n5.rack2.site", Some("n4.rack1.site n5.rack2.site")),
+            ("Testing n4 n5 on numa0 numa1", Some("")),
             ("Nodes: 2", None),
             ("mpirun noticed that rank 1 on node n2 exited on signal 11, as on n3", None),
             ("# Send Buffer on HOST (H) and Receive Buffer on HOST (H)", None),
         ] {
             assert_eq!(in_line(line).map(|own| own.join(" ")).as_deref(), hosts, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_table_gets_no_hosts_where_the_signs_disagree() {
+        for (path, text, hosts) in [
+            ("n1_n2.log", "NODELIST=n[1-7]\n# Size\n", "n1 n2"),
+            ("n1_n2.log", "Testing n2 n1\n# Size\n", "n2 n1"),
+            ("n1_n2.log", "Testing numa0 numa1\n# Size\n", ""),
+            ("all.log", "Testing n1 -> n2\n# Size\nTesting n4 -> gpu5\n# Size\n", "n1 n2,"),
+            ("all.log", "# Size\nPair: a b\n# Size\nPair: c d\n", ","),
+        ] {
+            let tables = sections(text, path.as_ref()).into_iter().filter(|own| own.has_table);
+            assert_eq!(tables.map(|own| own.hosts.join(" ")).join(","), hosts, "{text}");
         }
     }
 
@@ -157,6 +237,8 @@ mod tests {
             ("r1-n2_to_r3-n4_osu_bw.log_123", "r1-n2 r3-n4"),
             ("r1-n2-r1-n3.log", "r1-n2 r1-n3"),
             ("n1,n2/bw.log", "n1 n2"),
+            ("n4_n5/bw_gpu0_gpu1.log", ""),
+            ("cn4_mlx0_cn5_mlx1.log", ""),
             ("slurm-123.out", ""),
             ("n1_n2_n3.log", ""),
             ("n1-n2-n3.log", ""),
