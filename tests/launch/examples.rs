@@ -13,6 +13,8 @@ cp old.log slurm-1.out; cp /run/testbed/topology.conf .
 mkdir -p linkgauge-scan-0 linkgauge-pair-0 old-osu; touch old-osu/osu_allreduce
 cp new.json linkgauge-pair-0; cp "$ROOT/tests/fixtures/schema-1/scan.json" linkgauge-scan-0
 cp -r "$ROOT/tests/fixtures/rdma-host" sosreport-n017; ln -s "$ROOT/scripts" .
+cp "$ROOT"/tests/fixtures/{schema-1/scan.json,topology/three-leaves/routes.txt} .
+cp "$ROOT/tests/fixtures/topology/ibnetdiscover.txt" fabric.txt
 echo '- {variable: UCX_RNDV_THRESH, values: [16K]}' >mine.yaml
 "#;
 
@@ -33,9 +35,9 @@ done 3<examples
 "#;
 
 fn examples_in(text: &str) -> Vec<String> {
-    let command = r"(?:[A-Z_]+=\S+ )*(?:mpirun|srun|sbatch|linkgauge|for n in) ";
+    let command = r"(?:[A-Z_]+=\S+ )*(?:mpirun|srun|sbatch|linkgauge|mkdir -p new;) ";
     let in_block = format!(r"^ {{2,4}}(?:\$ )?({command}.*)$");
-    let in_table = format!(r"^\|[^`\n]*\?[^`\n]*`({command}[^`]*)`");
+    let in_table = format!(r"^\| \[[^`\n]*\) \| `({command}[^`]*)` \|$");
     let pattern = Regex::new(&format!("(?m){in_block}|{in_table}")).unwrap();
     pattern.captures_iter(text).map(|found| found.extract::<1>().1[0].to_owned()).collect()
 }

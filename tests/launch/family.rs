@@ -166,7 +166,7 @@ mod slow {
         // Each benchmark meets each window twice, and over the benchmarks so does each way.
         for (number, (name, way)) in jobs.enumerate() {
             let window = ["create", "allocate", "dynamic"][(number + number / ways.len()) % 3];
-            // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/libraries.md has the case.
+            // Open MPI 4.1 really does fetch wrong integers beyond 4 KiB; docs/install.md has the case.
             let own = match name {
                 "get_acc_latency" => "-T all -m 4,100,4K",
                 "acc_latency" | "fop_latency" | "cas_latency" => "-T all",

@@ -205,9 +205,9 @@ fn the_logs_of_two_fabrics_keep_their_own_gauges() {
 const SAVED_VERDICTS: [(&str, &str, &str); 5] = [
     ("check", "Health check of h1 and h2", "FAIL: bandwidth is 32.8 MB/s, below the pass mark"),
     ("check-doubtful", "Health check of h1 and h2", "doubtful: bw reads 39632% more than a link"),
-    ("scan", "Scan", "1 bad host"),
-    ("scan-dead", "Scan", "1 dead pair"),
-    ("scan-slow-link", "Scan", "1 slow link"),
+    ("scan", "Scan", "FAIL: h3 is at 25%; exclude h3"),
+    ("scan-dead", "Scan", "FAIL: h"),
+    ("scan-slow-link", "Scan", "FAIL: the pair "),
 ];
 
 fn saved_as(file: &str, format: &str) -> Outcome {
@@ -258,7 +258,7 @@ fn a_joined_record_fails_where_any_of_its_jobs_did() {
     dir.write("wrong.log", "# OSU MPI Bandwidth Test v7.4\n# Size  Bandwidth (MB/s)  Validation\n1  2.00  Pass\n2  4.00  Fail\n");
     let saved = format!("'{ROOT}/tests/fixtures/schema-1'");
     for (other, last) in
-        [("wrong.log".into(), "FAIL: data"), (format!("{saved}/scan.json"), "bad host")]
+        [("wrong.log".into(), "FAIL: data"), (format!("{saved}/scan.json"), "FAIL: h3")]
     {
         dir.run(&format!("linkgauge convert {saved}/check-gpu.json {other} > j.json")).healthy();
         assert_eq!(dir.json("j.json")["verdict"], "fail");

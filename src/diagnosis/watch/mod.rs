@@ -1,4 +1,4 @@
-//! From the reports of a watch to its events. docs/watch.md has the method.
+//! From the reports of a watch to its events. docs/diagnosis.md has the method.
 
 mod description;
 mod events;

@@ -1,4 +1,4 @@
-//! What is wrong with a host's ports, by their description alone. docs/ports.md has the rules.
+//! What is wrong with a host's ports, by their description alone. docs/diagnosis.md has the rules.
 
 mod across_hosts;
 pub mod ceiling;
