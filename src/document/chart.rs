@@ -1,6 +1,7 @@
 //! Curves with bands between two axes, as SVG. Places run from 0 to 1 along each axis.
 
 use crate::drawing::{self, Drawing};
+use crate::html_words::with_micro_sign;
 use itertools::Itertools;
 use maud::{Markup, PreEscaped, html};
 use record::scale::Scale;
@@ -9,6 +10,7 @@ use record::units::printable;
 pub const COLOURS: usize = 8;
 const DASHES: usize = 4;
 const LEGEND_LINE: f64 = 18.0;
+const HALF_LETTER: f64 = 4.0;
 
 /// The size of a chart.
 #[derive(Clone, Copy)]
@@ -35,7 +37,10 @@ impl Axis {
     /// `ticks` are values on the scale, with their labels.
     pub fn new(title: &str, scale: Scale, ticks: impl IntoIterator<Item = (f64, String)>) -> Self {
         let ticks = ticks.into_iter().map(|(value, label)| (scale.place(value), label));
-        Self { title: title.into(), ticks: ticks.collect() }
+        let is_linear =
+            (scale.place(scale.value_at(0.0).midpoint(scale.value_at(1.0))) - 0.5).abs() < 1e-6;
+        let title = with_micro_sign(title) + if is_linear { "" } else { " (log scale)" };
+        Self { title, ticks: ticks.collect() }
     }
 }
 
@@ -146,7 +151,7 @@ impl Chart {
             }
             @for (place, label) in self.across.ticks.iter().step_by(1 + usize::from(frame.is_narrow)) {
                 path.grid d=(format!("M{} {TOP}V{bottom}", x(*place))) {}
-                text x=(x(*place)) y=(bottom + 17.0) text-anchor="middle" { (label) }
+                text x=(x(*place).min(frame.width - HALF_LETTER * label.len() as f64)) y=(bottom + 17.0) text-anchor="middle" { (label) }
             }
             text.axis x="14" y=(TOP - 12.0) { (self.up.title) }
             text.axis x=((LEFT + right) / 2.0) y=(bottom + 37.0) text-anchor="middle" { (self.across.title) }
@@ -166,7 +171,7 @@ impl Chart {
                     polygon.band points=(upper.chain(lower).join(" ")) {}
                     polyline.curve points=(curve.points.iter().map(|own| pixels(own, own.up)).join(" ")) {}
                     @for point in &curve.points {
-                        circle cx=(x(point.across)) cy=(y(point.up)) r="2.4" data-place=(point.place) data-value=(point.reading) {}
+                        circle cx=(x(point.across)) cy=(y(point.up)) r="2.4" data-place=(point.place) data-value=(with_micro_sign(&point.reading)) {}
                     }
                 }
             }

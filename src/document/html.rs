@@ -2,6 +2,7 @@
 
 use crate::drawing::{self, Drawing};
 use crate::html_table::table;
+use crate::html_words::words;
 use crate::map;
 use crate::model::{Block, Document};
 use crate::text::{Text, Tone};
@@ -41,17 +42,33 @@ pub fn page(title: &str, summary: &str, main: Markup, footer: &str) -> String {
     page.into_string()
 }
 
-/// `source` names the file that it comes from. A page leads with the verdict, and with what is marked.
+/// `source` names the file that it comes from. A page leads with the verdict and with what is marked,
+/// and ends with the sound rails.
 pub fn section(document: &Document, source: &str) -> Markup {
     let is_marked =
         |block: &Block| matches!(block, Block::Sentence(own) if own.tone() != Tone::Plain);
     html! {
         section {
-            h2 { (document.title) @if let Some(own) = &document.verdict { ": " (text(&own.words)) } }
+            h2 { (document.title) @if let Some(own) = &document.verdict { ": " (verdict(&own.words)) } }
             @if !source.is_empty() { p.quiet { (source) } }
-            @for own in document.blocks.iter().sorted_by_key(|own| !is_marked(own)) { (block(own, source)) }
+            @for own in document.blocks.iter().sorted_by_key(|own| (!is_marked(own), is_sound_rail(own))) { (block(own, source)) }
         }
     }
+}
+
+/// What follows a semicolon is the next step, which is too long for a heading.
+fn verdict(own: &Text) -> Markup {
+    match own.to_string().split_once("; ") {
+        Some((what, step)) => {
+            html! { (text(&Text::new(own.tone(), format!("{what};")))) " " small { (words(step)) } }
+        }
+        None => text(own),
+    }
+}
+
+fn is_sound_rail(block: &Block) -> bool {
+    let is_sound = |own: &Block| matches!(own, Block::Map(scan) if scan.is_healthy());
+    matches!(block, Block::Extra(_, blocks) if blocks.iter().any(is_sound))
 }
 
 fn block(own: &Block, source: &str) -> Markup {
@@ -63,7 +80,7 @@ fn block(own: &Block, source: &str) -> Markup {
     };
     html! {
         @match own {
-            Block::Sentence(words) => (sentence(words)),
+            Block::Sentence(own) => (sentence(own)),
             Block::Findings(all) => @for own in *all { (finding(own, None)) },
             Block::Table(own) => (table(own)),
             Block::Commands(lines) => pre { (lines) },
@@ -73,7 +90,7 @@ fn block(own: &Block, source: &str) -> Markup {
             Block::Part(part) => details.printed open[part.heading.tone() != Tone::Good && is_short(&part.blocks)] {
                 summary.part { (text(&part.heading)) } (all(&part.blocks))
             },
-            Block::Extra(heading, blocks) => details.printed open[is_short(blocks)] { summary { (heading) } (all(blocks)) },
+            Block::Extra(heading, blocks) => details.printed open[is_short(blocks) && !is_sound_rail(own)] { summary { (heading) } (all(blocks)) },
             Block::Gap => {},
         }
     }
@@ -82,36 +99,37 @@ fn block(own: &Block, source: &str) -> Markup {
 pub fn finding(own: &Finding, source: Option<&str>) -> Markup {
     html! {
         p.finding.(own.level.word()) {
-            strong { (own.code) } " " (own.message)
+            strong { (own.code) } " " (words(&own.message))
             @if let Some(source) = source { " " span.quiet { "(" (source) ")" } }
         }
     }
 }
 
-fn sentence(words: &Text) -> Markup {
+fn sentence(own: &Text) -> Markup {
     html! {
-        @match words.tone() {
-            Tone::Bad => p.finding.fault { (words) },
-            Tone::Doubt => p.finding.warning { (words) },
-            _ => p { (text(words)) },
+        @match own.tone() {
+            Tone::Bad => p.finding.fault { (text(own)) },
+            Tone::Doubt => p.finding.warning { (text(own)) },
+            _ => p { (text(own)) },
         }
     }
 }
 
-fn text(words: &Text) -> Markup {
+fn text(all: &Text) -> Markup {
     html! {
-        @for (tone, own) in &words.0 {
-            @if *tone == Tone::Command { code { (own) } } @else { span class=[tone.class()] { (own) } }
+        @for (tone, own) in &all.0 {
+            @if *tone == Tone::Command { code { (own) } } @else { span class=[tone.class()] { (words(own)) } }
         }
     }
 }
 
-/// Its charts and maps, for a file of their own.
-pub fn drawings(document: &Document, source: &str) -> Vec<Drawing> {
+/// Their charts and maps, for a file of their own.
+pub fn drawings(blocks: &[Block], source: &str) -> Vec<Drawing> {
     let of_block = |block: &Block| match block {
         Block::Chart(chart) => vec![chart.drawing()],
         Block::Map(scan) => map::page::drawings(source, scan),
+        Block::Extra(_, blocks) => drawings(blocks, source),
         _ => Vec::new(),
     };
-    document.blocks.iter().flat_map(of_block).collect()
+    blocks.iter().flat_map(of_block).collect()
 }

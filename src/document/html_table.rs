@@ -1,7 +1,7 @@
 //! A table for a page.
 
+use crate::html_words::words;
 use crate::text::{Table, Tone};
-use itertools::Itertools;
 use maud::{Markup, html};
 
 /// A longer cell may wrap.
@@ -19,29 +19,20 @@ impl Tone {
 }
 
 pub fn table(table: &Table) -> Markup {
-    // The answer comes last, and in one cell.
-    let cells = |cells: &[String]| {
-        let others = cells.iter().enumerate().filter(|own| !table.answer.contains(&own.0));
-        let answer = table.answer.first().map(|&first| {
-            (first, table.answer.iter().map(|&column| &cells[column]).join(" ").trim().to_owned())
-        });
-        let all = others.map(|(column, own)| (column, own.clone())).chain(answer);
-        all.map(|(column, own)| (column == 0 || !table.figures.contains(&column), own))
-            .collect_vec()
-    };
+    let is_left = |column| column == 0 || !table.figures.contains(&column);
     html! {
-        div.scroll.answer[!table.answer.is_empty()] { table {
+        div.table { table {
             @if !table.head.is_empty() {
-                thead { tr { @for (is_left, own) in cells(&table.head) { th.left[is_left] { (own) } } } }
+                thead { tr { @for (column, own) in table.head.iter().enumerate() { th.left[is_left(column)] { (words(own)) } } } }
             }
             tbody {
                 @for row in &table.rows {
                     tr class=[row.tone.class()] {
-                        @for (is_left, own) in cells(&row.cells) {
-                            td.left[is_left].long[is_left && own.len() > LONGEST_UNBROKEN] { (own) }
+                        @for (column, own) in row.cells.iter().enumerate() {
+                            td.left[is_left(column)].long[is_left(column) && own.len() > LONGEST_UNBROKEN].answer[table.answer.contains(&column)] { (words(own)) }
                         }
                     }
-                    @for remark in &row.remarks { tr { td.left.long.quiet colspan=(row.cells.len()) { (remark) } } }
+                    @for remark in &row.remarks { tr { td.left.long.quiet colspan=(row.cells.len()) { (words(remark)) } } }
                 }
             }
         } }

@@ -7,6 +7,7 @@ pub mod chart;
 pub mod drawing;
 pub mod html;
 pub mod html_table;
+pub mod html_words;
 pub mod junit;
 pub mod map;
 pub mod markdown;

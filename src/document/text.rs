@@ -61,7 +61,7 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// The columns that hold figures.
     pub figures: Range<usize>,
-    /// The columns that a narrow screen keeps in view.
+    /// The columns that stand out where a screen is too narrow for the table.
     pub answer: Vec<usize>,
     /// A terminal goes on with a longer cell in the next line.
     pub widest: Option<usize>,

@@ -4,6 +4,7 @@ use crate::page::{self, Inputs};
 use clap::Args;
 use document::page_file::PageFile;
 use fabric::diagnose::verdict;
+use record::Record;
 use record::failure::Result;
 use saved::import::Reading;
 use saved::reading::load;
@@ -29,11 +30,13 @@ pub struct ReportFlags {
 
 pub fn run(flags: &ReportFlags) -> Result<()> {
     let file = PageFile::check(&flags.output)?;
-    let results = load(&flags.files, Reading { by_pair: true, ..Reading::default() })?;
+    let mut results = load(&flags.files, Reading { by_pair: true, ..Reading::default() })?;
     file.check_apart_from(&results)?;
+    page::shorten_paths(&mut results);
     let joined =
         verdict::is_worth_joining(&results).then(|| verdict::of(&results, &Default::default()));
-    let joined = joined.transpose()?;
+    // Its command and date would be those of this report, which measured nothing.
+    let joined = joined.transpose()?.map(|own| Record { environment: Default::default(), ..own });
     let inputs = Inputs::new(&results, joined.as_ref());
     file.write(&if file.is_svg {
         page::figure(&inputs)?

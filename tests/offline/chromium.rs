@@ -7,12 +7,12 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 const START: &str = "exec timeout -k 5 120 chromium $([ $EUID = 0 ] && echo --no-sandbox) --headless \
     --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync \
-    --disable-component-update --user-data-dir=profile --remote-debugging-pipe 3<&0 4>&1 </dev/null &>/dev/null";
+    --disable-component-update --disable-features=BackForwardCache --user-data-dir=profile --remote-debugging-pipe 3<&0 4>&1 </dev/null &>/dev/null";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Screen {
     Desk,
-    /// Narrow, dark and touched.
+    /// Narrow and touched, and at first dark.
     Phone,
 }
 
@@ -45,20 +45,31 @@ impl<'a> Browser<'a> {
         let mut attached =
             browser.call("Target.attachToTarget", json!({"targetId": target, "flatten": true}));
         browser.session = Some(attached["sessionId"].take());
-        let is_phone = screen == Screen::Phone;
-        let (width, height, scheme) =
-            if is_phone { (390, 750, "dark") } else { (1280, 720, "light") };
-        let metrics = json!({"width": width, "height": height, "screenWidth": width, "screenHeight": height, "deviceScaleFactor": 1, "mobile": is_phone});
-        browser.call("Emulation.setDeviceMetricsOverride", metrics);
-        browser.call("Emulation.setTouchEmulationEnabled", json!({"enabled": is_phone}));
-        browser.call(
-            "Emulation.setEmulatedMedia",
-            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
-        );
         browser.call("Runtime.enable", json!({}));
         browser.call("Page.enable", json!({}));
+        browser.use_screen(screen);
         browser.go_to(page);
         browser
+    }
+
+    pub fn use_screen(&mut self, screen: Screen) {
+        let is_phone = screen == Screen::Phone;
+        let (width, height) = if is_phone { (390, 750) } else { (1280, 720) };
+        let metrics = json!({"width": width, "height": height, "screenWidth": width, "screenHeight": height, "deviceScaleFactor": 1, "mobile": is_phone});
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+        self.call("Emulation.setTouchEmulationEnabled", json!({"enabled": is_phone}));
+        self.use_scheme(is_phone);
+    }
+
+    pub fn use_scheme(&mut self, is_dark: bool) {
+        let scheme = json!({"name": "prefers-color-scheme", "value": if is_dark { "dark" } else { "light" }});
+        self.call("Emulation.setEmulatedMedia", json!({"features": [scheme]}));
+    }
+
+    pub fn go_back(&mut self) {
+        self.events.clear();
+        self.ask("history.back()");
+        self.wait_for(|event| event["method"] == "Page.loadEventFired");
     }
 
     pub fn go_to(&mut self, page: &str) {
@@ -106,8 +117,7 @@ impl<'a> Browser<'a> {
     /// In the expression, `all(selector)` gives the elements that are shown.
     pub fn ask(&mut self, expression: &str) -> Value {
         let all = "const all = (selector) => [...document.querySelectorAll(selector)].filter((own) => own.getClientRects().length)";
-        let script =
-            json!({"expression": format!("{{ {all}; {expression} }}"), "returnByValue": true});
+        let script = json!({"expression": format!("{{ {all}; {expression} }}"), "returnByValue": true, "awaitPromise": true});
         let mut answer = self.call("Runtime.evaluate", script);
         assert!(answer.get("exceptionDetails").is_none(), "{expression}: {answer}");
         answer["result"]["value"].take()

@@ -29,6 +29,7 @@ fn a_loss_is_dated_and_explained_and_fails_until_it_is_accepted() {
         "30 results from 2025-03-01 to 2025-03-30, dated by the record",
         "MPI library went from MPI 1 to MPI 2",
         "--since 2025-03-16",
+        "(64 KiB to 4 MiB); look first at what changed with it: MPI library\n",
     ];
     dir.run("linkgauge history tree").exits(3).prints(&parts);
     let changes = dir.run("linkgauge history tree --format json").exits(3).json()["changes"].take();
@@ -208,6 +209,15 @@ fn noise_alone_keeps_status_0_and_a_loss_in_it_does_not() {
             .exits(status)
             .prints(&["too unsteady", "Verdict: doubtful"]);
     }
+}
+
+#[test]
+fn the_last_line_names_the_worst_loss() {
+    let late = |name: &str| if name == "a" { 0.8 } else { 0.5 };
+    let dir = logs(&["a", "b"], |name, day| table(day, 8, if day > 20 { late(name) } else { 1.0 }));
+    dir.run("linkgauge history tree --group-by path")
+        .exits(3)
+        .prints(&["Verdict: FAIL: bw (path=*/b.log) is 50", "plus 1 other reason; "]);
 }
 
 #[test]

@@ -13,15 +13,17 @@ function showValues(event, chart, keys) {
   const points = visiblePoints(chart);
   if (points.length === 0) return;
   const place = points.reduce((a, b) => (across(b) < across(a) ? b : a)).dataset.place;
-  const lines = points
+  const read = points
     .filter((point) => point.dataset.place === place)
     .sort((a, b) => up(a) - up(b))
     .slice(0, MOST_READINGS)
-    .sort((a, b) => a.cy.baseVal.value - b.cy.baseVal.value)
-    .map((point) => [
-      `${point.dataset.value} · ${keys[point.parentNode.dataset.index].textContent}`,
-      getComputedStyle(point).color,
-    ]);
+    .sort((a, b) => a.cy.baseVal.value - b.cy.baseVal.value);
+  const lines = read.map((point) => [
+    `${point.dataset.value} · ${keys[point.parentNode.dataset.index].textContent}`,
+    getComputedStyle(point).color,
+  ]);
+  hideTip();
+  read.forEach((point) => point.classList.add("read"));
   showTip(event, [[place], ...lines]);
 }
 

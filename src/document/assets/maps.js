@@ -6,13 +6,14 @@ function svgElement(name, attributes, text = "") {
   return element;
 }
 
-function describeLink(scan, from, to) {
+function describePair(scan, from, to) {
   const ends = `${scan.hosts[from]} → ${scan.hosts[to]}`;
   const link = scan.links[from].split(",").find((link) => link.startsWith(`${to} `));
   if (!link && scan.isWhole) return `${ends}: not measured`;
-  if (!link) return `${ends}: a scan this large shows only each cell's worst link; linkgauge convert --format csv has all`;
+  if (!link) return `${ends}: a scan this large shows only each cell's worst pair; linkgauge convert --format csv has all`;
   const [, bandwidth, latency, state] = link.split(" ");
-  return `${ends}: ${bandwidth && `${bandwidth} MB/s, ${latency} µs, `}${scan.states[state]}`;
+  const figures = [`${bandwidth} MB/s`, `${latency} µs`].filter((own) => parseFloat(own) > 0);
+  return `${ends}: ${[...figures, scan.states[state]].join(", ")}`;
 }
 
 function makeMapReadable(map, scan) {
@@ -23,8 +24,9 @@ function makeMapReadable(map, scan) {
   const show = (event) => {
     cursor.setAttribute("x", x);
     cursor.setAttribute("y", y);
-    if (!cursor.isConnected) square.append(cursor);
-    showTip(event ?? middleOf(cursor), [[cells[y][x] ? describeLink(scan, ...cells[y][x]) : "not measured"]]);
+    hideTip();
+    square.append(cursor);
+    showTip(event ?? middleOf(cursor), [[cells[y][x] ? describePair(scan, ...cells[y][x]) : "not measured"]]);
   };
   const within = (index) => Math.max(0, Math.min(index, cells.length - 1));
   const point = (event) => {
@@ -37,8 +39,6 @@ function makeMapReadable(map, scan) {
     [x, y] = [within(x + right), within(y + down)];
     show();
   });
-  map.addEventListener("pointerleave", (event) => event.pointerType === "touch" || cursor.remove());
-  map.addEventListener("blur", () => cursor.remove());
 }
 
 function mapAsFile(map) {
@@ -61,7 +61,7 @@ for (const maps of document.querySelectorAll(".maps")) {
     map.parentNode.querySelector(".save").addEventListener("click", () => save(mapAsFile(map), "linkgauge-map.svg"));
   }
   const ends = [...maps.querySelectorAll(".lookup select")];
-  const answer = () => (maps.querySelector("output").textContent = describeLink(scan, ...ends.map((end) => end.value)));
+  const answer = () => (maps.querySelector("output").textContent = describePair(scan, ...ends.map((end) => end.value)));
   ends.forEach((end, first) => {
     end.append(...scan.hosts.map((host, index) => new Option(host, index, false, index === first)));
     end.addEventListener("change", answer);

@@ -2,6 +2,8 @@
 const tip = document.getElementById("tip");
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+let scrolledAtTip = 0;
+
 // Each line is [text, colour]. Text is never parsed as HTML.
 function showTip({ clientX, clientY, pointerType }, lines) {
   tip.replaceChildren(...lines.map(([text, colour]) => {
@@ -11,6 +13,7 @@ function showTip({ clientX, clientY, pointerType }, lines) {
     return line;
   }));
   tip.hidden = false;
+  scrolledAtTip = scrollY;
   tip.style.left = 0;
   // A finger covers what is below it.
   const top = pointerType === "touch" ? clientY - tip.offsetHeight - 24 : clientY + 14;
@@ -20,6 +23,8 @@ function showTip({ clientX, clientY, pointerType }, lines) {
 
 function hideTip() {
   tip.hidden = true;
+  document.querySelectorAll(".read").forEach((point) => point.classList.remove("read"));
+  document.querySelector(".cursor")?.remove();
 }
 
 function middleOf(element) {
@@ -53,6 +58,25 @@ function save(drawing, name) {
 
 document.addEventListener("pointerdown", hideTip, { capture: true });
 document.addEventListener("pointercancel", hideTip);
+// The event of an earlier scroll can come after the tip.
+addEventListener("scroll", () => scrollY === scrolledAtTip || hideTip());
+
+// A table that is too wide gives each row a paragraph, with its heading before each cell.
+function fitTables() {
+  const boxes = [...document.querySelectorAll(".table")];
+  boxes.forEach((box) => box.classList.remove("stacked"));
+  for (const box of boxes.filter((own) => own.scrollWidth > own.clientWidth)) {
+    const heads = [...box.querySelectorAll("th")].map((own) => own.textContent);
+    for (const cell of box.querySelectorAll("td:not([colspan])")) {
+      if (heads[cell.cellIndex]) cell.dataset.head = heads[cell.cellIndex];
+    }
+    box.classList.add("stacked");
+  }
+}
+
+fitTables();
+addEventListener("resize", fitTables);
+document.addEventListener("toggle", fitTables, { capture: true });
 
 // Paper cannot be unfolded.
 const folded = document.querySelectorAll(":is(.failures, #findings, #setup, #hardware) details:not([open])");

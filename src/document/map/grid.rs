@@ -102,12 +102,22 @@ impl<'a> Grid<'a> {
         Self { paths, groups, switches, layers }
     }
 
+    /// That of bandwidth shows the dead pairs even where none had a figure.
+    pub fn drawn(&self) -> impl Iterator<Item = &Layer> {
+        self.layers.iter().filter(|own| own.unit.more_is_better() || own.has_figures())
+    }
+
     pub fn largest_group(&self) -> usize {
         self.groups.iter().map(Vec::len).max().unwrap_or(0)
     }
 }
 
 impl Layer {
+    /// Logs of bandwidth give a diagnosis no latency.
+    fn has_figures(&self) -> bool {
+        self.cells.iter().flatten().flatten().any(|cell| cell.loss > 0.0)
+    }
+
     pub fn loss(&self, link: Link) -> f64 {
         let ratio = link.figure(self.unit) / self.reference;
         if self.unit.more_is_better() { ratio.recip() } else { ratio }

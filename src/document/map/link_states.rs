@@ -1,10 +1,10 @@
-//! What a finished scan holds against each of its links.
+//! What a finished scan holds against each of its pairs.
 
 use record::{Ends, Link, Scan, Unit};
 use std::collections::HashMap;
 use strum::{IntoStaticStr, VariantArray};
 
-/// The gravest last.
+/// The gravest last. The names are the values of the CSV's `state`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr, VariantArray)]
 pub enum LinkState {
     #[strum(serialize = "ok")]
@@ -21,6 +21,17 @@ pub enum LinkState {
     Dead,
     #[strum(serialize = "wrong data")]
     WrongData,
+}
+
+impl LinkState {
+    /// For a page, where a link is a cable.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::SlowPath => "reads slow",
+            Self::SlowLink => "slow pair",
+            _ => self.into(),
+        }
+    }
 }
 
 pub struct LinkStates<'a> {

@@ -38,7 +38,7 @@ pub fn links(scan: &Scan, grids: &[Grid], states: &LinkStates) -> String {
             None => format!("{to}   {}", states.named[&(from, to)] as u8),
         });
     }
-    let words = LinkState::VARIANTS.iter().map(<&str>::from).collect_vec();
+    let words = LinkState::VARIANTS.iter().map(|own| own.in_words()).collect_vec();
     let rows = rows.iter().map(|row| row.join(",")).collect_vec();
     json!({"hosts": scan.hosts, "links": rows, "states": words, "isWhole": is_whole}).to_string()
 }

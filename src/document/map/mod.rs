@@ -1,4 +1,4 @@
-//! A scan's links as a square, for a terminal and for a page.
+//! A scan's pairs as a square, for a terminal and for a page.
 
 pub mod characters;
 mod grid;

@@ -3,6 +3,7 @@
 use super::grid::{BANDWIDTH_SHARES, Cell, Grid, LATENCY_FACTORS, Layer, Sign};
 use super::labels;
 use crate::drawing::Drawing;
+use crate::html_words::with_micro_sign;
 use crate::map::overview::Paths;
 use itertools::Itertools;
 use maud::{Markup, html};
@@ -11,9 +12,10 @@ use record::units::{figure, printable};
 
 const SIDE: f64 = 420.0;
 const MOST_LABELS: usize = 24;
-const LETTER: f64 = 7.2;
+/// In bold, as a suspect is.
+const LETTER: f64 = 8.0;
 const KEY_LINE: f64 = 20.0;
-const KEY_HEIGHT: f64 = 4.0 * KEY_LINE;
+const KEY_HEIGHT: f64 = 5.0 * KEY_LINE;
 /// A sign on a smaller cell would hide its colour.
 const SMALLEST_SIGNED_CELL: f64 = 6.0;
 
@@ -51,8 +53,9 @@ pub fn drawing(name: &str, scan: &Scan, grid: &Grid, layer: &Layer) -> Drawing {
     };
     let figure = if layer.unit.more_is_better() { "Bandwidth" } else { "Latency" };
     let place = if grid.paths == Paths::InsideHosts { " inside hosts" } else { "" };
+    let rail = scan.rail.as_ref().map_or(String::new(), |rail| format!(" over {rail}"));
     let (width, height) = (margin + SIDE + room(&switch_names), margin + SIDE + KEY_HEIGHT);
-    Drawing { title: printable(&format!("{figure}{place} in {name}")), width, height, body }
+    Drawing { title: printable(&format!("{figure}{place}{rail} in {name}")), width, height, body }
 }
 
 /// As many rows as have room for a label, the suspects first.
@@ -102,7 +105,7 @@ fn shape(sign: Sign) -> &'static str {
 fn key(layer: &Layer) -> Markup {
     let (title, limits, last) = match layer.unit.more_is_better() {
         true => (
-            "Bandwidth, against a good link's",
+            "Bandwidth, against a good pair's",
             BANDWIDTH_SHARES.map(|share| format!("≥ {:.0}%", 100.0 * share)),
             "less",
         ),
@@ -116,14 +119,16 @@ fn key(layer: &Layer) -> Markup {
     let shades = shades
         .map(|(index, label)| (84.0 * index as f64, 1.0, format!("s{index}"), Sign::None, label));
     let faults = [
-        (0.0, "s2", Sign::Slow, "slow path"),
-        (100.0, "missed", Sign::MissesMark, "misses mark"),
-        (222.0, "dead", Sign::Dead, "dead"),
-        (296.0, "wrong", Sign::WrongData, "wrong data"),
+        (0.0, 2.0, "s2", Sign::Slow, "slow pair"),
+        (100.0, 2.0, "missed", Sign::MissesMark, "misses mark"),
+        (222.0, 2.0, "dead", Sign::Dead, "dead"),
+        (296.0, 2.0, "wrong", Sign::WrongData, "wrong data"),
+        (0.0, 3.0, "blank", Sign::None, "not measured"),
     ];
-    let faults = faults.map(|(x, class, sign, label)| (x, 2.0, class.to_owned(), sign, label));
+    let faults =
+        faults.map(|(x, line, class, sign, label)| (x, line, class.to_owned(), sign, label));
     html! {
-        text.axis { (title) " " (figure(layer.reference)) " " (layer.unit.symbol().replace("us", "µs")) }
+        text.axis { (title) " " (figure(layer.reference)) " " (with_micro_sign(layer.unit.symbol())) }
         @for (x, line, class, sign, label) in shades.chain(faults) {
             g.key transform=(format!("translate({x} {})", line * KEY_LINE)) {
                 g transform="translate(0 -12) scale(16)" {

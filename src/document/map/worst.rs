@@ -1,4 +1,4 @@
-//! A table of a scan's worst links.
+//! A table of a scan's worst pairs.
 
 use super::grid::{Grid, LATENCY_FACTORS};
 use crate::html_table::table;
@@ -35,13 +35,13 @@ pub fn html(scan: &Scan, grids: &[Grid], states: &LinkStates) -> Markup {
             format!("{} → {}", scan.hosts[from], scan.hosts[to]),
             bandwidth,
             latency,
-            <&str>::from(state)
+            state.in_words()
         ];
         Row {
             tone: if state == LinkState::Sound { Tone::Plain } else { Tone::Bad },
             ..cells.into()
         }
     };
-    let links = Table::new(cells!["link", "MB/s", "µs", "state"], worst.iter().map(line), 1..4);
-    html! { h3 { "The worst links" } div.worst { (table(&links.with_answer(&[3]))) } }
+    let pairs = Table::new(cells!["pair", "MB/s", "µs", "state"], worst.iter().map(line), 1..4);
+    html! { h3 { "The worst pairs" } div.worst { (table(&pairs.with_answer(&[3]))) } }
 }

@@ -12,6 +12,8 @@ pub struct Compared {
     /// `new/ against old/`.
     pub title: String,
     pub comparison: Comparison,
+    /// Which side is which.
+    sides: String,
 }
 
 /// Directories with nothing in common are parts of one report, and no comparison.
@@ -33,8 +35,13 @@ pub fn of(inputs: &Inputs) -> Vec<Compared> {
         let comparison = Comparison::new([&sides[0], &sides[1]], USUAL_THRESHOLD, None)
             .unwrap_or_else(|refusal| Comparison::impossible(refusal.message));
         let title = format!("{} against {}", inputs.directories[index], inputs.directories[0]);
-        (!comparison.tables.is_empty() || !base.is_disjoint(&new))
-            .then_some(Compared { title, comparison })
+        let sides =
+            format!("BASE is {}, and NEW is {}.", inputs.directories[0], inputs.directories[index]);
+        (!comparison.tables.is_empty() || !base.is_disjoint(&new)).then_some(Compared {
+            title,
+            comparison,
+            sides,
+        })
     };
     (1..inputs.directories.len()).filter_map(compared).collect()
 }
@@ -43,9 +50,6 @@ impl Compared {
     pub fn html(&self) -> Markup {
         let document =
             Document { title: self.title.clone(), ..text::document(&self.comparison, false) };
-        html::section(
-            &document,
-            "The directory that was named first is BASE, and the other is NEW.",
-        )
+        html::section(&document, &self.sides)
     }
 }

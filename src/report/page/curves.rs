@@ -30,7 +30,7 @@ pub fn sections<'a>(inputs: &'a Inputs) -> Vec<Section<'a>> {
         |Source { run, .. }: &Source<'a>| (&run.benchmark, run.unit.symbol(), run.settings.layout);
     let mut groups = sources.clone().into_group_map_by(key);
     let section = |sources: Vec<Source<'a>>| {
-        let (series, left_out) = series::of(&sources, &inputs.directories);
+        let (series, left_out) = series::of(&sources);
         Section { sources, series, left_out, directories: &inputs.directories }
     };
     sources.filter_map(|own| groups.remove(&key(&own))).map(section).collect()
@@ -62,13 +62,13 @@ impl Section<'_> {
             1.4,
         );
         let up = |value: f64| values.place(value);
-        let unit = self.first_run().unit.symbol().replace("us", "µs");
+        let unit = self.first_run().unit.symbol();
         let point = |row: &Row| Point {
             across: sizes.place(row.size as f64),
             up: up(row.value),
             band: row.interval().map(|(low, high)| (up(low), up(high))),
             place: units::size(row.size),
-            reading: reading(row, &unit),
+            reading: reading(row, unit),
         };
         let curve = |series: &Series| Curve {
             name: series.name.clone(),
@@ -76,12 +76,11 @@ impl Section<'_> {
             dash: series.dash,
             points: drawable(&series.run).map(point).collect(),
         };
-        let directories = self.series.iter().filter_map(|own| own.directory).dedup();
-        let groups = directories.filter(|_| series::is_by_directory(&self.series));
+        let groups = self.series.iter().filter_map(|own| own.directory).dedup();
         Some(Chart {
             title: self.title(),
             across: Axis::new("message size in bytes", sizes, sizes.size_ticks(12)),
-            up: Axis::new(&unit, values, values.decimal_ticks(9)),
+            up: Axis::new(unit, values, values.decimal_ticks(9)),
             curves: self.series.iter().map(curve).collect(),
             groups: groups.map(|own| (own, self.directories[own].clone())).collect(),
             marks: self.breaks().iter().map(|own| mark(own, sizes)).collect(),
@@ -116,9 +115,9 @@ impl Section<'_> {
                 h2 { (self.title()) }
                 @if let Ok(place) = self.sources.iter().map(|own| own.place()).all_equal_value() { p.quiet { "From " (place) } }
                 @if let Some(chart) = self.chart() { (chart.html()) }
-                @if has_band { p.finding.note { "To see these runs over time, use " code { "linkgauge history" } "." } }
+                @if has_band && self.sources.iter().any(|own| own.time().is_some()) { p.finding.note { "To see these runs over time, use " code { "linkgauge history" } "." } }
                 @if self.left_out > 0 {
-                    p.finding.note { "A chart holds " (MOST_CURVES) " curves, so the oldest " (self.left_out) " are only listed." }
+                    p.finding.note { "A chart holds " (MOST_CURVES) " curves, so " (self.left_out) " earlier ones are only listed." }
                 }
                 (figures::fits(&self.series))
                 @if has_band || self.left_out > 0 {

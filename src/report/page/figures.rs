@@ -48,7 +48,7 @@ pub fn fits(all: &[Series]) -> Markup {
     let count = lines.len();
     let fits = html! {
         (table(head, lines))
-        @if is_extrapolated { p.quiet { "* No size reached this rate. It is the model's extrapolation, and no measurement." } }
+        @if is_extrapolated { p.quiet { "* No size reached this rate. It is an extrapolation of the model." } }
     };
     html! {
         @if count > MOST_FITS_IN_VIEW { details { summary { "Fitted models" } (fits) } }
@@ -62,7 +62,7 @@ pub fn of_every_run(sources: &[Source]) -> Markup {
         cells![
             source.place(),
             source.run.name(),
-            time.unwrap_or_default(),
+            time.unwrap_or("unknown".into()),
             units::size(row.size),
             figure(row.value)
         ]

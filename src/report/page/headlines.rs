@@ -4,6 +4,7 @@ use super::curves::Section;
 use super::inputs::Inputs;
 use super::series::Source;
 use bench::analysis::ceiling;
+use document::html_words::words;
 use itertools::Itertools;
 use maud::{Markup, html};
 use record::units::{counted, figure, size};
@@ -17,7 +18,7 @@ pub fn html(sections: &[Section], inputs: &Inputs) -> Markup {
                 div.card {
                     span.quiet { (run.benchmark) (if run.unit.more_is_better() { ", peak" } else { ", lowest" }) }
                     @for (directory, sources) in groups.iter().sorted_by_key(|own| own.0) {
-                        (headline(sources, directory.filter(|_| groups.len() > 1).map(|own| (own, &*inputs.directories[own]))))
+                        (headline(sources, directory.map(|own| (own, &*inputs.directories[own]))))
                     }
                 }
             }
@@ -35,13 +36,17 @@ fn headline(sources: &[Source], directory: Option<(usize, &str)>) -> Markup {
     let rates = sources
         .iter()
         .filter_map(|own| own.run.rows.iter().filter_map(|row| row.message_rate).reduce(f64::max));
+    let set_ups = sources.iter().map(|own| own.set_up()).unique().count();
     html! {
         span.big {
-            (range(sources.iter().map(|own| own.best_row().value)).unwrap_or_default()) " " small { (run.unit.symbol()) }
+            (range(sources.iter().map(|own| own.best_row().value)).unwrap_or_default()) " " small { (words(run.unit.symbol())) }
         }
         span.quiet {
             @if let Some((colour, name)) = directory { b class=(format!("c{colour}")) { (name) } " " }
-            @if sources.len() > 1 { "over " (counted(sources.len(), "run")) }
+            @if sources.len() > 1 {
+                "over " (counted(sources.len(), "run"))
+                @if set_ups > 1 { " of " (set_ups) " set-ups" }
+            }
             @else {
                 "at " (size(best.size))
                 @if let Some(share) = ceiling::share(run, best).filter(|_| run.unit.is_rate()) {

@@ -8,11 +8,12 @@ mod fit;
 mod hardware;
 mod headlines;
 mod inputs;
+mod parts;
 mod problems;
 mod series;
 mod set_up;
 
-pub use inputs::Inputs;
+pub use inputs::{Inputs, shorten_paths};
 
 use document::{Tone, drawing, html};
 use itertools::Itertools;
@@ -25,13 +26,12 @@ const FOOTER: &str = "Unless its key says otherwise, a band is the 95% interval 
 pub fn page(title: &str, inputs: &Inputs) -> String {
     let (sections, comparisons) = (curves::sections(inputs), comparisons::of(inputs));
     let problems = problems::of(inputs, &comparisons);
-    let environments = set_up::environments(inputs);
-    let nodes = inputs.jobs.iter().filter_map(|job| Some(&job.record.node.as_ref()?.hardware));
-    let hardware =
-        environments.iter().flat_map(|(_, own)| &own.hardware).chain(nodes).collect_vec();
-    let hosts = environments.iter().flat_map(|(_, own)| own.hosts());
+    let environments = inputs.environments().collect_vec();
+    let hardware = inputs.hardware().collect_vec();
+    let hosts = environments.iter().flat_map(|own| own.environment.hosts());
     let hosts = hosts.chain(hardware.iter().map(|own| &*own.host)).unique().collect_vec();
-    let dates = environments.iter().filter_map(|(_, job)| job.started.as_ref()?.get(..10)).minmax();
+    let dates =
+        environments.iter().filter_map(|own| own.environment.started.as_ref()?.get(..10)).minmax();
     let dates = dates.into_option().map(|(first, last)| [first, last].iter().dedup().join(" to "));
     let summary = [Some(some_of(&hosts)).filter(|hosts| !hosts.is_empty()), dates];
     let (bad, others): (Vec<_>, Vec<_>) =
@@ -53,7 +53,7 @@ pub fn page(title: &str, inputs: &Inputs) -> String {
 pub fn figure(inputs: &Inputs) -> Result<String> {
     let sections = curves::sections(inputs);
     let charts = sections.iter().filter_map(|section| Some(section.chart()?.drawing()));
-    let others = inputs.documents().flat_map(|(job, own)| html::drawings(own, &job.name));
+    let others = inputs.documents().flat_map(|(job, own)| html::drawings(&own.blocks, &job.name));
     let drawings = charts.chain(others).collect_vec();
     if drawings.is_empty() {
         fail!("these results have no curve or map to draw; write an .html page instead");

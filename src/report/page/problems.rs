@@ -2,15 +2,16 @@
 
 use super::comparisons::Compared;
 use super::inputs::{Inputs, Job};
+use super::{parts, set_up};
 use document::Tone;
+use document::html_words::words;
 use itertools::Itertools;
 use maud::{Markup, html};
-use record::columns::signed_percent;
 use record::failure::FailureCode;
-use record::units::{self, counted, figure, some_of};
-use record::{Environment, Finding, Record, WrongData};
+use record::units::{self, counted, some_of};
+use record::{Environment, Finding, Record, WrongData, host_list};
 use saved::compare::text;
-use saved::compare::verdict::{self, Table, TableRow};
+use saved::compare::verdict;
 use strum::Display;
 
 /// What fits the first screen.
@@ -22,10 +23,11 @@ const MOST_FAULTS: usize = 3;
 enum Kind {
     #[strum(to_string = "Data arrived wrong")]
     WrongData,
+    #[strum(to_string = "Bad part")]
+    Part,
     /// Its text begins with the title of its document.
     #[strum(to_string = "Failed")]
     Verdict,
-    #[strum(to_string = "Regression")]
     Regression,
     #[strum(to_string = "A job failed")]
     Failure,
@@ -38,22 +40,29 @@ enum Kind {
 pub struct Problem<'a> {
     kind: Kind,
     text: String,
+    /// How to run its test again: the ranks and hosts, and the command.
+    repeat: Option<(String, String)>,
     sources: Vec<&'a str>,
 }
 
 pub fn of<'a>(inputs: &'a Inputs, comparisons: &'a [Compared]) -> Vec<Problem<'a>> {
-    let of_jobs =
-        inputs.jobs.iter().flat_map(|job| of_job(job).into_iter().map(|own| (own, &*job.name)));
+    let of_jobs = inputs.jobs.iter().flat_map(|job| {
+        of_job(inputs, job).into_iter().map(|own| (own, (&*job.name, Some(job.record))))
+    });
     let of_sides = comparisons
         .iter()
-        .flat_map(|own| of_comparison(own).into_iter().map(|found| (found, &*own.title)));
+        .flat_map(|own| of_comparison(own).into_iter().map(|found| (found, (&*own.title, None))));
     let all = of_jobs.chain(of_sides).collect_vec();
     let mut sources = all.iter().map(|(problem, source)| (problem, *source)).into_group_map();
     let distinct = all.iter().filter_map(|(problem, _)| sources.remove_entry(problem));
+    // A job's bad parts say how to repeat it, or else its verdict does.
+    let has_parts = |name: &str| all.iter().any(|own| own.0.0 == Kind::Part && own.1.0 == name);
+    let has_command = |kind, name| kind == Kind::Part || kind == Kind::Verdict && !has_parts(name);
     let problems = distinct.map(|((kind, text), sources)| Problem {
         kind: *kind,
         text: text.clone(),
-        sources,
+        repeat: sources[0].1.filter(|_| has_command(*kind, sources[0].0)).and_then(repeat),
+        sources: sources.iter().map(|own| own.0).collect(),
     });
     let mut problems = problems.chain(of_warnings(inputs)).collect_vec();
     problems.sort_by_key(|problem| problem.kind);
@@ -71,7 +80,9 @@ pub fn html(problems: &[Problem]) -> Markup {
         html! {
             @for (_, problem) in problems.iter().sorted_by_key(|own| own.1.kind) {
                 p.finding.(if problem.kind < Kind::Incomplete { "fault" } else { "warning" }) {
-                    strong { (problem.kind) ":" } " " (problem.text) " "
+                    strong { (problem.kind) ":" } " " (words(&problem.text))
+                    @if let Some((place, command)) = &problem.repeat { ". To repeat the test, run " code { (command) } (place) "." }
+                    " "
                     span.quiet { "(" (some_of(&problem.sources)) ")" }
                 }
             }
@@ -88,7 +99,15 @@ pub fn html(problems: &[Problem]) -> Markup {
     }
 }
 
-fn of_job(job: &Job) -> Vec<(Kind, String)> {
+fn repeat(record: &Record) -> Option<(String, String)> {
+    let job = &record.environment;
+    let hosts = host_list::compress_as_they_are(job.hosts().into_iter());
+    let place = (!hosts.is_empty())
+        .then(|| format!(" with {} on {hosts}", counted(job.ranks.len(), "rank")));
+    Some((place.unwrap_or_default(), set_up::command(job)?))
+}
+
+fn of_job(inputs: &Inputs, job: &Job) -> Vec<(Kind, String)> {
     let (record, mut found) = (job.record, Vec::new());
     let (wrong, hosts) = (record.wrong_data(), hosts(&record.environment));
     let failure = record.failure.as_ref();
@@ -107,9 +126,11 @@ fn of_job(job: &Job) -> Vec<(Kind, String)> {
             "the job ended early or its file is damaged; only finished rows are shown".into(),
         ));
     }
+    let parts = record.scan.as_ref().map_or(Vec::new(), |scan| parts::of_scan(inputs, scan));
     for document in job.documents.iter().filter(|own| own.tone() == Tone::Bad) {
         let faults = document.faults().map(|own| own.to_string().trim_end_matches('.').to_owned());
-        let mut faults = faults.unique().collect_vec();
+        let is_told = |fault: &String| parts.iter().any(|(host, _)| parts::names(fault, host));
+        let mut faults = faults.filter(|own| !is_told(own)).unique().collect_vec();
         let more = faults.drain(MOST_FAULTS.min(faults.len())..).count();
         faults.extend((more > 0).then(|| format!("{more} more are below")));
         let verdict = document.verdict.iter().map(|own| {
@@ -117,9 +138,13 @@ fn of_job(job: &Job) -> Vec<(Kind, String)> {
         });
         // Wrong data and a hang have been told above.
         if failure.is_none() || !faults.is_empty() {
-            found.push((Kind::Verdict, verdict.chain(faults).join(". ")));
+            found.push((
+                Kind::Verdict,
+                verdict.chain(faults).chain(parts::ports(inputs, record)).join(". "),
+            ));
         }
     }
+    found.extend(parts.into_iter().map(|(_, sentence)| (Kind::Part, sentence)));
     found
 }
 
@@ -149,7 +174,7 @@ fn wrong_data(record: &Record, places: &[WrongData]) -> String {
         _ => "a job".to_owned(),
     };
     format!(
-        "in {}; trust no figure from this path",
+        "in {}; trust no figure of these ranks",
         some_of(&places.iter().map(name).collect_vec())
     )
 }
@@ -160,31 +185,13 @@ fn of_comparison(Compared { comparison, .. }: &Compared) -> Vec<(Kind, String)> 
         verdict::Verdict::Inconclusive | verdict::Verdict::Doubtful => Some(Kind::Inconclusive),
         _ => None,
     };
-    let of_tables =
-        comparison.tables.iter().filter_map(|table| Some((kind(table.verdict)?, of_table(table))));
+    let of_tables = comparison
+        .tables
+        .iter()
+        .filter_map(|table| Some((kind(table.verdict)?, text::reason(table))));
     let objections =
         comparison.notes.iter().filter_map(|own| Some((kind(own.verdict?)?, own.words.clone())));
     of_tables.chain(objections).collect()
-}
-
-fn of_table(table: &Table) -> String {
-    let overall = format!("{} is at {} overall", table.name, signed_percent(table.change.change));
-    let slower = table.rows.iter().filter(|row| row.verdict == verdict::Verdict::Regression);
-    let by_change =
-        |a: &&TableRow, b: &&TableRow| a.change.change.abs().total_cmp(&b.change.change.abs());
-    let Some(worst) = slower.clone().max_by(by_change) else {
-        return text::loss(table).unwrap_or(overall);
-    };
-    format!(
-        "{overall}, and slower in {} of {}. The worst is {} at {}, from {} to {} {}",
-        slower.count(),
-        counted(table.rows.len(), if worst.size.is_some() { "size" } else { "place" }),
-        signed_percent(worst.change.change),
-        text::name(worst),
-        figure(worst.base),
-        figure(worst.new),
-        table.unit.symbol()
-    )
 }
 
 /// One for each code, in the words of its last result. The findings below have them all.
@@ -201,6 +208,7 @@ fn of_warnings<'a>(inputs: &'a Inputs) -> Vec<Problem<'a>> {
         Problem {
             kind: Kind::Warning,
             text: format!("{code}{others}: {}", last.message),
+            repeat: None,
             sources: vec![source],
         }
     };

@@ -1,15 +1,16 @@
 //! Which curves stand for the runs of one benchmark, and what each is called.
 
-use super::inputs::Job;
+use super::inputs::{Job, file_name};
 use document::chart::COLOURS;
 use itertools::Itertools;
 use jiff::Timestamp;
 use record::statistics::median;
 use record::{Environment, Row, Run};
 use saved::experiments::{self, Launch};
+use saved::setup;
 use std::borrow::Cow;
 
-/// Beyond this, the launches of one experiment become a band.
+/// Beyond this, the repeats of one set-up become a band.
 const MOST_RUNS_APART: usize = 16;
 const FEWEST_IN_A_BAND: usize = 4;
 /// More would make the page heavy and the chart unreadable.
@@ -54,13 +55,25 @@ impl<'a> Source<'a> {
 
     /// The file, and for a log the line.
     pub fn place(self) -> String {
-        let Some(source) = self.run.source.as_deref() else { return self.job.name.clone() };
-        match source.rsplit_once(':') {
-            Some((file, line)) if file.ends_with(&self.job.name) => {
-                format!("{}:{line}", self.job.name)
-            }
-            _ => source.to_owned(),
-        }
+        self.run.source.as_deref().map_or(&*self.job.name, file_name).into()
+    }
+
+    fn file(self) -> String {
+        let place = self.place();
+        place
+            .rsplit_once(':')
+            .filter(|own| own.1.parse::<u64>().is_ok())
+            .map_or(&*place, |own| own.0)
+            .into()
+    }
+
+    /// Equal for repeats. A scheduler gives those other hosts and CPUs. A log says next to nothing of
+    /// its machine, so its name must be the same too, but for a date or a number.
+    pub fn set_up(self) -> (Option<usize>, Vec<(String, String)>, Option<String>) {
+        let mut facts = setup::facts(self.environment());
+        facts.retain(|(name, _)| !["hosts", "CPU binding"].contains(&&**name));
+        let is_log = self.environment().command.is_empty();
+        (self.job.directory, facts, is_log.then(|| self.file().replace(char::is_numeric, "")))
     }
 }
 
@@ -71,7 +84,7 @@ impl Series<'_> {
 }
 
 /// The curves, and how many older ones had no room.
-pub fn of<'a>(sources: &[Source<'a>], directories: &[String]) -> (Vec<Series<'a>>, usize) {
+pub fn of<'a>(sources: &[Source<'a>]) -> (Vec<Series<'a>>, usize) {
     let traits: [fn(Source) -> String; 2] =
         [|own| own.environment().label_list(), |own| own.run.name()];
     let telling = traits
@@ -103,27 +116,30 @@ pub fn of<'a>(sources: &[Source<'a>], directories: &[String]) -> (Vec<Series<'a>
     let [experiments] =
         experiments::group([sources.iter().enumerate().map(launch).collect()], None);
     for (dash, experiment) in experiments.iter().enumerate() {
-        let by_directory = experiment
-            .launches
-            .iter()
-            .map(|own| sources[own.record])
-            .into_group_map_by(|own| own.job.directory);
-        for (directory, alike) in by_directory.into_iter().sorted_by_key(|own| own.0) {
+        let own = experiment.launches.iter().map(|own| sources[own.record]);
+        let mut repeats = own.clone().into_group_map_by(|own| own.set_up());
+        for alike in own.filter_map(|own| repeats.remove(&own.set_up())) {
             if sources.len() <= MOST_RUNS_APART || alike.len() < FEWEST_IN_A_BAND {
                 all.extend(alike.into_iter().map(|own| Series { dash, ..single(own) }));
                 continue;
             }
-            let newest =
-                single(*alike.iter().max_by_key(|own| own.time()).expect("a band has runs"));
-            let place = directory.map_or(String::new(), |own| format!(" in {}", directories[own]));
+            let last = single(*alike.iter().max_by_key(|own| own.time()).expect("a band has runs"));
+            let files = match &alike.iter().map(|own| own.file()).unique().collect_vec()[..] {
+                [first, others @ ..] if !others.is_empty() => {
+                    format!("{first} and {} more", others.len())
+                }
+                only => only.concat(),
+            };
             let name =
-                format!("{}: median and range of {} runs{place}", experiment.name, alike.len());
-            all.push(Series { name, run: Cow::Owned(band(&alike)), dash: 2 * dash, ..newest });
-            all.push(Series {
-                name: format!("{}, the newest", newest.name),
-                dash: 2 * dash + 1,
-                ..newest
-            });
+                format!("{}: median and range of {} runs in {files}", experiment.name, alike.len());
+            all.push(Series { name, run: Cow::Owned(band(&alike)), dash: 2 * dash, ..last });
+            if last.time.is_some() {
+                all.push(Series {
+                    name: format!("{}, the newest", last.name),
+                    dash: 2 * dash + 1,
+                    ..last
+                });
+            }
         }
     }
     let count = all.len();
@@ -133,18 +149,15 @@ pub fn of<'a>(sources: &[Source<'a>], directories: &[String]) -> (Vec<Series<'a>
         .k_largest_by_key(MOST_CURVES, |(index, own)| (own.time, *index));
     let mut kept =
         newest.sorted_by_key(|(index, own)| (own.directory, *index)).map(|own| own.1).collect_vec();
-    let by_directory = is_by_directory(&kept);
+    let is_one_directory = kept.iter().map(|own| own.directory).all_equal();
     for (index, series) in kept.iter_mut().enumerate() {
-        (series.colour, series.dash) = match series.directory.filter(|_| by_directory) {
-            Some(directory) => (directory, series.dash),
+        (series.colour, series.dash) = match series.directory {
+            // A directory has its colour in every chart.
+            Some(directory) => (directory, if is_one_directory { index } else { series.dash }),
             None => (index % COLOURS, index / COLOURS),
         };
     }
     (kept, count.saturating_sub(MOST_CURVES))
-}
-
-pub fn is_by_directory(series: &[Series]) -> bool {
-    !series.iter().map(|own| own.directory).all_equal()
 }
 
 fn band(alike: &[Source]) -> Run {

@@ -1,6 +1,6 @@
 //! The library, hosts, binding and command behind each result of a report.
 
-use super::inputs::{Inputs, Job};
+use super::inputs::{Launch, file_name};
 use itertools::Itertools;
 use maud::{Markup, html};
 use record::Environment;
@@ -9,45 +9,48 @@ use saved::setup;
 
 const MOST_LISTED: usize = 8;
 
-pub fn environments<'a>(inputs: &'a Inputs) -> Vec<(&'a str, &'a Environment)> {
-    let of_job = |job: &'a Job| {
-        let joined = job
-            .record
-            .runs
-            .iter()
-            .filter_map(|run| Some((run.source.as_deref()?, run.environment.as_deref()?)));
-        [(job.name.as_str(), &job.record.environment)].into_iter().chain(joined)
-    };
-    inputs
-        .jobs
-        .iter()
-        .flat_map(of_job)
-        .filter(|(_, environment)| **environment != Environment::default())
-        .collect()
+/// As another reader would type it: without the author's directories, and without the file that it wrote.
+pub fn command(job: &Environment) -> Option<String> {
+    let (mut words, mut kept) = (job.command.iter(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            _ if word == "--output" => drop(words.next()),
+            Some(("--output", _)) => {}
+            Some((flag, value)) if flag.starts_with('-') => {
+                kept.push(format!("{flag}={}", file_name(value)))
+            }
+            _ => kept.push(file_name(word).into()),
+        }
+    }
+    (!kept.is_empty()).then(|| printable(&shell_words::join(kept)))
 }
 
-/// Launches of one set-up share an entry.
-pub fn html(environments: &[(&str, &Environment)]) -> Markup {
-    let key = |job: &Environment| {
-        (setup::facts(job), job.ranks.iter().map(|rank| rank.describe()).collect_vec())
+/// The launches of one set-up in one directory share an entry.
+pub fn html(launches: &[Launch]) -> Markup {
+    let key = |Launch { directory, environment, .. }: &Launch| {
+        let ranks = environment.ranks.iter().map(|rank| rank.describe()).collect_vec();
+        (*directory, setup::facts(environment), ranks)
     };
-    let groups = environments.iter().into_group_map_by(|(_, environment)| key(environment));
+    let groups = launches.iter().into_group_map_by(|own| key(own)).into_iter();
     let groups =
-        groups.into_iter().sorted_by(|a, b| (a.1[0].0, &a.0).cmp(&(b.1[0].0, &b.0))).collect_vec();
+        groups.sorted_by_key(|(key, alike)| (key.0, alike[0].name, key.clone())).collect_vec();
+    let rest = |name: &str, count: usize| html! { @if count > MOST_LISTED { dt { (name) } dd { (count - MOST_LISTED) " more" } } };
     html! {
-        @if !groups.is_empty() {
-            section #setup {
-                h2 { "Set-up" }
-                @for ((facts, ranks), jobs) in &groups {
-                    details open[groups.len() <= 2] {
-                        summary { (some_of(&jobs.iter().map(|job| job.0).unique().collect_vec())) }
-                        dl {
-                            @for (name, value) in facts { dt { (name) } dd { (value) } }
-                            @for (rank, place) in ranks.iter().enumerate().take(MOST_LISTED) { dt { "rank " (rank) } dd { (place) } }
-                            @for command in jobs.iter().map(|job| &job.1.command).filter(|own| !own.is_empty()).unique().take(MOST_LISTED) {
-                                dt { "command" } dd { code { (printable(&shell_words::join(command))) } }
-                            }
-                        }
+        section #setup {
+            h2 { "Set-up" }
+            @for ((_, facts, ranks), alike) in &groups {
+                @let names = alike.iter().map(|own| own.name).unique().collect_vec();
+                @let commands = alike.iter().filter_map(|own| command(own.environment)).unique().collect_vec();
+                details open[groups.len() <= 2] {
+                    summary { (some_of(&names)) }
+                    @if facts.is_empty() && commands.is_empty() { p { "No set-up was recorded." } }
+                    dl {
+                        @if names.len() > MOST_LISTED { dt { "files" } dd { (names.join(", ")) } }
+                        @for (name, value) in facts { dt { (name) } dd { (value) } }
+                        @for (rank, place) in ranks.iter().enumerate().take(MOST_LISTED) { dt { "rank " (rank) } dd { (place) } }
+                        (rest("ranks", ranks.len()))
+                        @for command in commands.iter().take(MOST_LISTED) { dt { "command" } dd { code { (command) } } }
+                        (rest("commands", commands.len()))
                     }
                 }
             }

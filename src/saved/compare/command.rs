@@ -34,8 +34,8 @@ pub fn run(flags: &CompareFlags) -> Result<Status> {
     });
     let mut comparison =
         Comparison::new([&base, &new], flags.threshold, flags.group_by.as_deref())?;
-    let again = listing("a launch that is saved again in", repeated);
-    comparison.notes.extend(again.map(|own| Note { words: own + " counts once", verdict: None }));
+    let again = listing("a launch counts once, though it is saved again in", repeated);
+    comparison.notes.extend(again.map(|words| Note { words, verdict: None }));
     let status = comparison.verdict.status(flags.strict);
     let document = text::document(&comparison, flags.strict);
     files::print(&match flags.format {

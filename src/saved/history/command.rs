@@ -41,7 +41,7 @@ pub fn run(flags: &HistoryFlags) -> Result<Status> {
     })?;
     if let Some(page) = page {
         page.write(&match page.is_svg {
-            true => drawing::file(&html::drawings(&document, "")),
+            true => drawing::file(&html::drawings(&document.blocks, "")),
             false => {
                 html::page("MPI performance over time", "", html::section(&document, ""), FOOTER)
             }

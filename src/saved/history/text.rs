@@ -1,25 +1,27 @@
 //! A history's document.
 
 use super::charts;
-use crate::history::verdict::{Change, FEWEST_NIGHTS, History, Series};
+use crate::compare::text::last_line;
+use crate::history::verdict::{Change, FEWEST_NIGHTS, Found, History, Series};
 use crate::setup::Difference;
 use document::{Block, Document, Row, Table, Text, Tone};
 use itertools::Itertools;
-use record::DatedBy;
 use record::columns::cells;
 use record::failure::Status;
-use record::units::{counted, figure, some_of};
+use record::units::{counted, percent, some_of};
+use record::{DatedBy, Verdict};
 
 pub fn document(history: &History, status: Status) -> Document<'static> {
     let head = cells!["date", "what", "change", "", "where"];
-    let changes = Table::new(head, history.found.changes.iter().map(row), 2..3);
+    let changes =
+        Table::new(head, history.found.changes.iter().map(row), 2..3).with_answer(&[2, 3]);
     let marked = |tone, word: &'static str| {
         move |own: &String| Text::new(tone, word).and(Tone::Plain, format!(": {own}."))
     };
     let (charts, left_out) = charts::of(history);
     let left_out = (left_out > 0).then(|| {
         Block::Extra(
-            format!("{left_out} more have no chart"),
+            format!("{left_out} more series have no chart"),
             vec!["--format json has their figures.".to_owned().into()],
         )
     });
@@ -29,7 +31,7 @@ pub fn document(history: &History, status: Status) -> Document<'static> {
         .with(Block::Gap)
         .with_all(remarks(history))
         .with_all(history.found.doubts.iter().map(marked(Tone::Doubt, "Doubtful")))
-        .with_all(history.found.faults.iter().map(marked(Tone::Bad, "Worse")))
+        .with_all(history.found.faults.iter().map(marked(Tone::Bad, "Failed")))
         .with_all(acceptance(history))
         .with_all(charts.into_iter().map(Block::Chart).chain(left_out))
         .concluded(
@@ -38,15 +40,32 @@ pub fn document(history: &History, status: Status) -> Document<'static> {
         )
 }
 
-/// The word, and what made it. Mail and `tail -1` show no more.
+/// The word, the worst reason for it, and the next step. Mail and `tail -1` show no more.
 fn conclusion(history: &History) -> String {
-    match (history.found.faults.first(), history.found.doubts.first()) {
-        (Some(fault), _) => format!("FAIL: {fault}"),
-        (_, Some(doubt)) if history.grave_doubts > 0 => {
-            format!("doubtful, and not passed: {doubt}")
+    let Found { faults, doubts, .. } = &history.found;
+    match history.verdict {
+        Verdict::Pass => "pass".into(),
+        Verdict::Fail => last_line("FAIL", faults, &next_step(history)),
+        _ if history.grave_doubts > 0 => {
+            last_line("doubtful, and not passed", doubts, "measure again to settle it")
         }
-        (_, Some(_)) => "doubtful, but no loss was seen".into(),
-        (None, None) => "pass".into(),
+        _ => last_line("doubtful, but no loss was seen", doubts, "go on measuring"),
+    }
+}
+
+/// Jobs that failed come before levels that fell.
+fn next_step(history: &History) -> String {
+    let fallen = history.series.iter().filter_map(|own| Some((own, own.loss()?)));
+    let fallen = fallen.sorted_by(|a, b| b.1.total_cmp(&a.1)).collect_vec();
+    let Some((worst, _)) = fallen.first().filter(|_| fallen.len() == history.found.faults.len())
+    else {
+        return "run linkgauge report on those files to see why".into();
+    };
+    let losses = history.changes_of(worst).filter(|own| own.worse).flat_map(|own| &own.set_up);
+    match &losses.map(|own| &own.difference.what).unique().collect_vec()[..] {
+        _ if worst.host.is_some() => "check that host's port and cable".into(),
+        [] => "the results show no change of set-up then, so run linkgauge scan".into(),
+        changed => format!("look first at what changed with it: {}", some_of(changed)),
     }
 }
 
@@ -91,9 +110,9 @@ fn remarks(history: &History) -> Vec<String> {
     let (judged, short): (Vec<_>, Vec<_>) = history.series.iter().partition(|own| own.is_judged());
     let steady =
         judged.iter().copied().filter(|own| history.changes_of(own).next().is_none()).collect_vec();
-    let percent = figure(100.0 * history.threshold);
+    let percent = percent(history.threshold);
     let remarks = [
-        (!steady.is_empty()).then(|| format!("No change of {percent}% or more was found in {}.", names(&steady))),
+        (!steady.is_empty()).then(|| format!("No change of {percent} or more was found in {}.", names(&steady))),
         (!short.is_empty() && !judged.is_empty())
             .then(|| format!("With fewer than {FEWEST_NIGHTS} dates, these are not judged: {}.", names(&short))),
         history.dated_by.contains_key(&DatedBy::FileTime).then(|| {

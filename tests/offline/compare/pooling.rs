@@ -50,8 +50,7 @@ fn a_printout_or_a_derived_datatype_is_no_further_launch() {
     dir.write("d/1.json", record.to_string());
     dir.write("d/1.log", log(&record, "", |_| String::new()));
     dir.write("d/2.log", log(&result("h1", |_| 0.2), "Transmit Size", |size| format!(" {size}")));
-    let parts =
-        ["With one launch a side", "counts once", "bw -D is only in NEW", "Verdict: unchanged"];
+    let parts = ["1 against 1", "counts once", "bw -D is only in NEW", "Verdict: unchanged"];
     dir.run("linkgauge compare d/1.json d").healthy().prints(&parts);
 }
 
@@ -74,7 +73,7 @@ fn launches_are_pooled_only_within_a_placement_or_a_label() {
         dir.write(&format!("{side}/{peer}-{launch}"), record.to_string());
     }
     let tables =
-        ["bw (2 ranks on 1 host): unchanged", "bw (2 ranks on 2 hosts): regression (-50.0%"];
+        ["bw (2 ranks on 1 host): unchanged", "bw (2 ranks on 2 hosts): regression, -50.0%"];
     dir.run("linkgauge compare old new").exits(3).prints(&tables);
     let mixed =
         dir.run("linkgauge compare labelled-old labelled-new").exits(2).prints(&["--group-by"]);

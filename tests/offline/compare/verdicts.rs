@@ -8,11 +8,16 @@ use serde_json::json;
 #[test]
 fn the_verdict_sets_the_exit_status() {
     let dir = launches();
-    dir.run("linkgauge compare base same").healthy().prints(&["Verdict: unchanged"]);
+    let same = dir.run("linkgauge compare base same").healthy().prints(&["Verdict: unchanged"]);
+    assert_eq!(same.stdout.lines().filter(|line| !line.is_empty()).count(), 2, "{same}");
     dir.run("linkgauge compare dip base").healthy().prints(&["Verdict: improvement"]);
     dir.run("linkgauge compare base dip --threshold 50%").healthy();
     let text = dir.run("linkgauge compare base dip").exits(3).prints(&["-40.0%", "5 against 5"]);
     assert_eq!(text.stdout.matches("SLOWER").count(), 3);
+    text.prints(&[
+        "Unchanged at 20 of 23 sizes",
+        "look first at what differs in the set-up: hosts",
+    ]);
 }
 
 #[test]
@@ -37,7 +42,8 @@ fn every_format_names_the_sizes_and_keeps_text_as_text() {
 fn one_launch_a_side_says_what_it_cannot_know() {
     launches().run("linkgauge compare base/0.json dip/0.json").exits(2).prints(&[
         "With one launch a side",
-        "Verdict: inconclusive, and not passed: bw reads slower at 4 KiB, 8 KiB, 16 KiB; add launches",
+        "Verdict: inconclusive, and not passed: bw reads 40.0% slower at ",
+        "and slower at 2 other sizes; give 5 launches a side",
     ]);
 }
 
@@ -50,7 +56,7 @@ fn word_status_junit_and_metrics_agree() {
         ("dip/0.json base/0.json --strict", 3, "inconclusive, but no loss was seen", 1),
         ("base/0.json dip/0.json", 2, "inconclusive, and not passed: ", 1),
         ("base/0.json dip/0.json --strict", 3, "inconclusive, and not passed: ", 1),
-        ("base dip", 3, "regression: bw is slower at 4 KiB", 2),
+        ("base dip", 3, "regression: bw is 40.0% slower at ", 2),
     ] {
         let run =
             |format| dir.run(&format!("linkgauge compare {sides} --format {format}")).exits(status);

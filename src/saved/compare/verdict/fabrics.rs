@@ -22,13 +22,13 @@ pub fn compare(sides: [&[&Scan]; 2], survey: &mut Survey) {
         let [before, after] =
             sides.map(|side| median(&side.iter().map(|scan| share_in(scan, group)).collect_vec()));
         if after < least * before {
-            let paths = if group.kind == GroupKind::Spine {
-                "some paths between"
+            let what = if group.kind == GroupKind::Spine {
+                "some pairs between"
             } else {
                 "the uplinks of"
             };
             let note = format!(
-                "{paths} {} fell from {} to {} of what they should give",
+                "{what} {} fell from {} to {} of what they should give",
                 group.name,
                 percent(before),
                 percent(after)
@@ -40,7 +40,7 @@ pub fn compare(sides: [&[&Scan]; 2], survey: &mut Survey) {
     bisection(sides, least, survey);
 }
 
-/// Those that every new scan names, and that had no such slow link before.
+/// Those that every new scan names, and that had no such slow pair before.
 fn hosts_slow_with_some([base, new]: [&[&Scan]; 2], least: f64, survey: &mut Survey) {
     let in_all = |evidence: &&Evidence| {
         new.iter().all(|scan| scan.evidence.iter().any(|other| other.part == evidence.part))

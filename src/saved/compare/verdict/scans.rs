@@ -1,4 +1,4 @@
-//! Two sets of scans, compared by each host's bandwidth and by every link that either suspects.
+//! Two sets of scans, compared by each host's bandwidth and by every pair that either suspects.
 
 use super::fabrics;
 use super::launches::{Column, Launches, Place};
@@ -73,7 +73,7 @@ impl Rail<'_> {
         let (worked, untried): (Vec<_>, Vec<_>) = after.difference(&before).partition(|[a, b]| {
             self.shared.has_measured(0, a, b) || self.shared.has_measured(0, b, a)
         });
-        let broken = "pairs are dead or corrupt data in NEW";
+        let broken = "these pairs are dead or corrupt their data in NEW";
         let still_wrong = wrong.intersection(&before).collect();
         [
             (Verdict::Regression, format!("{broken}, and worked in BASE:"), worked),
@@ -124,8 +124,8 @@ impl Rail<'_> {
         let left = hosts.iter().filter(|host| !labels(host).iter().all(is_shared));
         self.left_out(left.map(|host| &***host).collect(), survey);
 
-        let of_links = suspects.iter().map(|(from, to)| format!("{from} to {to}"));
-        let all = hosts.iter().flat_map(|host| labels(host)).chain(of_links).collect_vec();
+        let of_pairs = suspects.iter().map(|(from, to)| format!("{from} to {to}"));
+        let all = hosts.iter().flat_map(|host| labels(host)).chain(of_pairs).collect_vec();
         let column = |(file, own): (&&str, &Figures)| Column {
             name: (*file).into(),
             figures: all.iter().map(|label| own.get(label).copied()).collect(),
@@ -155,9 +155,9 @@ impl Rail<'_> {
             (_, None) => (Verdict::Doubtful, "NEW has no figure for"),
             (Some(then), Some(now)) if median(now) < least * median(then) => (
                 Verdict::Doubtful,
-                "NEW reads lower, but the sides share no link to a sound peer, for",
+                "NEW reads lower, but no sound peer was measured on both sides, for",
             ),
-            _ => (Verdict::Inconclusive, "the sides share no link to a sound peer for"),
+            _ => (Verdict::Inconclusive, "no sound peer was measured on both sides for"),
         };
         for ((verdict, words), hosts) in
             hosts.into_iter().into_group_map_by(fate).into_iter().sorted()

@@ -84,8 +84,13 @@ struct Analysis<'a> {
     threshold: f64,
 }
 
-/// `others` is the number of series that are judged.
-pub fn judge(series: &mut Series, threshold: f64, others: usize, found: &mut Found) {
+/// `others` is the number of series that are judged. A loss that lasts is given back in words.
+pub fn judge(
+    series: &mut Series,
+    threshold: f64,
+    others: usize,
+    found: &mut Found,
+) -> Option<String> {
     let threshold = series.threshold(threshold).ln_1p();
     let analysis = Analysis { series, signals: Signal::all(series, others), threshold };
     let transitions = steps::transitions(&analysis.signals);
@@ -110,10 +115,10 @@ pub fn judge(series: &mut Series, threshold: f64, others: usize, found: &mut Fou
         Some((index, analysis.shift(1.0, now)?))
     };
     let worst = standards.filter_map(from_standard).max_by(|a, b| a.1.loss.total_cmp(&b.1.loss));
-    found.faults.extend(worst.as_ref().map(|(index, shift)| {
+    let fault = worst.as_ref().map(|(index, shift)| {
         let until = series.nights[transitions[*index].first].date;
-        format!("{} than before {until}", analysis.in_words(shift))
-    }));
+        analysis.in_words(shift, &format!("than before {until}"))
+    });
     if !series.is_of_scan_latency() {
         let present = transitions.last().map_or(0, |own| own.last)..series.nights.len();
         let unsteady = analysis.unsteadiness();
@@ -123,6 +128,7 @@ pub fn judge(series: &mut Series, threshold: f64, others: usize, found: &mut Fou
         found.doubts.extend(analysis.bad_nights(present));
     }
     series.percent_from_best = worst.map(|(_, shift)| analysis.percent(&shift));
+    fault
 }
 
 /// For each transition, the nights that have no other.
@@ -175,9 +181,9 @@ impl Analysis<'_> {
         (1e3 * (losses::sign(self.series.unit) * shift.loss).exp_m1()).round() / 10.0
     }
 
-    fn in_words(&self, shift: &Shift) -> String {
+    fn in_words(&self, shift: &Shift, when: &str) -> String {
         let (title, hit) = (self.series.title(), self.series.columns_in_words(&shift.columns));
-        format!("{title} is {}% worse ({hit})", self.percent(shift).abs())
+        format!("{title} is {}% worse {when} ({hit})", self.percent(shift).abs())
     }
 
     fn change(&self, transition: Transition, shift: Shift) -> Change {
@@ -221,11 +227,9 @@ impl Analysis<'_> {
         };
         let (night, loss, _) =
             present.clone().filter_map(step_at).max_by(|a, b| a.2.total_cmp(&b.2))?;
-        let words = self.in_words(&Shift { columns: whole.columns.clone().collect(), loss });
-        Some(format!(
-            "{words} from {} on, which its noise leaves unproved",
-            self.series.nights[night].date
-        ))
+        let shift = Shift { columns: whole.columns.clone().collect(), loss };
+        let words = self.in_words(&shift, &format!("since {}", self.series.nights[night].date));
+        Some(words + ", but is too noisy to prove it")
     }
 
     fn bad_nights(&self, present: Range<usize>) -> Option<String> {
@@ -250,10 +254,7 @@ impl Analysis<'_> {
         let levels =
             |signal: &Signal| Some((signal.level(start..last)?.0, signal.level(last..last + 1)?.0));
         let shift = self.shift(1.0, levels)?;
-        Some(format!(
-            "{} on {} alone, which the next result will settle",
-            self.in_words(&shift),
-            self.series.nights[last].date
-        ))
+        let when = format!("on {} alone", self.series.nights[last].date);
+        Some(self.in_words(&shift, &when) + "; the next result will settle it")
     }
 }

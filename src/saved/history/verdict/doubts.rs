@@ -40,7 +40,7 @@ pub fn grave(series: &[Series], latest: Date, threshold: f64) -> Vec<String> {
     let lost = series.iter().filter(|own| own.is_judged()).filter_map(lost_columns);
     let sentences = [
         listing(
-            "the last date is worse than the earlier ones, which are too few to prove a loss, in",
+            "the last date reads worse, but the dates are too few to prove it, in",
             current(&|own| !own.is_judged() && ends_worse(own, threshold)),
         ),
         listing(
@@ -48,8 +48,10 @@ pub fn grave(series: &[Series], latest: Date, threshold: f64) -> Vec<String> {
             current(&has_come_apart),
         )
         .map(|words| format!("{words}; {SET_APART}")),
-        listing("the results have stopped for", stopped),
-        listing("figures are missing or zero in", lost),
+        listing("the results have stopped for", stopped)
+            .map(|words| words + "; see why those jobs no longer run"),
+        listing("figures are missing or zero in", lost)
+            .map(|words| words + "; read the logs of those jobs"),
     ];
     sentences.into_iter().flatten().collect()
 }
@@ -62,7 +64,7 @@ pub fn blind_spots(series: &[Series], latest: Date) -> Vec<String> {
     let short = titles(series, |own| !own.is_judged() && is_wanted(own));
     let sentences = [
         listing(
-            &format!("a level needs {}, and there are fewer of", counted(FEWEST_NIGHTS, "date")),
+            &format!("a verdict needs {}, and there are fewer for", counted(FEWEST_NIGHTS, "date")),
             short,
         ),
         listing("the launches of each date differ widely in", titles(series, has_unlike_launches))

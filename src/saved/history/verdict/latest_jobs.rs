@@ -1,4 +1,4 @@
-//! A job that hangs, corrupts data or finds a dead link leaves no low figure.
+//! A job that hangs, corrupts data or finds a dead pair leaves no low figure.
 
 use super::changes::Found;
 use crate::experiments::Work;

@@ -59,15 +59,18 @@ impl<'a> History<'a> {
         let Options { threshold, since, .. } = options;
         let mut found = Found::default();
         let count = series.iter().filter(|own| own.is_judged()).count();
-        for own in series.iter_mut().filter(|own| own.is_judged()) {
-            changes::judge(own, threshold, count, &mut found);
-        }
+        let judged = series.iter_mut().filter(|own| own.is_judged());
+        let losses = judged.filter_map(|own| {
+            Some((changes::judge(own, threshold, count, &mut found)?, own.loss()?))
+        });
+        let losses = losses.sorted_by(|a, b| b.1.total_cmp(&a.1));
         found.changes.sort_by_key(|change| change.first);
         found.doubts.extend(doubts::grave(&series, latest, threshold));
         found.doubts.extend(options.last_other_file.filter(|&date| date > latest).map(|date| {
-            format!("the files of {date} hold no result, and the last that do are of {latest}")
+            format!("the files of {date} hold no result, and the last one is of {latest}; see why the job stopped")
         }));
         latest_jobs::judge(results, since, latest, &mut found);
+        found.faults.extend(losses.map(|own| own.0));
         let grave_doubts = found.doubts.len();
         let words = "the figures are too unsteady to rule out a change in";
         found.doubts.extend(listing(words, found.unsteady.drain(..)));

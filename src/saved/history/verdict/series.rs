@@ -56,6 +56,11 @@ impl Series<'_> {
             .map_or(self.benchmark.clone(), |host| format!("{host} in {}", self.benchmark))
     }
 
+    /// From its best level to the present one, as the logarithm of the factor.
+    pub fn loss(&self) -> Option<f64> {
+        self.percent_from_best.map(|percent| (percent / 100.0).ln_1p().abs())
+    }
+
     pub fn is_judged(&self) -> bool {
         self.nights.len() >= FEWEST_NIGHTS
     }
