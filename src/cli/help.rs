@@ -28,8 +28,8 @@ struct Group {
 const GROUPS: [Group; 6] = [
     Group {
         question: "How fast is it?",
-        always: "latency bw bibw overlap",
-        only_in_long_help: "list",
+        always: "latency bw bibw",
+        only_in_long_help: "overlap list",
     },
     Group {
         question: "Which part is bad?",

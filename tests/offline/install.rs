@@ -10,7 +10,7 @@ fn man_pages_and_completions_follow_the_flags() {
     assert!(dir.read("here/share/man/man1/bibw.1").contains(r"\-\-sends\-first"));
     let complete = ". here/share/bash-completion/completions/linkgauge
         COMP_WORDS=(linkgauge scan --ro) COMP_CWORD=2; _linkgauge linkgauge --ro scan; echo ${COMPREPLY[*]}";
-    assert_eq!(dir.run(complete).healthy().stdout, "--rounds\n");
+    assert_eq!(dir.run(complete).healthy().stdout, "--rounds --routes\n");
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn every_command_has_help_that_ends_with_examples() {
     let listed = shell("linkgauge list").healthy().stdout;
     let benchmarks =
         listed.lines().filter_map(|line| line.split(' ').next()).filter(|name| *name != "hello");
-    let commands = "check scan node sweep layouts verify compare history report convert install-osu install-docs";
+    let commands = "check scan diagnose node sweep layouts verify compare history report convert install-osu install-docs";
     for name in benchmarks.chain(commands.split(' ')) {
         let help = shell(&format!("linkgauge {name} --help")).healthy().stdout;
         assert!(help.lines().last().unwrap().contains(&format!("linkgauge {name}")), "{help}");

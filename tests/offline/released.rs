@@ -32,7 +32,7 @@ fn every_released_file_opens_whole() {
         }
     }
     dir.run(&format!("linkgauge report '{saved}' --output old.html")).healthy();
-    assert!(dir.read("old.html").contains("h3 sending"));
+    assert!(dir.read("old.html").contains("h3 is at 25%"));
 }
 
 #[test]

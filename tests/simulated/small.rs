@@ -312,7 +312,7 @@ fn a_host_that_falls_silent_after_good_rounds_is_a_suspect() {
 fn only_a_pass_mark_catches_a_cluster_that_is_slow_everywhere() {
     let scan = simulate(6, None, at_least(90.0), |_, _, _| 50.0);
     assert!(
-        scan.evidence.is_empty() && scan.missed[0].contains("30 of 30 links"),
+        scan.evidence.is_empty() && scan.missed[0].contains("30 of 30 pairs"),
         "{:?}",
         scan.missed
     );

@@ -59,12 +59,13 @@ pub fn is_diagnosis(record: &Record) -> bool {
     record.scan.as_ref().is_some_and(|own| own.jobs.is_some())
 }
 
-/// Whether several jobs met different hosts, so that together they can show more than each.
+/// Whether most results name their hosts, and so many that together they can show more than each.
 pub fn is_worth_joining(results: &[Saved]) -> bool {
     let jobs =
         jobs::of(results).into_iter().filter(|own| !own.scan.is_some_and(Scan::has_every_rank));
     let jobs = jobs.unique_by(|own| std::ptr::from_ref(own.environment)).collect_vec();
-    jobs.len() > 1 && jobs.iter().flat_map(|own| &own.hosts).unique().count() > 2
+    2 * jobs.len() > results.len().max(2)
+        && jobs.iter().flat_map(|own| &own.hosts).unique().count() > 2
 }
 
 pub fn of(results: &[Saved], criteria: &Criteria) -> Result<Record> {

@@ -92,14 +92,7 @@ fn chart(watch: &Watch, title: &str, unit: &str, figures: [Figure; 2]) -> Option
                 .map(|seconds| (across(seconds), clock(watch, seconds + 0.01, format)))
                 .collect(),
         },
-        up: Axis {
-            title: unit.into(),
-            ticks: scale
-                .even_ticks(8)
-                .into_iter()
-                .map(|(value, label)| (scale.place(value), label))
-                .collect(),
-        },
+        up: Axis::new(unit, scale, scale.even_ticks(8)),
         curves: figures.into_iter().enumerate().map(curve).collect(),
         groups: Vec::new(),
         marks: events.iter().map(mark).collect(),

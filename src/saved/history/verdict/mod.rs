@@ -1,4 +1,4 @@
-//! When the level of a benchmark or of a host changed. docs/history.md has the method.
+//! When the level of a benchmark or of a host changed. docs/method.md has the method.
 
 mod changes;
 mod doubts;
