@@ -119,7 +119,7 @@ fn non_contiguous_data_arrives_on_the_device() {
 #[test]
 fn a_scan_maps_gpus() {
     let scan = launch("linkgauge scan --every-rank --time-per-link 10ms --gpu 0 D D");
-    scan.exits(2).prints(&["2 directed links", "shared-gpu"]);
+    scan.exits(2).prints(&["2 pairs", "shared-gpu"]);
 }
 
 #[test]

@@ -222,7 +222,7 @@ mod slow {
         let script = "on-host h3 hostname h2; mpirun -np 4 linkgauge scan";
         let outcome = judged!(3, Workdir::new().on_hosts("4 --slow h3=100mbit", script))
             .finds("duplicate-hostname", &["h2@10.77.0.2, h2@10.77.0.3"])
-            .prints(&["4 hosts", "Slow host: h2@10.77.0.3 sending"]);
+            .prints(&["4 hosts", "Slow host: h2@10.77.0.3 gets"]);
         assert!(!outcome.stdout.contains("--exclude"), "{outcome}");
     }
 }

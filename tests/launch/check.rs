@@ -31,7 +31,7 @@ fn without_a_pass_mark_the_screen_and_the_page_say_so() {
     dir.run(&format!("linkgauge report a.json '{ROOT}/tests/fixtures/schema-1/scan.json'"))
         .healthy();
     let page = dir.read("report.html");
-    assert!(page.find("1 bad host").unwrap() < page.find("the speed was not judged").unwrap());
+    assert!(page.find("h3 is at 25%").unwrap() < page.find("the speed was not judged").unwrap());
 }
 
 #[test]

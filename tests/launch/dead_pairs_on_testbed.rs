@@ -56,6 +56,6 @@ mod slow {
             "{}",
             dir.read("first")
         );
-        rest.exits(4).prints(&["4 directed links", "Dead pair: h2 and h3"]);
+        rest.exits(4).prints(&["4 pairs", "Dead pair: h2 and h3"]);
     }
 }

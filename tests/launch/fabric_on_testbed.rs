@@ -80,7 +80,7 @@ mod slow {
         Workdir::new()
             .on_hosts("4 --nics 2", &script)
             .exits(4)
-            .prints(&["6 directed links", "--exclude=h3\n"]);
+            .prints(&["6 pairs", "--exclude=h3\n"]);
     }
 
     #[test]
@@ -164,7 +164,7 @@ mod slow {
         assert_eq!(named(&dir.json("r.json")), leaves);
         let flags = format!("--link-rate 200mbit {WITH_TOPOLOGY}");
         judged!(3, dir.on_hosts(&cluster, &scan(8, &flags)))
-            .prints(&["leaf1 (h[1-4]) gets 2", "1 slow uplink\n"]);
+            .prints(&["leaf1 (h[1-4]) gets 2", "FAIL: the uplinks of leaf1 or leaf2"]);
         assert_eq!(named(&dir.json("r.json")), leaves);
     }
 

@@ -19,14 +19,14 @@ fn one_launch_names_the_slow_nic() {
         "eth1  all at once",
         "! 6.",
         "--exclude=h3\n",
-        "Verdict: h3's eth1 is bad\n",
+        "Verdict: FAIL: h3's eth1 is ",
     ]);
     let scan = &dir.json("r.json")["scan"];
     assert_eq!(scan["suspect_ports"], json!([{"host": "h3", "port": "eth1"}]));
     assert_eq!(scan["untested_ports"], json!([]));
     dir.run("linkgauge report r.json && cat report.html")
         .ok()
-        .prints(&["eth1 is bad", "Over eth0"]);
+        .prints(&["eth1 is at 2", "Over eth0"]);
 }
 
 #[test]
@@ -85,7 +85,7 @@ mod slow {
         Workdir::new()
             .on_hosts("2 --nics 3 --rate 200mbit", &script)
             .exits(3)
-            .prints(&["Verdict: h2's eth1 is bad\n"]);
+            .prints(&["Verdict: FAIL: h2's eth1 is "]);
     }
 
     #[test]
@@ -120,7 +120,7 @@ mod slow {
         Workdir::new()
             .on_hosts("3 --nics 2 --rate 200mbit", &script)
             .exits(4)
-            .prints(&["dead", "Verdict: h3's eth1 is bad,"]);
+            .prints(&["dead", "Verdict: FAIL: h3's eth1 is dead"]);
     }
 
     #[test]
@@ -139,7 +139,7 @@ mod slow {
         };
         let (dir, cluster) = (Workdir::new(), "4 --nics 2 --rate 100mbit");
         judged!(3, dir.on_hosts(cluster, &narrow("h3")))
-            .prints(&["Verdict: what h3's NICs share is bad", "--exclude=h3\n"]);
+            .prints(&["Verdict: FAIL: with all NICs at once, h3 ", "--exclude=h3\n"]);
         let outcome = dir
             .on_hosts(cluster, &narrow("h1 h2 h3 h4"))
             .exits(2)
@@ -156,7 +156,7 @@ mod slow {
         let scan = "slow_gpu fake-gpu linkgauge scan --cuda-aware yes --ignore shared-gpu --output r.json D D";
         let script = format!("SLOW_HOST=h2 SLOW_GPU=1 {}", launch(4, 2, scan));
         judged!(3, dir.on_hosts("4 --nics 2 --rate 200mbit", &script))
-            .prints(&["Verdict: h2's GPU 1 is bad\n"]);
+            .prints(&["Verdict: FAIL: h2's GPU 1 is "]);
         assert_eq!(dir.json("r.json")["scan"]["suspect_ports"], json!([]));
     }
 

@@ -36,7 +36,7 @@ fn a_sample_repeats_with_its_seed() {
 #[test]
 fn a_pass_mark_fails_a_cluster_that_is_slow_everywhere() {
     judged!(3, pair(&format!("{SCAN} --min-bandwidth 9TB/s")))
-        .prints(&["2 of 2 links miss a mark"]);
+        .prints(&["2 of 2 pairs miss a mark"]);
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn wrong_data_is_named_by_its_link() {
     let outcome = dir.pair(&format!("env FAULT=lose fault {SCAN} -m 1K"));
     outcome
         .fails(&["data arrived wrong", "/0 to ", "/1;"])
-        .prints(&["Wrong data: ", "1 corrupting link"]);
+        .prints(&["Wrong data: ", "FAIL: data arrived wrong from "]);
 }
 
 #[test]
@@ -83,14 +83,13 @@ fn one_stall_does_not_set_a_links_latency() {
 fn the_window_of_managed_memory_fits_the_memory_limit() {
     let dir = Workdir::new().fake_gpu();
     on_one_core(&dir, 2, &format!("fake-gpu {SCAN} --cuda-aware yes --memory-limit 32M MH MH"))
-        .prints(&["2 directed links"]);
+        .prints(&["2 pairs"]);
 }
 
 #[test]
 fn device_operands_work() {
     let dir = Workdir::new().fake_gpu();
-    on_one_core(&dir, 2, &format!("fake-gpu {SCAN} --cuda-aware yes D H"))
-        .prints(&["2 directed links"]);
+    on_one_core(&dir, 2, &format!("fake-gpu {SCAN} --cuda-aware yes D H")).prints(&["2 pairs"]);
 }
 
 #[test]

@@ -155,7 +155,7 @@ mod slow {
     fn scan_takes_the_switches_from_slurm_and_names_the_leaf() {
         let dir = Workdir::new();
         let parts = [
-            "Switches, from Slurm",
+            " leaves, ",
             "leaf2 (h[3-4]) gets 2",
             "every other switch, even with no other traffic: check its uplinks",
         ];
@@ -180,7 +180,7 @@ mod slow {
         );
         // Slurm's PMIx starts a job over a ring of neighbouring nodes.
         let script = format!("set-link h2:h4 cut; {}", scan(4, "--deadline 6"));
-        let parts = ["Scanning the rest, on 4 of 4", "10 directed links", "Dead pair: h2 and h4"];
+        let parts = ["Scanning the rest, on 4 of 4", "10 pairs", "Dead pair: h2 and h4"];
         dir.on_slurm("4", &script).exits(4).prints(&parts);
         let dead = serde_json::json!([{"from": "h2", "to": "h4"}]);
         for file in ["scan.json", "ended/scan-1.json"] {
@@ -195,7 +195,7 @@ mod slow {
         Workdir::new()
             .on_slurm("4 --nics 2", &script)
             .exits(4)
-            .prints(&["6 directed links", "--exclude=h3\n"]);
+            .prints(&["6 pairs", "--exclude=h3\n"]);
     }
 
     #[test]
@@ -218,7 +218,7 @@ mod slow {
     fn scan_goes_over_each_rail_and_gives_one_verdict() {
         let cluster = "4 --nics 4 --rate 200mbit --slow h3.3=40mbit";
         judged!(3, Workdir::new().on_slurm(cluster, &scan(4, "")))
-            .prints(&["Verdict: h3's eth3 is bad\n"]);
+            .prints(&["Verdict: FAIL: h3's eth3 is "]);
     }
 
     #[test]
@@ -232,7 +232,7 @@ mod slow {
         let dir = Workdir::new();
         judged!(3, dir.on_slurm("4 --slow h3=100mbit", &script)).prints(&["h1 h2 h4"]);
         assert_eq!(dir.read("1.out").matches("srun: error").count(), 1, "{}", dir.read("1.out"));
-        assert!(dir.read("linkgauge-scan-1/report.html").contains("1 bad host"));
+        assert!(dir.read("linkgauge-scan-1/report.html").contains("FAIL: h3 is "));
     }
 }
 

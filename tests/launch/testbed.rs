@@ -116,7 +116,7 @@ fn an_idle_rdma_port_and_a_low_memlock_are_warned_of() {
 fn scan_takes_one_rank_a_host_and_finds_one_at_70_percent() {
     let script = "mpirun -np 6 -host h1:2,h2:1,h3:1,h4:1,h5:1 linkgauge scan";
     let outcome =
-        Workdir::new().on_hosts("5 --slow h4=280mbit", script).prints(&["5 hosts, 20 directed"]);
+        Workdir::new().on_hosts("5 --slow h4=280mbit", script).prints(&["5 hosts, 20 pairs"]);
     judged!(3, outcome).prints(&["--exclude=h4\n"]);
 }
 
@@ -139,7 +139,7 @@ mod slow {
     fn scan_calls_a_very_slow_link_slow_and_not_dead() {
         let cluster = "3 --rate 100mbit --slow h2:h3=1mbit";
         judged!(3, Workdir::new().on_hosts(cluster, "mpirun -np 3 linkgauge scan -m 8K"))
-            .prints(&["Slow link: h2 to h3"]);
+            .prints(&["Slow pair: h2 to h3"]);
     }
 
     #[test]
@@ -155,7 +155,7 @@ mod slow {
         )
         .passes_as("healthy");
         let faulty = "8 --slow h3=100mbit --slow h5:h6=100mbit";
-        let parts = ["Slow host: h3 sending, 12.", "Slow link: h5 to h6, 12.", "--exclude=h3"];
+        let parts = ["Slow host: h3 gets 12.", "Slow pair: h5 to h6 gets 12.", "--exclude=h3"];
         judged!(3, dir.on_hosts(faulty, "mpirun -np 8 linkgauge scan --output bad.json"))
             .prints(&parts);
         let scan = &dir.json("bad.json")["scan"];
@@ -173,7 +173,11 @@ mod slow {
     fn scan_names_a_dead_pair_and_measures_the_rest() {
         let script = "set-link h2:h3 cut; mpirun -np 4 linkgauge scan --deadline 3";
         let summary = Workdir::new().on_hosts("4", script).ends_with(4, &["between h2 and h3"]);
-        summary.prints(&["10 directed links", "Dead pair: h2 and h3", "Verdict: 1 dead pair\n"]);
+        summary.prints(&[
+            "10 pairs",
+            "Dead pair: h2 and h3",
+            "Verdict: FAIL: h2 and h3 do not reach",
+        ]);
     }
 
     #[test]

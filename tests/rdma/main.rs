@@ -156,7 +156,7 @@ fn a_pair_that_dies_while_it_is_measured_is_saved_and_the_next_scan_does_without
     let ending = dir.read("first");
     assert!(ending.contains("no answer came between h"), "the library did not give up: {ending}");
     assert_names_the_dead_pair(&dir.json("r.json"));
-    rest.exits(4).prints(&["Dead pair: h2 and h3, as the earlier scan found"]);
+    rest.exits(4).prints(&["h2 and h3 do not reach each other, as the earlier scan found"]);
     assert_has_the_other_pairs(&dir.json("rest.json"));
 }
 

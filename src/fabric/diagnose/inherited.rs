@@ -1,7 +1,7 @@
 //! What jobs found that their readings do not show. It stands until a newer job has tried the same.
 
 use super::jobs::Job;
-use super::verdict::Names;
+use super::names::Names;
 use itertools::Itertools;
 use record::{Code, Ends, Finding, GroupKind, Record, Saved, Scan};
 

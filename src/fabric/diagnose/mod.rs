@@ -4,7 +4,9 @@ pub mod command;
 pub mod flags;
 mod inherited;
 mod jobs;
+mod judge;
 mod likeness;
+mod names;
 #[cfg(test)]
 mod tests;
 pub mod verdict;
