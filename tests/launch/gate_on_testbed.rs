@@ -83,6 +83,17 @@ mod slow {
 
     #[test]
     #[ignore = "needs root and namespaces"]
+    fn both_ends_of_a_dead_pair_are_on_the_list_if_no_time_is_left_to_tell() {
+        let dir = Workdir::new();
+        let scan = "mpirun -np 2 linkgauge scan --rail eth1 --budget 15s --exclude-file bad.txt";
+        dir.on_hosts(CLUSTER, &format!("set-link h2.1 1mbit; {scan}"))
+            .exits(4)
+            .prints(&["so h1 or h2 may be dead or crawl"]);
+        assert_eq!(dir.read("bad.txt"), "h[1-2]\n");
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
     fn a_slow_uplink_is_named_by_its_ports_with_the_routes_and_by_two_traces_without() {
         let dir = Workdir::new();
         write_dumps(&dir);

@@ -6,9 +6,11 @@ use crate::support::*;
 fn every_kind_of_load_is_measured_between_two_quiet_phases() {
     let dir = Workdir::new().fake_gpu();
     let job = "linkgauge load --every-rank --time 50ms --cuda-aware yes --max-latency 1ns --ignore busy-cpu,shared-core --output r.json D H";
-    dir.run(&format!("mpirun -np 5 fake-gpu {job}"))
-        .exits(3)
-        .prints(&["while 3 hosts loaded", "FAIL: under incast, between "]);
+    dir.run(&format!("mpirun -np 5 fake-gpu {job}")).exits(3).prints(&[
+        "while 3 hosts loaded",
+        "FAIL: under ",
+        "above the pass mark of 0.001",
+    ]);
     let load = &dir.json("r.json")["load"];
     let kinds = list(&load["phases"])
         .iter()

@@ -286,7 +286,11 @@ fn next_pairs(survey: &Survey) -> Vec<Pair> {
     let open = survey
         .suspects
         .iter()
-        .filter(|own| own.1.is_blamed() || own.1.low_readings >= own.1.sound_readings);
+        .filter(|own| own.1.is_blamed() || own.1.low_readings >= own.1.sound_readings)
+        .filter(|(_, own)| {
+            let mut places = own.rivals.iter().chain([own]).map(|own| own.place.host());
+            !(own.is_blamed() && places.all_equal_value().is_ok_and(|host| host.is_some()))
+        });
     let probes =
         open.filter_map(|(symptom, own)| probes::best(survey, *symptom, own, |_| true, rng));
     let mut pairs = probes.collect_vec();

@@ -25,7 +25,10 @@ fn of_paths(scan: &Scan, paths: Paths, title: &str) -> Vec<Text> {
     let (hosts, joins) = (groups.concat(), paths.joins(scan));
     let digits = digits(paths.links(scan).map(|own| f64::from(own.1.bandwidth) / good).collect());
     let tenths = |share: f64| digits[digits.partition_point(|own| own.0 < share)].1;
-    if scan.dead_links.is_empty() && digits.iter().all(|own| own.1 > 9) {
+    let is_drawn = |ends: &Ends| scan.hosts.contains(&ends.from) && scan.hosts.contains(&ends.to);
+    let (has_dead, has_slow) =
+        (scan.dead_links.iter().any(is_drawn), digits.iter().any(|own| own.1 <= 9));
+    if !has_dead && !has_slow {
         return Vec::new();
     }
     let symbol = |from: usize, to: usize| {
@@ -57,8 +60,8 @@ fn of_paths(scan: &Scan, paths: Paths, title: &str) -> Vec<Text> {
     }
     let keys = [
         Some(format!("A dot is a pair near {} MB/s.", figure(good))),
-        digits.iter().any(|own| own.1 <= 9).then(|| "A digit counts tenths of that.".into()),
-        (!scan.dead_links.is_empty()).then(|| "X is a dead pair.".into()),
+        has_slow.then(|| "A digit counts tenths of that.".into()),
+        has_dead.then(|| "X is a dead pair.".into()),
         scan.coverage.is_some_and(|own| own < 1.0).then(|| "A blank was not measured.".into()),
     ];
     lines.extend([keys.into_iter().flatten().join(" "), String::new()].map(Text::plain));

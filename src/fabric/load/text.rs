@@ -1,7 +1,7 @@
 //! The figures of `linkgauge load`, quiet and under each load.
 
 use document::verdicts::{doubtful, unfinished};
-use document::{Document, Table};
+use document::{Document, Table, Text, Tone};
 use itertools::Itertools;
 use record::columns::cells;
 use record::formats::csv::optional;
@@ -82,7 +82,7 @@ fn verdict(record: &Record, load: &Load) -> String {
     match record.verdict {
         _ if !load.missed.is_empty() => {
             let next = "check the congestion control, and the uplinks that the pair shares with other hosts";
-            format!("FAIL: {}; {next}", load.missed.join(", and "))
+            format!("FAIL: {}; {next}", load.missed[0])
         }
         _ if record.incomplete => unfinished(record),
         Some(Verdict::Pass) => "pass".into(),
@@ -92,5 +92,11 @@ fn verdict(record: &Record, load: &Load) -> String {
 
 pub fn document<'a>(record: &'a Record, load: &Load) -> Document<'a> {
     let document = Document::of_job("Load test", record).with(extent(load)).with(table(load));
-    document.with(remark(load)).then_findings().judged(record, verdict(record, load))
+    let missed = load
+        .missed
+        .iter()
+        .filter(|_| load.missed.len() > 1)
+        .map(|own| Text::new(Tone::Bad, format!("Pass mark: {own}.")));
+    let document = document.with(remark(load)).then_findings().with_all(missed);
+    document.judged(record, verdict(record, load))
 }

@@ -92,38 +92,49 @@ fn impacts(loaded: PairFigures, quiet: PairFigures) -> [MeanAndTail; 2] {
     [ratio(loaded.latency_us, quiet.latency_us), ratio(quiet.bandwidth_mb_s, loaded.bandwidth_mb_s)]
 }
 
-/// Each pair is judged by itself, since a mean over pairs hides the one that is starved.
+/// Each mark is held against the worst pair, since a mean over pairs hides the one that is starved.
 pub fn judge(load: &mut Load, marks: &PassMarks, max_impact: Option<f64>) -> Vec<Finding> {
     let [first, loaded @ .., last] = &load.phases[..] else { return Vec::new() };
-    let has_marks = [marks.max_latency.is_some(), marks.min_bandwidth.is_some()];
-    let mut doubts = Vec::new();
-    for (phase, (index, ends)) in loaded.iter().cartesian_product(load.pairs.iter().enumerate()) {
-        let own = phase.pairs[index];
-        let kind = phase.load.map(keyword).unwrap_or_default();
-        let placed = |text: String| format!("under {kind}, between {}, {text}", ends.as_pair());
-        let [before, after] = [first, last].map(|quiet| impacts(own, quiet.pairs[index]));
-        for (which, name) in ["latency", "bandwidth"].into_iter().enumerate() {
-            let impact = before[which].mean;
-            // A tail rests on few samples, so it must stand out from that of both quiet phases.
-            let tail = before[which].p99.min(after[which].p99);
-            let Some(most) = max_impact.or((!has_marks[which]).then_some(NOTABLE_IMPACT)) else {
-                continue;
-            };
-            if impact > most && max_impact.is_some() {
-                load.missed.push(placed(format!(
-                    "the impact on {name} is {}, above the pass mark of {most}",
-                    figure(impact)
-                )));
-            } else if impact > most {
-                doubts.push((true, impact, placed(format!("{name} is"))));
-            } else if tail > most {
-                doubts.push((false, tail, placed(format!("the p99 of {name} is"))));
+    let cases = loaded.iter().cartesian_product(0..load.pairs.len()).collect_vec();
+    let worst = |badness: &dyn Fn(PairFigures, usize) -> f64| {
+        let of_case =
+            |&(phase, pair): &(&Phase, usize)| (badness(phase.pairs[pair], pair), phase.load, pair);
+        let (most, kind, pair) =
+            cases.iter().map(of_case).reduce(|a, b| if b.0 > a.0 { b } else { a })?;
+        Some((most, format!("under {}, between {}", keyword(kind?), load.pairs[pair].as_pair())))
+    };
+    let (mut missed, mut doubts) = (Vec::new(), Vec::new());
+    let figures =
+        [("latency", marks.max_latency.is_some()), ("bandwidth", marks.min_bandwidth.is_some())];
+    for (which, (name, has_mark)) in figures.into_iter().enumerate() {
+        let against = |quiet: &Phase, own, pair: usize| impacts(own, quiet.pairs[pair])[which];
+        let mean = worst(&|own, pair| against(first, own, pair).mean);
+        // A tail rests on few samples, so it must stand out from that of both quiet phases.
+        let tail =
+            worst(&|own, pair| against(first, own, pair).p99.min(against(last, own, pair).p99));
+        let most = max_impact.or((!has_mark).then_some(NOTABLE_IMPACT)).unwrap_or(f64::INFINITY);
+        match [mean, tail].map(|own| own.filter(|own| own.0 > most)) {
+            [Some((impact, place)), _] if max_impact.is_some() => missed.push(format!(
+                "{place}, the impact on {name} is {}, above the pass mark of {most}",
+                figure(impact)
+            )),
+            [Some((impact, place)), _] => {
+                doubts.push((true, impact, format!("{place}, {name} is")))
             }
+            [_, Some((impact, place))] => {
+                doubts.push((false, impact, format!("{place}, the p99 of {name} is")))
+            }
+            _ => {}
         }
-        load.missed.extend(
-            marks.missed(own.bandwidth_mb_s.mean, own.latency_us.mean).into_iter().map(placed),
-        );
     }
+    let slowest =
+        worst(&|own, _| -own.bandwidth_mb_s.mean).map(|own| (marks.missed(-own.0, 0.0), own.1));
+    let latest =
+        worst(&|own, _| own.latency_us.mean).map(|own| (marks.missed(f64::INFINITY, own.0), own.1));
+    for (texts, place) in slowest.into_iter().chain(latest) {
+        missed.extend(texts.iter().map(|text| format!("{place}, {text}")));
+    }
+    load.missed = missed;
     let worst = doubts.iter().max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let congestion = worst.map(|(_, impact, what)| {
         Code::Congestion.warning(format!(

@@ -178,7 +178,7 @@ fn dead_pairs(scan: &Scan, deadline: f64, coordinator: &Coordinator) -> Option<F
     let fix = if coordinator.only_pings_passed && scan.budget_s.is_none() {
         format!("small messages passed and large ones did not, so {SUSPECT_MTU}")
     } else {
-        "check those routes".into()
+        scan.exclude.as_ref().map_or("check those routes".into(), |own| format!("check {own}"))
     };
     Some(failure!(
         NoProgress,

@@ -135,6 +135,18 @@ fn dead(scan: &Scan) -> Vec<Fault> {
     };
     let of_pair = |ends: &Ends| {
         let when = if scan.dead_before.contains(ends) { ", as the earlier scan found" } else { "" };
+        if let uncleared @ [_, ..] = &scan.uncleared_ends(ends)[..] {
+            let words = format!(
+                "{} did not finish in time, so {} may be dead or crawl",
+                ends.as_pair(),
+                uncleared.iter().join(" or ")
+            );
+            return Fault::plain(
+                "Dead pair",
+                words,
+                "scan again with a larger --budget to be sure",
+            );
+        }
         let brief = format!("{} do not reach each other", ends.as_pair());
         Fault::new(
             "Dead pair",

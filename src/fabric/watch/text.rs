@@ -110,8 +110,12 @@ fn extent(watch: &Watch) -> String {
     let rates = watch.series.iter().map(|own| own.mean_mb_s.into()).collect_vec();
     let rate = (!rates.is_empty())
         .then(|| format!(", in which a stream typically had {} MB/s", figure(median(&rates))));
-    let dips = (watch.brief_dips > 0)
-        .then(|| format!(" Low readings too brief for an event: {}.", watch.brief_dips));
+    let dips = (watch.brief_dips > 0).then(|| {
+        format!(
+            " It left out {} as too brief for an event.",
+            counted(watch.brief_dips as usize, "low reading")
+        )
+    });
     format!(
         "Watched {} for {}{}.{}{}",
         counted(watch.hosts.len(), "host"),

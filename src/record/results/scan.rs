@@ -373,9 +373,22 @@ impl Scan {
         self.coverage = Some((known as f64 / (hosts * hosts - hosts).max(1) as f64).min(1.0));
     }
 
-    /// From the suspect hosts.
+    /// Where a budget ran out before the ends of a dead pair met others, either may be the cause.
+    pub fn uncleared_ends<'a>(&self, ends: &'a Ends) -> Vec<&'a String> {
+        let has_reading = |name: &String| {
+            self.hosts.iter().zip(&self.links).any(|(host, row)| host == name && !row.is_empty())
+        };
+        let both = [&ends.from, &ends.to];
+        let is_open = self.budget_s.is_some()
+            && self.rails.is_empty()
+            && !both.iter().any(|own| self.suspect_hosts.contains(own));
+        both.into_iter().filter(|own| is_open && !has_reading(own)).collect()
+    }
+
     pub fn list_to_exclude(&mut self) {
-        let machines = self.suspect_hosts.iter().map(|name| Endpoint::parse(name).host);
+        let uncleared = self.dead_links.iter().flat_map(|own| self.uncleared_ends(own));
+        let machines =
+            self.suspect_hosts.iter().chain(uncleared).map(|name| Endpoint::parse(name).host);
         // A scheduler would take such a name for the wrong host, or for both, and knows no "rank 2".
         let machines = machines.filter(|host| !host.contains([super::NAMESAKE_MARK, ' ']));
         self.exclude = Some(crate::host_list::compress(machines)).filter(|list| !list.is_empty());

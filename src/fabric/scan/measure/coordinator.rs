@@ -239,7 +239,9 @@ impl<'a> Coordinator<'a> {
         }
         // Its next order would wait behind what rank 0 has sent it, and its next pair would look dead.
         if let Some(peer) = answers.peer_of_dead_pair(0).filter(|&own| !self.silent[own]) {
-            self.ask(peer, peer, 3 * grace);
+            let left =
+                self.plan.budget.map(|own| Duration::from_secs_f64(own.seconds_left().max(0.0)));
+            self.ask(peer, peer, left.unwrap_or(Duration::MAX).min(3 * grace));
         }
         Ok(answers)
     }
