@@ -94,6 +94,15 @@ mod slow {
 
     #[test]
     #[ignore = "needs root and namespaces"]
+    fn hosts_that_carry_another_job_are_a_doubt_and_not_dead() {
+        let dir = Workdir::new();
+        let script = "neighbour h2 h4 30 & sleep 1; mpirun -np 4 linkgauge scan --budget 12s --exclude-file bad.txt";
+        dir.on_hosts("4 --rate 200mbit", script).exits(2).prints(&["other traffic used a port"]);
+        assert_eq!(dir.read("bad.txt"), "");
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
     fn a_slow_uplink_is_named_by_its_ports_with_the_routes_and_by_two_traces_without() {
         let dir = Workdir::new();
         write_dumps(&dir);

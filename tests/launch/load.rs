@@ -8,7 +8,7 @@ fn every_kind_of_load_is_measured_between_two_quiet_phases() {
     let job = "linkgauge load --every-rank --time 50ms --cuda-aware yes --max-latency 1ns --ignore busy-cpu,shared-core --output r.json D H";
     dir.run(&format!("mpirun -np 5 fake-gpu {job}")).exits(3).prints(&[
         "while 3 hosts loaded",
-        "FAIL: under ",
+        "FAIL: even without load, ",
         "above the pass mark of 0.001",
     ]);
     let load = &dir.json("r.json")["load"];

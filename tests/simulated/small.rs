@@ -419,3 +419,53 @@ fn a_late_host_is_named_though_it_is_in_the_best_pairs() {
         assert_eq!(scan.suspect_hosts, ["h1"], "{hosts}");
     }
 }
+
+#[test]
+fn hosts_that_trail_off_step_by_step_are_no_pass() {
+    for (hosts, lowest) in [(8, 0.77), (24, 0.8)] {
+        let step = 100.0 * (1.0 - lowest) / (hosts - 1) as f32;
+        let rate = |from: usize, to: usize, _| 100.0 - step * from.max(to) as f32;
+        let (scan, codes) = outcome(numbered(hosts), &Options::default(), rate);
+        assert!(!scan.is_healthy() || codes == ["slow-tier"], "{hosts}, {lowest}: {codes:?}");
+    }
+}
+
+#[test]
+fn one_pair_that_is_dead_or_slow_both_ways_blames_no_switch() {
+    for (leaves, mb_s) in [(2, 0.0), (2, 20.0), (4, 0.0), (4, 20.0)] {
+        let names = (0..8).map(|host| format!("leaf{}", host * leaves / 8)).collect();
+        let options = Options { topology: Topology::new(8, &[names]), ..Options::default() };
+        let rate = |from, to, _| if [(2, 5), (5, 2)].contains(&(from, to)) { mb_s } else { 100.0 };
+        let (scan, _) = outcome(numbered(8), &options, rate);
+        assert!(scan.groups().is_empty() && scan.suspect_hosts.is_empty(), "{leaves}, {mb_s}");
+        assert_eq!(2 * scan.dead_links.len() + scan.suspect_links.len(), 2, "{leaves}, {mb_s}");
+    }
+}
+
+/// A queue at host 2 makes a pair too late for its deadline, unless it is brief.
+struct Queued(f64);
+
+impl Network for Queued {
+    fn seconds(&self) -> f64 {
+        self.0
+    }
+
+    fn measure(
+        &mut self,
+        _: &Scan,
+        pairs: &[Pair],
+        traffic: Traffic,
+    ) -> Result<Vec<Option<[Reading; 2]>>> {
+        self.0 += 0.1;
+        let finishes = |&(a, b): &Pair| traffic == Traffic::Brief || ![a, b].contains(&2);
+        Ok(pairs.iter().map(|own| finishes(own).then_some([SOUND; 2])).collect())
+    }
+}
+
+#[test]
+fn under_a_budget_a_host_that_finishes_brief_tries_is_not_dead() {
+    let mut scan = Scan::new(numbered(4), 1);
+    run(&mut Queued(0.0), &mut scan, &Options { until_s: Some(5.0), ..Options::default() })
+        .unwrap();
+    assert_eq!((scan.is_healthy(), scan.all().count()), (true, 12));
+}

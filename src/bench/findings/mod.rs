@@ -19,7 +19,7 @@ pub(crate) mod settings;
 pub mod stalls;
 pub(crate) mod table;
 pub mod untested;
-mod wire;
+pub mod wire;
 
 pub use facts::{JobFacts, RunFacts};
 

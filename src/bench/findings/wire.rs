@@ -67,6 +67,13 @@ pub fn retransmissions(facts: RunFacts) -> Option<Finding> {
     Some(Code::Retransmissions.warning(format!("{evidence}; {fix}")).at(senders))
 }
 
+/// For a rank that did not finish, whose payload is unknown: others' bytes outnumber those of its sockets.
+pub fn is_crowded_out(sockets: &SocketCounters, ports: &[Carrier]) -> bool {
+    let port =
+        ports.iter().find(|own| own.name == sockets.interface && own.name != record::LOOPBACK);
+    port.is_some_and(|own| own.moved() >= 2 * sockets.moved() + LEAST_OTHER_BYTES)
+}
+
 pub fn other_traffic(facts: RunFacts) -> Option<Finding> {
     let sockets = facts.counters.iter().flat_map(RankCounters::remote_sockets);
     let resent: u64 = sockets.map(|sockets| sockets.retransmitted_bytes).sum();

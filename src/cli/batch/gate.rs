@@ -25,7 +25,9 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     // The scan has said why it could not run.
     let saved = batch.file("scan");
     let record = saved.exists().then(|| scans::records(&[saved])).transpose()?;
-    let scan = record.and_then(|mut own| own.pop()?.scan).ok_or(status.max(1))?;
+    // Where srun had to end a job that hung, it gives the status of a signal.
+    let status = if status > 128 { Status::Stalled as i32 } else { status.max(1) };
+    let scan = record.and_then(|mut own| own.pop()?.scan).ok_or(status)?;
     let sound = sound_nodes(&scan, &nodes);
     if sound.len() < count {
         let (found, all) = (sound.len(), nodes.len());

@@ -6,7 +6,7 @@ use super::survey::Survey;
 use super::tally::{CRAWL, Symptom};
 use super::{cables, doubts};
 use crate::likelihood::Suspect;
-use crate::parts::{Grain, Place, Way};
+use crate::parts::{Grain, Place, Way, unordered};
 use itertools::Itertools;
 use record::statistics::median;
 use record::{
@@ -53,6 +53,7 @@ pub fn of(
         survey.scope.topology.routes.is_some()
             && matches!(own.place, Place::Uplinks(..))
             && own.grain.is_partial()
+            && !is_one_pair(own)
             && cables::behind(survey, own).is_none()
     });
     let mut bad_cables = Vec::new();
@@ -84,6 +85,7 @@ pub fn of(
                 by_design.push(suspect)
             }
             _ if unrest.is_some() && doubts::may_be_others(survey, suspect) => shared.push(suspect),
+            _ if is_one_pair(suspect) => writer.add_as_pairs(symptom, suspect),
             _ if matches!(cables, Some(Some(_))) && !is_tier => {
                 bad_cables.extend(cables.flatten().map(|own| (own, suspect.share)))
             }
@@ -115,6 +117,13 @@ pub fn of(
     Blame { findings, ..writer.blame }
 }
 
+/// The two directions of one pair do not show where on its way the fault is.
+fn is_one_pair(suspect: &Suspect) -> bool {
+    suspect.place.is_shared()
+        && suspect.grain.is_partial()
+        && suspect.pairs.iter().map(|&own| unordered(own)).all_equal()
+}
+
 /// Such a host looks like its leaf's uplinks, and must not be drained for them.
 fn alone_on_its_leaf<'a>(survey: &Survey, suspect: &'a Suspect) -> Option<&'a Suspect> {
     let hosts = |own: &Suspect| match own.place {
@@ -141,28 +150,17 @@ impl Writer<'_, '_> {
     fn add(&mut self, symptom: Symptom, suspect: &Suspect) {
         match suspect.place {
             // With one partner, either end may be the bad one.
-            Place::Host(..) if self.survey.scope.size() == 2 => {
-                let (from, to) = suspect.pairs[0];
-                let mut of_pair = suspect.clone();
-                of_pair.place = Place::Pair(from, to);
-                self.blame.links.push(self.meter.scan.ends(from, to));
-                self.add_evidence(symptom, &of_pair, false);
-            }
+            Place::Host(..) if self.survey.scope.size() == 2 => self.add_as_pairs(symptom, suspect),
             Place::Host(host, _) => {
                 let may_be_route = self.may_be_route(suspect);
                 self.blame.hosts.extend((!may_be_route).then_some(host));
                 self.add_evidence(symptom, suspect, may_be_route);
             }
-            // The scan has it as a dead pair.
-            Place::Pair(..) if suspect.share == 0.0 => {}
             Place::Pair(a, b)
                 if self.survey.blamed().any(|own| {
                     [Place::Host(a, Way::Out), Place::Host(b, Way::In)].contains(&own.1.place)
                 }) => {}
-            Place::Pair(from, to) => {
-                self.blame.links.push(self.meter.scan.ends(from, to));
-                self.add_evidence(symptom, suspect, false);
-            }
+            Place::Pair(..) => self.add_as_pairs(symptom, suspect),
             // Between only two switches, an uplink of either looks like the spine that it leads to.
             Place::Uplinks(..)
                 if suspect.grain.is_partial() && self.survey.scope.topology.switches.len() == 2 =>
@@ -173,6 +171,17 @@ impl Writer<'_, '_> {
             Place::Spines { level, .. } => self.add_spine(level, suspect),
             // The routes are in doubt, and a warning says so.
             Place::Cable(_) => {}
+        }
+    }
+
+    /// The scan has the dead ones already.
+    fn add_as_pairs(&mut self, symptom: Symptom, suspect: &Suspect) {
+        for &(from, to) in suspect.pairs.iter().filter(|_| suspect.share > 0.0) {
+            let mut own = suspect.clone();
+            (own.place, own.pairs) = (Place::Pair(from, to), vec![(from, to)]);
+            own.grain = if own.grain.is_partial() { Grain::Whole } else { own.grain };
+            self.blame.links.push(self.meter.scan.ends(from, to));
+            self.add_evidence(symptom, &own, false);
         }
     }
 

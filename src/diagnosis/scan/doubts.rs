@@ -205,6 +205,11 @@ pub fn findings(
             shell_words::quote(&hosts)
         ))
     }));
+    let is_unjudged = found.is_empty()
+        && survey.blamed().next().is_none()
+        && !survey.scope.is_inside
+        && survey.marks.min_bandwidth.is_none();
+    found.extend(trailing(survey, scan).filter(|_| is_unjudged));
     found.into_iter().chain(too_noisy(survey)).chain(disturbed(survey, meter)).collect()
 }
 
@@ -242,12 +247,35 @@ pub fn out_of_time(parts: &str) -> Finding {
         .warning(format!("the time ran out before {parts} could be judged; raise --budget"))
 }
 
+pub fn crowded_out(meter: &Meter) -> Option<Finding> {
+    meter.crowded_out.first()?;
+    let hosts = host_list::compress_as_they_are(
+        meter.crowded_out.iter().map(|&own| &*meter.scan.hosts[own]),
+    );
+    Some(verdict::disturbed(
+        &format!("{hosts} did not finish in time, but only while"),
+        Some(Code::OtherTraffic),
+    ))
+}
+
 pub fn other_routes(survey: &Survey, scan: &Scan, misfit: &Suspect) -> Finding {
     Code::StaleRoutes.warning(format!(
         "the slow paths through {} fit no cable of --routes, so the routes have changed or are adaptive; \
          save both files again, and under adaptive routing compare the error counters of those uplinks",
         name(survey, scan, misfit)
     ))
+}
+
+/// Many bad hosts widen the spread, which must not make them pass.
+fn trailing(survey: &Survey, scan: &Scan) -> Option<Finding> {
+    let all = &survey.standard.trailing;
+    let lowest = all.iter().map(|own| own.1).reduce(f64::min)?;
+    Some(Code::SlowTier.warning(format!(
+        "{} got as little as {} of a good pair's rate, but the hosts differ so much that none stands \
+         out; give --min-bandwidth to judge that",
+        host_list::compress_as_they_are(all.iter().map(|own| &*scan.hosts[own.0])),
+        percent(lowest)
+    )))
 }
 
 fn too_noisy(survey: &Survey) -> Option<Finding> {

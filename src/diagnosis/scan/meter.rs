@@ -4,8 +4,8 @@ use super::network::{Network, Reading, Traffic};
 use crate::parts::{Pair, place_in_table, unordered};
 use fixedbitset::FixedBitSet;
 use record::failure::Result;
-use record::{Ends, Link, Scan};
-use std::collections::{HashMap, HashSet};
+use record::{Code, Ends, Link, Scan};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// A reading of one direction. A large scan keeps tens of millions, so it is small.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,6 +82,8 @@ pub struct Meter<'a> {
     pub scan: &'a mut Scan,
     /// Later rounds are not measured, and come back empty.
     pub until_s: f64,
+    /// The hosts that missed such a short deadline beside other traffic.
+    pub crowded_out: BTreeSet<usize>,
     has_link: FixedBitSet,
     dead: HashSet<Pair>,
     corrupt: HashSet<Pair>,
@@ -94,7 +96,15 @@ impl<'a> Meter<'a> {
         let known = |ends: &Ends| Some(unordered((*index.get(&ends.from)?, *index.get(&ends.to)?)));
         let dead = scan.dead_links.iter().filter_map(known).collect();
         let has_link = FixedBitSet::with_capacity(scan.hosts.len().pow(2));
-        Self { network, scan, until_s: f64::INFINITY, has_link, dead, corrupt: HashSet::new() }
+        Self {
+            network,
+            scan,
+            until_s: f64::INFINITY,
+            has_link,
+            dead,
+            corrupt: HashSet::new(),
+            crowded_out: BTreeSet::new(),
+        }
     }
 
     pub fn seconds_left(&self) -> f64 {
@@ -144,7 +154,7 @@ impl<'a> Meter<'a> {
         Ok(round)
     }
 
-    /// Where time is limited, deadlines are short, and one lost packet can make a sound pair miss its own.
+    /// Where time is limited, deadlines are short, and a lost packet or a queue can make a sound pair miss its own.
     /// So the first such pair of a host gets another try, or else no reading.
     fn answers(&mut self, pairs: &[Pair], traffic: Traffic) -> Result<Vec<Answer>> {
         let mut all = Vec::from_iter(
@@ -160,12 +170,41 @@ impl<'a> Meter<'a> {
         if self.until_s.is_finite() {
             let again = Vec::from_iter(all.extract_if(.., is_first).map(|own| own.0));
             if !again.is_empty() && self.seconds_left() > 0.0 {
-                all.extend(
-                    again.iter().copied().zip(self.network.measure(self.scan, &again, traffic)?),
-                );
+                all.extend(self.briefly(&again, traffic)?);
             }
+            let is_busy =
+                |&host: &usize| self.network.disturbance(host) == Some(Code::OtherTraffic);
+            all.retain(|&((a, b), both)| {
+                let busy =
+                    Vec::from_iter([a, b].into_iter().filter(|own| both.is_none() && is_busy(own)));
+                self.crowded_out.extend(&busy);
+                busy.is_empty()
+            });
         }
         Ok(all)
+    }
+
+    /// Each direction has a deadline of its own, and few round trips.
+    fn briefly(&mut self, pairs: &[Pair], traffic: Traffic) -> Result<Vec<Answer>> {
+        let brief = if let Traffic::AtOnce { .. } = traffic { traffic } else { Traffic::Brief };
+        let mut all = self.network.measure(self.scan, pairs, brief)?;
+        let alive = pairs.iter().zip(&all).filter(|own| own.1.is_some());
+        let back = Vec::from_iter(alive.map(|(&(a, b), _)| (b, a)));
+        let needs_way_back = traffic == Traffic::InTurn && !back.is_empty();
+        let is_cut_short = needs_way_back && self.seconds_left() < 0.0;
+        if needs_way_back && !is_cut_short {
+            let answers = self.network.measure(self.scan, &back, brief)?;
+            for (both, back) in all.iter_mut().filter(|own| own.is_some()).zip(answers) {
+                let joined = |sent, other: Reading| Reading {
+                    received_intact: other.received_intact,
+                    ..sent
+                };
+                *both = both
+                    .zip(back)
+                    .map(|(there, back)| [joined(there[0], back[1]), joined(back[0], there[1])]);
+            }
+        }
+        Ok(pairs.iter().copied().zip(all).filter(|own| own.1.is_none() || !is_cut_short).collect())
     }
 
     pub fn keep_first_readings(&mut self, round: &Round) {

@@ -97,5 +97,6 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     conclusion::publish(&mut meter, blames.iter());
     findings.extend(marks::of_bisection(meter.scan, options, had_contention));
     findings.extend(misses.judge(&mut meter, options));
+    findings.extend(doubts::crowded_out(&meter));
     Ok(blames.into_iter().flat_map(|own| own.findings).chain(findings).collect())
 }

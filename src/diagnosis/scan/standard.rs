@@ -62,6 +62,8 @@ pub struct Standard {
     pub late_shares: [f64; 2],
     /// Of the readings between near hosts, those that noise puts just below each of these four limits.
     pub near_misses: [f64; 4],
+    /// The hosts that only the spread of the others keeps from being slow, each with its share.
+    pub trailing: Vec<(usize, f64)>,
 }
 
 pub fn sample(log: &[Round]) -> impl Iterator<Item = &Kept> + Clone {
@@ -122,8 +124,12 @@ impl Standard {
         let path_share = (GAP * quantile(&shares, LOWEST)).clamp(PATH_SHARES[0], PATH_SHARES[1]);
         let path_share = path_share.min(beyond_noise);
         let of_hosts = levels(scope.size(), sound.clone().map(|own| (own.pair(), share(own))));
-        let of_hosts = of_hosts.into_iter().flatten().flatten().collect_vec();
-        let host_share = host_limit(&of_hosts, HOST_SHARES[0]).max(path_share);
+        let all = of_hosts.iter().flatten().flatten().copied().collect_vec();
+        let host_share = host_limit(&all, HOST_SHARES[0]).max(path_share);
+        let lowest = of_hosts.iter().map(|ways| ways.iter().flatten().copied().fold(1.0, f64::min));
+        let is_trailing =
+            |own: &(usize, f64)| (host_share..PATH_SHARES[1].min(beyond_noise)).contains(&own.1);
+        let trailing = lowest.enumerate().filter(is_trailing).collect();
 
         let distance = |own: &Kept| scope.topology.distance(own.pair().0, own.pair().1);
         let pings = sound.filter(|own| !own.pings_disturbed);
@@ -168,6 +174,7 @@ impl Standard {
         });
         Self {
             near_misses,
+            trailing,
             baseline: Baseline { good_mb_s, noise, host_share, path_share },
             late_shares: [late.min(LATENCY_SHARE), late],
             calibration,

@@ -8,7 +8,8 @@ use record::units::{figure, printable};
 use record::{Ends, Scan};
 
 /// Shares that are this close to the next, and to the lowest of their run, are one rate and get one digit.
-const ONE_RATE: [f64; 2] = [1.03, 1.2];
+const ONE_RATE: [f64; 2] = [1.03, 1.1];
+const LEAST_OF_A_DOT: f64 = 0.9;
 const LARGEST_MAP: usize = 32;
 
 /// None for a scan that is too large for a terminal, or whose pairs are all alike.
@@ -74,13 +75,16 @@ fn digits(mut shares: Vec<f64>) -> Vec<(f64, u8)> {
     let mut runs = Vec::<Vec<f64>>::new();
     for share in shares {
         match runs.last_mut().filter(|own| {
-            share <= ONE_RATE[0] * own[own.len() - 1] && share <= ONE_RATE[1] * own[0]
+            share <= ONE_RATE[0] * own[own.len() - 1]
+                && share <= ONE_RATE[1] * own[0]
+                && (share < LEAST_OF_A_DOT) == (own[0] < LEAST_OF_A_DOT)
         }) {
             Some(run) => run.push(share),
             None => runs.push(vec![share]),
         }
     }
-    let tenths = |middle: f64| if middle >= 0.9 { 10 } else { (10.0 * middle).round() as u8 };
+    let tenths =
+        |middle: f64| if middle >= LEAST_OF_A_DOT { 10 } else { (10.0 * middle).round() as u8 };
     runs.iter().map(|own| (own[own.len() - 1], tenths(median(own)))).collect()
 }
 
@@ -90,5 +94,7 @@ mod tests {
     fn one_rate_gets_one_digit_where_it_lies_between_two() {
         let digits = super::digits(vec![0.249, 0.251, 0.252, 0.499, 0.501, 0.99, 1.0]);
         assert_eq!(digits, [(0.252, 3), (0.501, 5), (1.0, 10)]);
+        let stairs = super::digits(vec![0.85, 0.875, 0.899, 0.925, 0.95, 0.975, 1.0]);
+        assert_eq!(stairs, [(0.899, 9), (1.0, 10)]);
     }
 }

@@ -161,7 +161,14 @@ fn name(set: &Set, all: &[Set]) -> String {
         Some(rail) if all.iter().filter(|own| own.rail == set.rail).count() == 1 => rail.clone(),
         rail => {
             let words = [Some(&*kind.name), rail.as_deref(), kind.on_gpu.then_some("GPU")];
-            words.into_iter().flatten().filter(|own| !own.is_empty()).join(", ")
+            let mut words = words.into_iter().flatten().filter(|own| !own.is_empty());
+            let is_namesake = |own: &&Set| {
+                let other = &own.jobs[0].kind;
+                (&own.rail, &other.name, other.on_gpu) == (rail, &kind.name, kind.on_gpu)
+            };
+            let number = all.iter().filter(is_namesake).position(|own| std::ptr::eq(own, set));
+            let number = number.filter(|&own| own > 0).map(|own| format!(" ({})", own + 1));
+            words.join(", ") + &number.unwrap_or_default()
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The figures of `linkgauge load`, quiet and under each load.
 
+use super::verdict::WITHOUT_LOAD;
 use document::verdicts::{doubtful, unfinished};
 use document::{Document, Table, Text, Tone};
 use itertools::Itertools;
@@ -81,7 +82,12 @@ fn remark(load: &Load) -> String {
 fn verdict(record: &Record, load: &Load) -> String {
     match record.verdict {
         _ if !load.missed.is_empty() => {
-            let next = "check the congestion control, and the uplinks that the pair shares with other hosts";
+            let next = match load.missed[0].starts_with(WITHOUT_LOAD) {
+                true => "run `linkgauge scan` to find the slow part",
+                false => {
+                    "check the congestion control, and the uplinks that the pair shares with other hosts"
+                }
+            };
             format!("FAIL: {}; {next}", load.missed[0])
         }
         _ if record.incomplete => unfinished(record),

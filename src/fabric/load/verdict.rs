@@ -17,6 +17,7 @@ const LARGEST_GROUP: usize = 16;
 const NOTABLE_IMPACT: f64 = 2.0;
 /// Between the two quiet phases.
 const MOST_DRIFT: f64 = 1.5;
+pub const WITHOUT_LOAD: &str = "even without load";
 
 /// Neighbours are near each other. Without a topology, that is assumed of the ranks.
 pub fn by_switch(hosts: usize, topology: &Topology) -> Vec<usize> {
@@ -131,6 +132,14 @@ pub fn judge(load: &mut Load, marks: &PassMarks, max_impact: Option<f64>) -> Vec
         worst(&|own, _| -own.bandwidth_mb_s.mean).map(|own| (marks.missed(-own.0, 0.0), own.1));
     let latest =
         worst(&|own, _| own.latency_us.mean).map(|own| (marks.missed(f64::INFINITY, own.0), own.1));
+    // The load cannot be blamed for what was so before it.
+    for (ends, own) in load.pairs.iter().zip(&first.pairs).rev() {
+        let texts = marks.missed(own.bandwidth_mb_s.mean, own.latency_us.mean);
+        missed.splice(
+            ..0,
+            texts.iter().map(|text| format!("{WITHOUT_LOAD}, between {}, {text}", ends.as_pair())),
+        );
+    }
     for (texts, place) in slowest.into_iter().chain(latest) {
         missed.extend(texts.iter().map(|text| format!("{place}, {text}")));
     }
@@ -246,6 +255,13 @@ mod tests {
             (load.missed.len(), findings.len())
         };
         assert_eq!([2.0, 11.0].map(counts), [(1, 0), (0, 0)]);
+    }
+
+    #[test]
+    fn a_mark_that_the_quiet_phase_misses_too_comes_first() {
+        let marks = PassMarks { max_latency: Some(1.0), min_bandwidth: None };
+        let missed = judged([QUIET, QUIET], marks, None).0.missed;
+        assert!(missed[0].starts_with("even without load, between a and b, latency is 2.00 us"));
     }
 
     #[test]

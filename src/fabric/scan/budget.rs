@@ -9,8 +9,8 @@ const LEAST_SECONDS: f64 = 6.0;
 /// For the launcher, before the ranks begin and after they end: srun, and mpirun, which takes up to
 /// three seconds to end a job that has a dead pair.
 const LAUNCHER_SECONDS: [f64; 2] = [2.5, 4.2];
-/// For the last round, the verdict and the files: this share, up to so many seconds.
-const CLOSING: [f64; 2] = [0.05, 10.0];
+/// For a last round that misses its deadline, the verdict and the files: so many waits, up to so many seconds.
+const CLOSING: [f64; 2] = [1.35, 10.0];
 /// A scan has room for so many streams in each direction, which is what hosts and their retests need.
 const FEWEST_STREAMS: f64 = 250.0;
 const SHORTEST_STREAM_SECONDS: f64 = 0.01;
@@ -40,7 +40,7 @@ impl Budget {
 
     /// Of the time in which a round may still begin.
     pub fn seconds_left(self) -> f64 {
-        let closing = (CLOSING[0] * self.seconds).min(CLOSING[1]);
+        let closing = (CLOSING[0] * self.patience().as_secs_f64()).min(CLOSING[1]);
         (self.last_moment() - Instant::now()).as_secs_f64() - closing
     }
 

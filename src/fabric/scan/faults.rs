@@ -8,8 +8,8 @@ use record::{
     Endpoint, Ends, Evidence, GroupKind, Scan, SlowDirection, SuspectCable, SuspectGroup, host_list,
 };
 
-/// Hosts whose shares are within this ratio have one line.
-const ALIKE: f64 = 1.15;
+/// Shares within this ratio are given as one figure.
+const ALIKE: f64 = 1.06;
 
 pub struct Fault {
     kind: &'static str,

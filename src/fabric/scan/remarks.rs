@@ -77,7 +77,7 @@ pub fn of_rails(all: &Scan) -> Vec<String> {
     let rated =
         all.rails.iter().filter(|own| own.link_rate_mb_s.is_some() && own.baseline.is_some());
     let rated = rated.min_by(|a, b| share_of_ceiling(a).total_cmp(&share_of_ceiling(b)));
-    let lowest = rated.map(|own| {
+    let lowest = rated.filter(|_| all.jobs.is_none()).map(|own| {
         format!(
             "Over the slowest rail, {}, a good pair gets {}{}.",
             rails::name(own),

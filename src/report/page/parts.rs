@@ -52,7 +52,9 @@ fn part(inputs: &Inputs, scan: &Scan, host: &str, evidence: &Evidence) -> Option
         return Some(format!("GPU {} (PCI address {})", gpu.gpu, gpu.pci_address));
     }
     let used = scan.used_ports.iter().filter(|own| own.host == host).map(|own| &own.port.name);
-    let ports = match evidence.port.as_ref().or(scan.rail.as_ref()) {
+    // A column of a diagnosis may be named for its test.
+    let rail = scan.rail.as_ref().filter(|own| !own.contains(' '));
+    let ports = match evidence.port.as_ref().or(rail) {
         Some(port) => vec![named(inputs, host, port)],
         None if used.clone().next().is_some() => used.map(|own| named(inputs, host, own)).collect(),
         None => fabric_ports(hardware(inputs, host)?).map(identified).collect(),

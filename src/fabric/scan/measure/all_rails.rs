@@ -51,8 +51,13 @@ pub fn scan_all<'a>(coordinator: &mut Coordinator<'a>, outsets: &[Outset<'a>]) -
         given.for_each(|place| used.entry(&place.host).or_default().extend(place.nic.as_deref()));
         let used = |host: &str| used.get(host).into_iter().flatten().copied().unique().collect();
         let (mut ports, finding) = untested::ports(job.facts(), used, &job.environment.command);
-        output.findings(Vec::from_iter(finding.filter(|_| scan.dead_links.is_empty())))?;
-        ports.retain(|_| scan.dead_links.is_empty());
+        // The verdict tells of a host that finished no pair.
+        let have_all_sent = scan.dead_links.is_empty()
+            && (outsets.len() > 1
+                || plan.budget.is_none()
+                || scan.links.iter().all(|own| !own.is_empty()));
+        output.findings(Vec::from_iter(finding.filter(|_| have_all_sent)))?;
+        ports.retain(|_| have_all_sent);
         scan.untested_ports = ports;
     }
     Ok(scan)

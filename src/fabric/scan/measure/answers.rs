@@ -100,7 +100,12 @@ mod tests {
                 'm' => answers.add(rank, Report::Measured(Box::default())),
                 'd' => answers.add(
                     rank,
-                    Report::Dead { only_pings_passed: false, ports: vec![], nccl_error: None },
+                    Report::Dead {
+                        had_other_traffic: false,
+                        only_pings_passed: false,
+                        ports: vec![],
+                        nccl_error: None,
+                    },
                 ),
                 _ => {}
             }

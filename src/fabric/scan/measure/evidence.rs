@@ -95,7 +95,11 @@ impl<'a> Evidence<'a> {
         ))
     }
 
-    pub fn add_dead_pairs_ports(&mut self, rank: usize, ports: Vec<Carrier>) {
+    pub fn add_dead_pair(&mut self, rank: usize, ports: Vec<Carrier>, had_other_traffic: bool) {
+        self.disturbed.remove(&rank);
+        self.disturbed.extend(
+            (had_other_traffic && !self.shares_ports).then_some((rank, Code::OtherTraffic)),
+        );
         if self.counting_ranks.contains(&rank) {
             self.ports.add_faults(&self.job.ranks[rank].host, ports);
         }

@@ -57,6 +57,7 @@ pub enum Report {
     Dead {
         /// Small messages passed, and then no large one did.
         only_pings_passed: bool,
+        had_other_traffic: bool,
         /// Those whose error counters rose.
         ports: Vec<Carrier>,
         /// What NCCL has reported, if it was more than silence.

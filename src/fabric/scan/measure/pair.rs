@@ -5,6 +5,7 @@ use crate::dead_links::world_rank;
 use crate::scan::plan::ScanPlan;
 use bench::counters::Baseline;
 use bench::engine::{Engine, Measured, Usage};
+use bench::findings::wire;
 use bench::job::Job;
 use bench::job::admission::{self, Needs};
 use bench::plan::{Plan, Stop};
@@ -98,19 +99,19 @@ impl PairMeter<'_> {
                 self.abandon_pool();
                 // There is an entry for each of the four measurements that ended.
                 let in_first_stream = usage.cpu_losses.len() == 1;
-                let moved = baseline.sockets().iter().map(|own| own.moved()).sum::<u64>();
+                let (sockets, mut ports) = (baseline.sockets(), baseline.ports());
+                let moved = sockets.iter().map(|own| own.moved()).sum::<u64>();
+                let had_other_traffic = sockets.iter().any(|own| wire::is_crowded_out(own, &ports));
+                ports.retain(|port| !port.error_counts.is_empty());
                 Report::Dead {
+                    had_other_traffic,
                     only_pings_passed: in_first_stream
                         && !has_streamed
                         && moved < self.size.max(USUAL_SCAN_SIZE)
                         && !matches!(pairing.work.traffic, Some(Traffic::AtOnce { .. }))
                         && failure.code == FailureCode::NoProgress,
                     nccl_error: (failure.code == FailureCode::NcclError).then_some(failure.message),
-                    ports: baseline
-                        .ports()
-                        .into_iter()
-                        .filter(|port| !port.error_counts.is_empty())
-                        .collect(),
+                    ports,
                 }
             }
             Err(failure) => abort::job(&failure),

@@ -111,8 +111,8 @@ impl Rail<'_, '_> {
                 continue;
             }
             for (&rank, report) in pair.iter().zip(reports) {
-                if let Some(Report::Dead { ports, .. }) = report {
-                    self.evidence.add_dead_pairs_ports(rank, ports);
+                if let Some(Report::Dead { ports, had_other_traffic, .. }) = report {
+                    self.evidence.add_dead_pair(rank, ports, had_other_traffic);
                 }
             }
             readings.push(None);
