@@ -9,6 +9,7 @@ use regex::Regex;
 const INPUTS: &str = r#"
 mpirun -np 2 bw -m 1:8 --output new.json >old.log
 for name in before after old new osu-logs logs results nightly; do mkdir $name; cp new.json $name; done
+cp "$ROOT/tests/fixtures/schema-1/scan.json" results
 cp old.log slurm-1.out; cp /run/testbed/topology.conf .
 mkdir -p linkgauge-scan-0 linkgauge-pair-0 old-osu; touch old-osu/osu_allreduce
 cp new.json linkgauge-pair-0; cp "$ROOT/tests/fixtures/schema-1/scan.json" linkgauge-scan-0

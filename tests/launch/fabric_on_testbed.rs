@@ -135,7 +135,7 @@ mod slow {
             .fails(&["has no NIC ib0", "one of eth0, eth1"]);
         judged!(3, dir.on_hosts(cluster, &scan(4, "--rail eth1"))).prints(&[
             "over eth1",
-            "check h3's eth1",
+            "FAIL: h3's eth1 is at ",
             "--exclude=h3\n",
         ]);
         judged!(0, dir.on_hosts(cluster, &scan(4, "--rail eth0"))).passes_as("healthy");
@@ -160,7 +160,7 @@ mod slow {
         dir.on_hosts(&cluster, &scan(8, ""))
             .exits(2)
             .finds("slow-tier", &[])
-            .prints(&["(h[1-4]) gets 2", "(h[5-8])"]);
+            .prints(&["between h[1-4]", "h[5-8] got as little as 2"]);
         assert_eq!(named(&dir.json("r.json")), leaves);
         let flags = format!("--link-rate 200mbit {WITH_TOPOLOGY}");
         judged!(3, dir.on_hosts(&cluster, &scan(8, &flags)))

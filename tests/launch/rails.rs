@@ -156,7 +156,7 @@ mod slow {
         let scan = "slow_gpu fake-gpu linkgauge scan --cuda-aware yes --ignore shared-gpu --output r.json D D";
         let script = format!("SLOW_HOST=h2 SLOW_GPU=1 {}", launch(4, 2, scan));
         judged!(3, dir.on_hosts("4 --nics 2 --rate 200mbit", &script))
-            .prints(&["Verdict: FAIL: h2's GPU 1 is "]);
+            .prints(&["Verdict: FAIL: over eth1, h2's GPU 1 is at "]);
         assert_eq!(dir.json("r.json")["scan"]["suspect_ports"], json!([]));
     }
 

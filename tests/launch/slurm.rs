@@ -154,11 +154,7 @@ mod slow {
     #[ignore = "needs root, namespaces and Slurm"]
     fn scan_takes_the_switches_from_slurm_and_names_the_leaf() {
         let dir = Workdir::new();
-        let parts = [
-            " leaves, ",
-            "leaf2 (h[3-4]) gets 2",
-            "every other switch, even with no other traffic: check its uplinks",
-        ];
+        let parts = [" leaves, ", "leaf2 (h[3-4]) gets 2", "FAIL: the uplinks of leaf2 are at 2"];
         judged!(3, dir.on_slurm("6 --leaves 3 --rate 200mbit --slow l2s1=50mbit", &scan(6, "")))
             .prints(&parts);
         let scan = &dir.json("linkgauge-scan-1/scan.json")["scan"];

@@ -107,7 +107,17 @@ pub fn name_of(survey: &Survey, scan: &Scan, place: Place) -> String {
             let topology = &survey.scope.topology;
             let names =
                 topology.on_level(level).into_iter().map(|own| &*topology.switches[own].name);
-            format!("the uplinks between {}", host_list::compress_as_they_are(names))
+            let hosts = |own: usize| {
+                host_list::compress_as_they_are(
+                    topology.switches[own].hosts.iter().map(|&own| &*scan.hosts[own]),
+                )
+            };
+            // The names of guessed groups mean nothing to the reader.
+            let ends = match survey.scope.is_inferred {
+                true => some_of(&topology.on_level(level).into_iter().map(hosts).collect_vec()),
+                false => host_list::compress_as_they_are(names),
+            };
+            format!("the uplinks between {ends}")
         }
     }
 }
