@@ -29,15 +29,20 @@ pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation
     let rest = Rest {
         is_open: vec![true; model.lows.len()],
         low_readings: model.lows.iter().map(|low| low.readings).sum(),
-        expected: known.cartesian_product([false, true]).collect(),
+        expected: known.cartesian_product([false, true]).map(|own| (own, None)).collect(),
     };
     let empty = Account { suspects: Vec::new(), rest };
-    let mut account = empty.clone().completed(model, |own| own.cost / f64::from(own.low_readings));
-    // The parts that are cheapest for each reading may be the pieces of one that explains them all.
+    let mut account = empty.clone().completed(model, |own| Some(cost_per_reading(own)));
+    // The cheapest parts may be the pieces of one, which explains all, or all that the surest parts leave.
     if !account.suspects.iter().all(is_plain) {
-        let widest_first = empty.completed(model, |own| -own.weight);
-        if widest_first.cost(model) < account.cost(model) {
-            account = widest_first;
+        let surest = empty.clone().completed(model, |own| {
+            (own.grain == Grain::Whole && own.sound_readings == 0).then(|| cost_per_reading(own))
+        });
+        let starts = [empty, surest].into_iter().dedup_by(|_, own| own.suspects.is_empty());
+        for other in starts.map(|start| start.completed(model, |own| Some(-own.weight))) {
+            if other.cost(model) < account.cost(model) {
+                account = other;
+            }
         }
     }
     let open = model.lows.iter().zip(&account.rest.is_open).filter(|own| *own.1);
@@ -51,6 +56,10 @@ pub fn explain(model: &Model, known: impl Iterator<Item = Place>) -> Explanation
     Explanation { suspects: account.suspects, unexplained }
 }
 
+fn cost_per_reading(suspect: &Suspect) -> f64 {
+    suspect.cost / f64::from(suspect.low_readings)
+}
+
 /// No smaller or larger part can be mistaken for it.
 fn is_plain(suspect: &Suspect) -> bool {
     suspect.grain == Grain::Whole && suspect.place.host().is_some()
@@ -62,12 +71,14 @@ impl Account {
         all.filter(|own| is_wanted(&own.0)).collect()
     }
 
-    /// Takes the part with the lowest price, again and again.
-    fn completed(mut self, model: &Model, price: fn(&Suspect) -> f64) -> Self {
+    /// Of the parts that have a price, takes the one with the lowest, again and again.
+    fn completed(mut self, model: &Model, price: fn(&Suspect) -> Option<f64>) -> Self {
         loop {
             let all = self.candidates(model, |own| own.weight > -RIVALRY);
             let blamed = all.iter().filter(|own| own.0.is_blamed());
-            let blamed = blamed.sorted_by(|a, b| price(&a.0).total_cmp(&price(&b.0))).collect_vec();
+            let priced = blamed.filter_map(|own| Some((price(&own.0)?, own)));
+            let blamed =
+                priced.sorted_by(|a, b| a.0.total_cmp(&b.0)).map(|own| own.1).collect_vec();
             let Some(&best) = blamed.first() else {
                 self.prune(model);
                 return self;
@@ -121,7 +132,10 @@ impl Account {
         lows.iter().for_each(|&index| self.rest.is_open[index] = false);
         self.rest.low_readings -= suspect.low_readings;
         let other_way = Some(suspect.place.opposite()).filter(|&own| own != suspect.place);
-        self.rest.expected.extend(other_way.map(|own| (own, suspect.grain.is_partial())));
+        if let Some(place) = other_way {
+            let expected = self.rest.expected.entry((place, suspect.grain.is_partial()));
+            expected.or_insert(Some(suspect.share));
+        }
         self.suspects.push(suspect.clone());
         self.suspects.last_mut().expect("it was just added").rivals = rivals;
     }

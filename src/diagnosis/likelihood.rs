@@ -106,8 +106,9 @@ pub struct Model<'a> {
 pub struct Rest {
     pub is_open: Vec<bool>,
     pub low_readings: u32,
-    /// Once a cable is bad one way, the other way is no surprise. With whether it is one of several.
-    pub expected: HashSet<(Place, bool)>,
+    /// Once a cable is bad one way, it is no surprise that the other way is as bad. Each has whether it
+    /// is one of several, and its share if that is known.
+    pub expected: HashMap<(Place, bool), Option<f64>>,
 }
 
 /// What it takes to say which of so many are hit.
@@ -180,6 +181,16 @@ impl<'a> Model<'a> {
     fn noise(&self, low: u32, sound: u64) -> f64 {
         let [low, all] = [f64::from(low), f64::from(low) + sound as f64];
         ((low + NOISE_UNSEEN[0]) / (all + NOISE_UNSEEN[1])).max(self.rules.noise)
+    }
+
+    fn are_as_deep(&self, a: f64, b: f64) -> bool {
+        a.min(b) >= self.rules.same_depth * a.max(b)
+    }
+
+    /// Other faults have not taken all of its readings.
+    fn is_visible(&self, place: Place, rest: &Rest) -> bool {
+        self.places.get(&place).is_none_or(|own| own.1.all.readings > 0)
+            || self.open(place, rest).next().is_some()
     }
 
     /// What it takes to put the rest down to noise.
@@ -275,8 +286,10 @@ impl<'a> Model<'a> {
             return None;
         }
         lots.retain(|_, _| grain != Grain::Reading);
-        let pattern = self.pattern(place, grain, [hit, spared], share, &explained);
-        let prior = match rest.expected.contains(&(place, grain.is_partial())) {
+        let pattern = self.pattern(place, grain, [hit, spared], share, &explained, rest);
+        let expected = rest.expected.get(&(place, grain.is_partial()));
+        let is_as_deep = |own: &Option<f64>| own.is_none_or(|own| self.are_as_deep(own, share));
+        let prior = match expected.is_some_and(is_as_deep) {
             true => self.rules.presumption / 2.0,
             false => {
                 self.rules.presumption
@@ -322,13 +335,11 @@ impl<'a> Model<'a> {
                         .any(|&own| self.topology.above(own, level) == switch)
                 })
             };
-            let is_visible = |place: Place| {
-                self.places.get(&place).is_none_or(|own| own.1.all.readings > 0)
-                    || self.open(place, rest).next().is_some()
-            };
             let switches = self.topology.on_level(level).into_iter();
             let switches = switches
-                .filter(|&own| Way::BOTH.iter().any(|&way| is_visible(Place::Uplinks(own, way))))
+                .filter(|&own| {
+                    Way::BOTH.iter().any(|&way| self.is_visible(Place::Uplinks(own, way), rest))
+                })
                 .count();
             if (is_in_all(first.pair.0) || is_in_all(first.pair.1)) && switches > 2 {
                 return false;
@@ -361,18 +372,19 @@ impl<'a> Model<'a> {
         [hit, spared]: [f64; 2],
         share: f64,
         lows: &[usize],
+        rest: &Rest,
     ) -> f64 {
         let (topology, lows) = (self.topology, lows.iter().map(|&index| &self.lows[index]));
         let of_lots = match grain {
             Grain::Whole => return 0.0,
             Grain::Reading => {
-                let same_depth = self.rules.same_depth;
-                let differs = |low: &&Low| low.share.min(share) < same_depth * low.share.max(share);
+                let differs = |low: &&Low| !self.are_as_deep(low.share, share);
                 let others = lows.clone().filter(differs).map(|low| f64::from(low.readings)).sum();
                 entropy(hit, spared) + entropy(others, hit - others) + others
             }
             _ => {
-                let extent = (hit / (hit + spared)).clamp(place.least_extent(topology), 0.999);
+                let [least, most] = place.extents(topology);
+                let extent = (hit / (hit + spared)).clamp(least, most);
                 -hit * extent.ln() - spared * (1.0 - extent).ln()
             }
         };
@@ -385,7 +397,9 @@ impl<'a> Model<'a> {
                     .on_level(level)
                     .into_iter()
                     .filter(|&own| pod.is_none() || topology.parent(own) == pod);
-                joined.filter(|&own| !touched.contains(&Some(own))).count()
+                let seen =
+                    joined.filter(|&own| self.is_visible(Place::Uplinks(own, Way::In), rest));
+                seen.filter(|&own| !touched.contains(&Some(own))).count()
             }
             _ => 0,
         };

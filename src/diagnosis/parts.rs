@@ -158,14 +158,17 @@ impl Place {
         }
     }
 
-    /// The least share of its lots that one fault hits. A switch has no more uplinks than about twice its hosts.
-    pub fn least_extent(self, topology: &Topology) -> f64 {
+    /// The least and the greatest share of its lots that one of several cables has. A switch has two
+    /// uplinks or more, and no more than about twice its hosts.
+    pub fn extents(self, topology: &Topology) -> [f64; 2] {
         let hosts = |switch: usize| topology.switches[switch].hosts.len();
         let most_on = |level| topology.on_level(level).into_iter().map(hosts).max().unwrap_or(1);
         match self {
-            Self::Host(..) | Self::Cable(_) | Self::Pair(..) => 0.2,
-            Self::Uplinks(switch, _) => 0.5 / most_on(topology.switches[switch].level) as f64,
-            Self::Spines { level, .. } => 0.5 / most_on(level) as f64,
+            Self::Host(..) | Self::Cable(_) | Self::Pair(..) => [0.2, 0.999],
+            Self::Uplinks(switch, _) => {
+                [0.5 / most_on(topology.switches[switch].level) as f64, 0.5]
+            }
+            Self::Spines { level, .. } => [0.5 / most_on(level) as f64, 0.5],
         }
     }
 

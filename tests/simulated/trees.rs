@@ -339,6 +339,43 @@ fn a_leaf_with_half_the_capacity_of_its_like_is_named() {
     assert_eq!(named, [("leaf2", record::GroupKind::Capacity)]);
 }
 
+/// Of so many seeds, those on which leaves of four hosts and two uplinks have the faults named exactly.
+fn exact_on_small_leaves(hosts: usize, seeds: u64, faults: &[Fault]) -> u64 {
+    let is_exact = |&seed: &u64| {
+        let shape = Shape {
+            hosts,
+            per_leaf: 4,
+            spines: 2,
+            uplink_rate: 1.0,
+            pods: 1,
+            routing: Routing::ByPort,
+            is_shuffled: false,
+            hop_cost: 0.3,
+            noise: 0.02,
+        };
+        let mut tree = FatTree::new(shape, Rng::with_seed(seed));
+        faults.iter().for_each(|fault| fault.plant(&mut tree));
+        let mut scan = Scan::new((0..hosts).map(|host| format!("h{host}")).collect(), 1 << 20);
+        let options = Options { topology: topology(&tree), seed, ..Options::default() };
+        run(&mut tree, &mut scan, &options).unwrap();
+        faults::are_named_exactly(&tree, faults, &scan)
+    };
+    (0..seeds).filter(is_exact).count() as u64
+}
+
+#[test]
+fn a_slow_host_makes_no_other_leaf_look_weak() {
+    let host = Fault { place: Place::Host(5), ways: &[UP, DOWN], rate: 0.17 };
+    assert_eq!(exact_on_small_leaves(16, 400, &[host]), 400);
+}
+
+#[test]
+fn a_slow_uplink_does_not_make_a_slow_leaf_look_like_another_one() {
+    let uplink = Fault { place: Place::Uplink { leaf: 1, spine: 1 }, ways: &[UP], rate: 0.2 };
+    let leaf = Fault { place: Place::Leaf(1), ways: &[DOWN], rate: 0.6 };
+    assert_eq!(exact_on_small_leaves(32, 20, &[uplink, leaf]), 20);
+}
+
 /// SEEDS, as in `0..1000`, chooses the trees.
 fn seeds() -> std::ops::Range<u64> {
     let text = std::env::var("SEEDS").unwrap_or("0..1000".into());

@@ -86,8 +86,10 @@ pub fn measure(meter: &mut Meter, survey: &Survey, options: &Options) -> Result<
         {
             let shares = own.iter().map(|own| f64::from(own.mb_s) / own_rate(own.pair()));
             let has_outsider = own.iter().any(|own| own.outside_share() > 0.0);
-            leaf.into_iter()
-                .for_each(|leaf| leaves[leaf].add(&shares.clone().collect_vec(), has_outsider));
+            if let Some(leaf) = leaf {
+                let total_mb_s = own.iter().map(|own| f64::from(own.mb_s)).sum();
+                leaves[leaf].add(&shares.collect_vec(), total_mb_s, has_outsider);
+            }
         }
         if round < ROUNDS && !readings.is_empty() {
             let total = readings.iter().map(|own| f64::from(own.mb_s)).sum::<f64>();
@@ -138,13 +140,15 @@ fn duplex_share(meter: &mut Meter, survey: &Survey, traffic: Traffic) -> Result<
 struct Leaf {
     /// Of its hosts' rates, in its best round.
     best: f64,
+    most_mb_s: f64,
     /// Of each round's share, as a part of it, by how much its pairs differ.
     errors: Vec<f64>,
     has_outsider: bool,
 }
 
 impl Leaf {
-    fn add(&mut self, shares: &[f64], has_outsider: bool) {
+    fn add(&mut self, shares: &[f64], total_mb_s: f64, has_outsider: bool) {
+        self.most_mb_s = self.most_mb_s.max(total_mb_s);
         let share = mean(shares);
         let squares = shares.iter().map(|own| (own / share - 1.0).powi(2)).sum::<f64>();
         self.errors.push(squares.sqrt() / shares.len() as f64);
@@ -236,7 +240,10 @@ fn behind_their_like(topology: &Topology, leaves: &[Leaf]) -> Vec<(usize, f64)> 
         let (usual, error) =
             (median(&best), mean(&errors).max(robust_deviation(&best) / median(&best)));
         let least = (1.0 - DEVIATIONS * error).clamp(SHARES_OF_LIKE[0], SHARES_OF_LIKE[1]);
-        let own = alike.iter().filter(|own| !own.1.has_outsider && own.1.best < least * usual);
+        // A slow or resting host leaves more of the uplinks to its neighbours, which raises only shares.
+        let usual_mb_s = median(&alike.iter().map(|own| own.1.most_mb_s).collect_vec());
+        let is_behind = |own: &Leaf| own.best < least * usual && own.most_mb_s < least * usual_mb_s;
+        let own = alike.iter().filter(|own| !own.1.has_outsider && is_behind(own.1));
         weak.extend(own.map(|own| (own.0, own.1.best / usual)));
     }
     weak.sort_by_key(|own| own.0);

@@ -161,14 +161,17 @@ impl Writer<'_, '_> {
                     [Place::Host(a, Way::Out), Place::Host(b, Way::In)].contains(&own.1.place)
                 }) => {}
             Place::Pair(..) => self.add_as_pairs(symptom, suspect),
-            // Between only two switches, an uplink of either looks like the spine that it leads to.
-            Place::Uplinks(..)
-                if suspect.grain.is_partial() && self.survey.scope.topology.switches.len() == 2 =>
-            {
-                self.add_spine(0, suspect)
+            Place::Uplinks(..) => match self.switches_in_view(suspect) {
+                // Between only two switches, an uplink of either looks like the spine that it leads to.
+                two if two.len() == 2 && suspect.grain.is_partial() => self.add_spine(two, suspect),
+                _ => self.add_uplinks(suspect),
+            },
+            Place::Spines { level, pod } => {
+                let topology = &self.survey.scope.topology;
+                let mut joined = topology.on_level(level);
+                joined.retain(|&own| pod.is_none() || topology.parent(own) == pod);
+                self.add_spine(joined, suspect)
             }
-            Place::Uplinks(..) => self.add_uplinks(suspect),
-            Place::Spines { level, .. } => self.add_spine(level, suspect),
             // The routes are in doubt, and a warning says so.
             Place::Cable(_) => {}
         }
@@ -304,13 +307,23 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn add_spine(&mut self, level: usize, suspect: &Suspect) {
+    /// All but those whose own slow uplinks could hide the suspect.
+    fn switches_in_view(&self, suspect: &Suspect) -> Vec<usize> {
         let topology = &self.survey.scope.topology;
-        let joined = topology.on_level(level).into_iter().filter(|&own| match suspect.place {
-            Place::Spines { pod: Some(pod), .. } => topology.parent(own) == Some(pod),
-            _ => true,
-        });
-        let name = host_list::compress_as_they_are(joined.map(|own| &*topology.switches[own].name));
+        let is_hidden = |switch| {
+            Way::BOTH.into_iter().map(|way| Place::Uplinks(switch, way)).all(|place| {
+                self.survey.blamed().any(|own| (own.1.place, own.1.grain) == (place, Grain::Whole))
+                    && !suspect.pairs.iter().any(|&pair| place.holds(topology, pair))
+            })
+        };
+        (0..topology.switches.len()).filter(|&own| !is_hidden(own)).collect()
+    }
+
+    fn add_spine(&mut self, joined: Vec<usize>, suspect: &Suspect) {
+        let topology = &self.survey.scope.topology;
+        let name = host_list::compress_as_they_are(
+            joined.iter().map(|&own| &*topology.switches[own].name),
+        );
         let is_hit = |&to: &usize| {
             (0..self.survey.scope.size()).any(|from| suspect.chance(topology, (from, to)) == 1.0)
         };

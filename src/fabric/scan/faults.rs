@@ -243,8 +243,8 @@ fn of_group(scan: &Scan, group: &SuspectGroup) -> Fault {
                 group.name,
                 listed(&group.hosts)
             ),
-            format!("a spine above {} is at {share}", group.name),
-            "trace a slow pair, and check the spine that it crosses",
+            format!("a spine above {}, or an uplink to it, is at {share}", group.name),
+            "trace a slow pair, and check the spine and the uplinks that it crosses",
         ),
         GroupKind::Capacity => Fault::new(
             "Weak uplinks",
