@@ -8,7 +8,7 @@ pub fn decimal(value: Option<f64>, decimals: usize) -> String {
 }
 
 pub fn signed_percent(fraction: f64) -> String {
-    format!("{:+.1}%", 100.0 * fraction)
+    format!("{:+.1}%", 100.0 * fraction).replace("-0.0", "+0.0")
 }
 
 /// Lines up cells: the columns whose numbers are in `right` to the right, the rest to the left.

@@ -168,7 +168,7 @@ fn large_tree(rng: &mut Rng) -> FatTree {
 }
 
 /// Gives the most rounds that one took, without those of the bisection.
-fn fast_scans(seeds: std::ops::Range<u64>) -> (Tally, f64) {
+fn fast_scans(seeds: impl Iterator<Item = u64>) -> (Tally, f64) {
     let (mut tally, mut most_rounds) = (Tally::default(), 0.0_f64);
     for seed in seeds {
         let rng = &mut Rng::with_seed(seed);
@@ -215,7 +215,8 @@ fn a_host_at_nine_tenths_is_found_at_low_noise() {
 
 #[test]
 fn a_fast_scan_names_a_host_or_an_uplink_among_thousands_in_forty_rounds() {
-    let (tally, most_rounds) = fast_scans(0..12);
+    // In the last, only one pair shows the uplink's other direction.
+    let (tally, most_rounds) = fast_scans((0..11).chain([20011]));
     assert!(tally.exact == 12 && most_rounds <= 40.0, "{tally:?} {most_rounds}");
 }
 

@@ -53,7 +53,7 @@ pub fn of(
         survey.scope.topology.routes.is_some()
             && matches!(own.place, Place::Uplinks(..))
             && own.grain.is_partial()
-            && !is_one_pair(own)
+            && !is_one_pair(survey, own)
             && cables::behind(survey, own).is_none()
     });
     let mut bad_cables = Vec::new();
@@ -85,7 +85,7 @@ pub fn of(
                 by_design.push(suspect)
             }
             _ if unrest.is_some() && doubts::may_be_others(survey, suspect) => shared.push(suspect),
-            _ if is_one_pair(suspect) => writer.add_as_pairs(symptom, suspect),
+            _ if is_one_pair(survey, suspect) => writer.add_as_pairs(symptom, suspect),
             _ if matches!(cables, Some(Some(_))) && !is_tier => {
                 bad_cables.extend(cables.flatten().map(|own| (own, suspect.share)))
             }
@@ -118,10 +118,13 @@ pub fn of(
 }
 
 /// The two directions of one pair do not show where on its way the fault is.
-fn is_one_pair(suspect: &Suspect) -> bool {
+fn is_one_pair(survey: &Survey, suspect: &Suspect) -> bool {
+    let other_way = survey.blamed().filter(|own| own.1.place == suspect.place.opposite());
+    let other_way = other_way.filter(|own| own.1.place != suspect.place);
+    let pairs = suspect.pairs.iter().chain(other_way.flat_map(|own| &own.1.pairs));
     suspect.place.is_shared()
         && suspect.grain.is_partial()
-        && suspect.pairs.iter().map(|&own| unordered(own)).all_equal()
+        && pairs.map(|&own| unordered(own)).all_equal()
 }
 
 /// Such a host looks like its leaf's uplinks, and must not be drained for them.
