@@ -119,6 +119,17 @@ fn a_slower_tier_is_doubtful_until_a_rate_is_given() {
 }
 
 #[test]
+fn no_single_low_reading_makes_a_small_scan_too_noisy() {
+    for (hosts, low) in (2..=4).cartesian_product(0..40) {
+        let count = std::cell::Cell::new(0);
+        let rate = |_, _, _| if count.replace(count.get() + 1) == low { 75.0 } else { 100.0 };
+        let on_a_rail = Options { other_rails: 1, ..Options::default() };
+        let (_, codes) = outcome(numbered(hosts), &on_a_rail, rate);
+        assert!(!codes.contains(&"too-noisy".into()), "{hosts} hosts, reading {low}");
+    }
+}
+
+#[test]
 fn one_good_link_does_not_excuse_a_host() {
     for hosts in [4, 8, 64] {
         let rate = |from, to| if (from == 3 || to == 3) && from + to != 5 { 25.0 } else { 100.0 };

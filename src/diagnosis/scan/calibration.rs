@@ -153,7 +153,10 @@ fn measure_alone(
     let mut repeats = AT_ONCE[1];
     if let Some(options) = of_first_class.filter(|_| rounds[0].len() < IN_TURN[0]) {
         rounds.push(scope.next_round(&mut waiting, 0.0));
-        repeats = if options.other_rails == 0 { IN_TURN[1] } else { repeats };
+        // Several rails must be quick, but one low reading among four would pass for noise.
+        if options.other_rails == 0 || rounds[1].is_empty() {
+            repeats = IN_TURN[1];
+        }
     }
     let mut readings = Vec::new();
     for pairs in std::iter::repeat_n(&rounds, repeats).flatten() {
