@@ -297,7 +297,8 @@ impl<'a> Model<'a> {
             }
         };
         let prior = match (self.rules.source, place, grain) {
-            (Source::Jobs, Place::Host(..), Grain::Whole) => {
+            // A host that is alone on its leaf must not get ahead of that leaf's uplinks.
+            (Source::Jobs, Place::Host(host, _), Grain::Whole) if !self.topology.is_alone(host) => {
                 prior - self.support_of_other_way(place, &explained, noise, rest).clamp(0.0, prior)
             }
             _ => prior,

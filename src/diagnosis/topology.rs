@@ -71,6 +71,10 @@ impl Topology {
         self.above(hosts[0], level + 1)
     }
 
+    pub fn is_alone(&self, host: usize) -> bool {
+        self.above(host, 0).is_some_and(|leaf| self.switches[leaf].hosts.len() == 1)
+    }
+
     pub fn on_level(&self, level: usize) -> Vec<usize> {
         self.switches.iter().positions(|switch| switch.level == level).collect()
     }

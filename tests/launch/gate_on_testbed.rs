@@ -86,10 +86,12 @@ mod slow {
     fn both_ends_of_a_dead_pair_are_on_the_list_if_no_time_is_left_to_tell() {
         let dir = Workdir::new();
         let scan = "mpirun -np 2 linkgauge scan --rail eth1 --budget 15s --exclude-file bad.txt";
-        dir.on_hosts(CLUSTER, &format!("set-link h2.1 1mbit; {scan}"))
-            .exits(4)
-            .prints(&["so h1 or h2 may be dead or crawl"]);
-        assert_eq!(dir.read("bad.txt"), "h[1-2]\n");
+        for rate in ["1mbit", "cut"] {
+            dir.on_hosts(CLUSTER, &format!("set-link h2.1 {rate}; {scan}"))
+                .exits(4)
+                .prints(&["so h1 or h2 may be dead or crawl"]);
+            assert_eq!(dir.read("bad.txt"), "h[1-2]\n");
+        }
     }
 
     #[test]

@@ -118,6 +118,79 @@ fn a_slower_tier_is_doubtful_until_a_rate_is_given() {
     }
 }
 
+fn on_leaves(hosts: usize, per_leaf: usize) -> Options {
+    let leaves = (0..hosts).map(|own| format!("leaf{}", own / per_leaf)).collect();
+    Options { topology: Topology::new(hosts, &[leaves]), ..Options::default() }
+}
+
+#[test]
+fn a_dead_uplink_makes_no_host_dead_and_a_dead_host_is_still_named() {
+    for (leaf, spine) in (0..4).cartesian_product(0..4) {
+        let crosses = |from: usize, to: usize| {
+            from / 4 != to / 4 && to % 4 == spine && (from / 4 == leaf || to / 4 == leaf)
+        };
+        let rate = |from, to, _| if crosses(from, to) { 0.0 } else { 100.0 };
+        let (scan, _) = outcome(numbered(16), &on_leaves(16, 4), rate);
+        assert!(
+            scan.suspect_hosts.is_empty() && !scan.is_healthy(),
+            "{leaf} {spine}: {:?}",
+            scan.suspect_hosts
+        );
+        let host = 4 * leaf + spine;
+        let rate = |from, to, _| if from == host || to == host { 0.0 } else { 100.0 };
+        let (scan, _) = outcome(numbered(16), &on_leaves(16, 4), rate);
+        assert_eq!(scan.suspect_hosts, [format!("h{host}")]);
+    }
+}
+
+#[test]
+fn a_host_that_shows_with_only_one_partner_is_named_with_it() {
+    let rate = |from: usize, to: usize, _| match (from < 2, to < 2) {
+        (true, true) => 60.0,
+        (false, false) => 100.0,
+        _ => 25.0,
+    };
+    let (scan, _) = outcome(numbered(8), &on_leaves(8, 2), rate);
+    assert_eq!(
+        (names(&scan), scan.suspect_hosts),
+        (vec!["h0 to h1".into(), "h1 to h0".into()], vec![])
+    );
+}
+
+/// Every third pair of these hosts stands still, and then reads well.
+struct Stalling(&'static [usize], usize);
+
+impl Network for Stalling {
+    fn seconds(&self) -> f64 {
+        0.0
+    }
+
+    fn measure(
+        &mut self,
+        _: &Scan,
+        pairs: &[Pair],
+        _: Traffic,
+    ) -> Result<Vec<Option<[Reading; 2]>>> {
+        let read = |(a, b): &Pair| {
+            let is_hit = self.0.contains(a) || self.0.contains(b);
+            self.1 += usize::from(is_hit);
+            Some([Reading { has_stalled: is_hit && self.1.is_multiple_of(3), ..SOUND }; 2])
+        };
+        Ok(pairs.iter().map(read).collect())
+    }
+}
+
+#[test]
+fn a_host_whose_pairs_stand_still_is_a_doubt_and_stalls_everywhere_are_none() {
+    let doubts = |hosts| {
+        let mut scan = Scan::new(numbered(6), 1);
+        let findings = run(&mut Stalling(hosts, 0), &mut scan, &Options::default()).unwrap();
+        findings.into_iter().map(|own| own.message).join("")
+    };
+    assert!(doubts(&[2]).starts_with("the pairs of h2 stood still"), "{}", doubts(&[2]));
+    assert_eq!(doubts(&[0, 1, 2, 3, 4, 5]), "");
+}
+
 #[test]
 fn no_single_low_reading_makes_a_small_scan_too_noisy() {
     for (hosts, low) in (2..=4).cartesian_product(0..40) {

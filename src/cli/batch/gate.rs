@@ -6,7 +6,7 @@ use itertools::Itertools;
 use record::failure::Status;
 use record::host_list::{compress, without_domain};
 use record::{Endpoint, Scan};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// `arguments` are the count of nodes that the job needs, the file for their names, and the scan's flags.
 pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
@@ -39,21 +39,33 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     or_end(std::fs::write(file, chosen).map_err(unwritable(file)))
 }
 
-/// Those that are not blamed, and have sent and received at the rate of their class. Of a bad pair
-/// that no host accounts for, one end is left out. Those below a slow switch come last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fitness {
+    Sound,
+    /// A little slower than a host should be, but not blamed.
+    Trailing,
+    Unfit,
+}
+
+/// Those that are not blamed, and have sent and received at the rate of their class and within the
+/// marks. Wrong data rules out both ends, and another bad pair the end that is in more of them.
+/// Those that trail, and then those below a slow switch, come last.
 fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
     let short = |name: &str| without_domain(Endpoint::parse(name).host).to_lowercase();
     let rails = if scan.rails.is_empty() { std::slice::from_ref(scan) } else { &scan.rails };
-    let mut proved = HashMap::new();
-    for (name, has_rate) in
-        rails.iter().flat_map(|rail| rail.hosts.iter().zip(have_their_rates(rail)))
-    {
-        *proved.entry(short(name)).or_insert(true) &= has_rate;
-    }
-    scan.suspect_hosts.iter().for_each(|own| _ = proved.insert(short(own), false));
-    for ends in [&scan.dead_links, &scan.corrupt_links, &scan.suspect_links].into_iter().flatten() {
-        if proved.get(&short(&ends.from)) == Some(&true) {
-            proved.insert(short(&ends.to), false);
+    let of_rails = rails.iter().flat_map(|rail| rail.hosts.iter().zip(fitness_of_hosts(rail)));
+    let mut fitness = of_rails.map(|(name, own)| (short(name), own)).into_grouping_map().max();
+    let corrupt = scan.corrupt_links.iter().flat_map(|own| [&own.from, &own.to]);
+    fitness
+        .extend(scan.suspect_hosts.iter().chain(corrupt).map(|own| (short(own), Fitness::Unfit)));
+    let pairs = scan.dead_links.iter().chain(&scan.suspect_links);
+    let pairs = pairs.map(|own| [short(&own.from), short(&own.to)]).collect_vec();
+    let counts = pairs.iter().flatten().counts();
+    for [from, to] in &pairs {
+        if [from, to].iter().all(|&own| fitness.get(own).is_some_and(|&own| own != Fitness::Unfit))
+        {
+            let worse = if counts[from] > counts[to] { from } else { to };
+            fitness.insert(worse.clone(), Fitness::Unfit);
         }
     }
     let leaves = rails.iter().flat_map(|own| own.hosts.iter().zip(&own.switches));
@@ -61,24 +73,33 @@ fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
         leaves.filter(|own| scan.suspect_cables.iter().any(|bad| bad.cable.from == *own.1));
     let below = scan.groups().iter().flat_map(|own| &own.hosts).chain(by_cable.map(|own| own.0));
     let below: HashSet<_> = below.map(|own| short(own)).collect();
-    let sound = nodes.iter().filter(|node| proved.get(&short(node)) == Some(&true));
-    sound.map(String::as_str).sorted_by_cached_key(|node| below.contains(&short(node))).collect()
+    let known = nodes.iter().filter_map(|node| Some((&**node, *fitness.get(&short(node))?)));
+    let fit = known.filter(|own| own.1 != Fitness::Unfit);
+    let sorted = fit.sorted_by_cached_key(|&(node, own)| (below.contains(&short(node)), own));
+    sorted.map(|own| own.0).collect()
 }
 
-fn have_their_rates(scan: &Scan) -> impl Iterator<Item = bool> {
-    let mut best = vec![[0.0_f32; 2]; scan.hosts.len()];
+/// By the best figures of each, in sending and in receiving.
+fn fitness_of_hosts(scan: &Scan) -> impl Iterator<Item = Fitness> {
+    let mut best = vec![([0.0_f32; 2], f32::MAX); scan.hosts.len()];
     for (from, link) in scan.judged() {
         for (way, host) in [from, link.to()].into_iter().enumerate() {
-            best[host][way] = best[host][way].max(link.bandwidth);
+            let (rates, latency) = &mut best[host];
+            (rates[way], *latency) = (rates[way].max(link.bandwidth), latency.min(link.latency));
         }
     }
-    scan.hosts.iter().zip(best).map(|(host, [sent, received])| {
+    scan.hosts.iter().zip(best).map(|(host, ([sent, received], latency))| {
         let class =
             scan.slower_classes.iter().find(|own| own.is_stated && own.hosts.contains(host));
-        scan.baseline.is_some_and(|own| {
-            f64::from(sent.min(received))
-                >= own.path_share * class.map_or(own.good_mb_s, |own| own.good_mb_s)
-        })
+        let mb_s = f64::from(sent.min(received));
+        let meets_marks = Some(mb_s) >= scan.min_bandwidth_mb_s
+            && scan.max_latency_us.is_none_or(|mark| f64::from(latency) <= mark);
+        let Some(baseline) = scan.baseline.filter(|_| meets_marks) else { return Fitness::Unfit };
+        match mb_s / class.map_or(baseline.good_mb_s, |own| own.good_mb_s) {
+            share if share < baseline.path_share => Fitness::Unfit,
+            share if share < baseline.host_share => Fitness::Trailing,
+            _ => Fitness::Sound,
+        }
     })
 }
 
@@ -102,5 +123,15 @@ mod tests {
         let ends = |[from, to]: [&str; 2]| Ends { from: from.into(), to: to.into() };
         scan.dead_links = [["a.site", "b.site"], ["c.site", "d.site"]].map(ends).into();
         assert_eq!(sound_nodes(&scan, &nodes), ["b", "c", "e"]);
+
+        scan.dead_links.clear();
+        scan.links[1][0].bandwidth = 0.9;
+        assert_eq!(sound_nodes(&scan, &nodes), ["d", "e", "b", "c"]);
+        scan.suspect_links = [["b", "c"], ["b", "d"]].map(ends).into();
+        assert_eq!(sound_nodes(&scan, &nodes), ["d", "e", "c"]);
+        scan.min_bandwidth_mb_s = Some(0.95);
+        assert_eq!(sound_nodes(&scan, &nodes), ["d", "e"]);
+        scan.corrupt_links = vec![ends(["d", "e"])];
+        assert!(sound_nodes(&scan, &nodes).is_empty());
     }
 }

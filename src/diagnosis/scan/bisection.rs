@@ -27,6 +27,8 @@ const ROUND_TRIPS_IN_WINDOW: f64 = 25.0;
 const SHARES_OF_LIKE: [f64; 2] = [0.72, 0.87];
 const DEVIATIONS: f64 = 4.0;
 const FEWEST_ALIKE: usize = 3;
+/// Under hashed routes, the few pairs of a smaller leaf can collide with every partner.
+const FEWEST_HOSTS_OF_A_LEAF: usize = 4;
 const SORTING_STEPS: usize = 8;
 
 /// Writes the bisection into the scan. Gives the weak leaves, each with its share of what its like get.
@@ -232,7 +234,8 @@ pub fn load_has_slowed_links(survey: &Survey, scan: &Scan) -> bool {
 /// Among leaves with as many hosts in the job.
 fn behind_their_like(topology: &Topology, leaves: &[Leaf]) -> Vec<(usize, f64)> {
     let measured = leaves.iter().enumerate().filter(|own| own.1.best > 0.0);
-    let classes = measured.into_group_map_by(|own| topology.switches[own.0].hosts.len());
+    let mut classes = measured.into_group_map_by(|own| topology.switches[own.0].hosts.len());
+    classes.retain(|&hosts, _| hosts >= FEWEST_HOSTS_OF_A_LEAF);
     let mut weak = Vec::new();
     for alike in classes.into_values().filter(|own| own.len() >= FEWEST_ALIKE) {
         let best = alike.iter().map(|own| own.1.best).collect_vec();

@@ -79,6 +79,8 @@ pub fn of(
             // A host that was put into the wrong group has slow paths that no switch accounts for.
             Place::Host(..)
                 if suspect.grain == Grain::Pair && survey.scope.is_inferred && has_bad_switch => {}
+            // The scan has its dead pairs.
+            _ if survey.is_behind_a_dead_uplink(suspect) => {}
             // A warning says that it was left open.
             _ if meter.seconds_left() < 0.0 && doubts::may_be_its_uplink(survey, suspect) => {}
             Place::Host(..) if is_of_a_tier(suspect) && figure(symptom) == 0 && are_a_tier => {
@@ -119,11 +121,14 @@ pub fn of(
 
 /// The two directions of one pair do not show where on its way the fault is.
 fn is_one_pair(survey: &Survey, suspect: &Suspect) -> bool {
-    let other_way = survey.blamed().filter(|own| own.1.place == suspect.place.opposite());
-    let other_way = other_way.filter(|own| own.1.place != suspect.place);
-    let pairs = suspect.pairs.iter().chain(other_way.flat_map(|own| &own.1.pairs));
-    suspect.place.is_shared()
-        && suspect.grain.is_partial()
+    let is_host = suspect.place.host().is_some();
+    let is_same_part = |own: &&Suspect| match suspect.place {
+        Place::Spines { .. } => false,
+        place => own.place.either_way() == place.either_way(),
+    };
+    let others = survey.blamed().map(|own| own.1).filter(is_same_part);
+    let pairs = suspect.pairs.iter().chain(others.flat_map(|own| &own.pairs));
+    (is_host || (suspect.place.is_shared() && suspect.grain.is_partial()))
         && pairs.map(|&own| unordered(own)).all_equal()
 }
 
@@ -152,8 +157,6 @@ impl Writer<'_, '_> {
 
     fn add(&mut self, symptom: Symptom, suspect: &Suspect) {
         match suspect.place {
-            // With one partner, either end may be the bad one.
-            Place::Host(..) if self.survey.scope.size() == 2 => self.add_as_pairs(symptom, suspect),
             Place::Host(host, _) => {
                 let may_be_route = self.may_be_route(suspect);
                 self.blame.hosts.extend((!may_be_route).then_some(host));

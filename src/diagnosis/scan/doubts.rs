@@ -268,6 +268,20 @@ pub fn crowded_out(meter: &Meter) -> Option<Finding> {
     ))
 }
 
+/// A link that stops and then runs at its full rate leaves no low reading.
+pub fn stalled(meter: &Meter) -> Option<Finding> {
+    let pairs = meter.stalls.iter().map(|own| own[0]).sum::<u32>() / 2;
+    // It is in nearly all of them, and they are not simply the pace of its link.
+    let is_cause = |&[stalled, all]: &[u32; 2]| 4 * stalled > 3 * pairs && 2 * stalled < all;
+    let hosts = meter.stalls.iter().positions(is_cause).map(|own| &*meter.scan.hosts[own]);
+    let hosts = host_list::compress_as_they_are(hosts);
+    (pairs > 1 && !hosts.is_empty() && meter.scan.is_healthy()).then(|| {
+        Code::Drops.warning(format!(
+            "the pairs of {hosts} stood still now and then; run `linkgauge watch` for some minutes"
+        ))
+    })
+}
+
 pub fn other_routes(survey: &Survey, scan: &Scan, misfit: &Suspect) -> Finding {
     Code::StaleRoutes.warning(format!(
         "the slow paths through {} fit no cable of --routes, so the routes have changed or are adaptive; \

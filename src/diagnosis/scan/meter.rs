@@ -84,6 +84,8 @@ pub struct Meter<'a> {
     pub until_s: f64,
     /// The hosts that missed such a short deadline beside other traffic.
     pub crowded_out: BTreeSet<usize>,
+    /// For each host, its pairs that stalled or needed another try, and all its pairs.
+    pub stalls: Vec<[u32; 2]>,
     has_link: FixedBitSet,
     dead: HashSet<Pair>,
     corrupt: HashSet<Pair>,
@@ -97,6 +99,7 @@ impl<'a> Meter<'a> {
         let dead = scan.dead_links.iter().filter_map(known).collect();
         let has_link = FixedBitSet::with_capacity(scan.hosts.len().pow(2));
         Self {
+            stalls: vec![[0; 2]; scan.hosts.len()],
             network,
             scan,
             until_s: f64::INFINITY,
@@ -160,6 +163,13 @@ impl<'a> Meter<'a> {
         let mut all = Vec::from_iter(
             pairs.iter().copied().zip(self.network.measure(self.scan, pairs, traffic)?),
         );
+        for &((a, b), both) in &all {
+            let has_stalled = both.is_none_or(|own| own[0].has_stalled);
+            for own in [a, b] {
+                let [stalled, all] = self.stalls[own];
+                self.stalls[own] = [stalled + u32::from(has_stalled), all + 1];
+            }
+        }
         let is_first = |&mut ((a, b), both): &mut Answer| {
             both.is_none()
                 && self

@@ -60,6 +60,7 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
         let hosts =
             (0..machine.len()).unique_by(|&own| if machines > 1 { machine[own] } else { own });
         sizing::choose(&mut meter, &hosts.tuples().take(SIZING_PAIRS).collect_vec(), largest)?;
+        meter.stalls.fill([0; 2]);
     }
     // Under one switch it shows nothing, and on each of several rails that would add up to much time.
     let may_tell =
@@ -97,6 +98,6 @@ pub fn run(network: &mut dyn Network, scan: &mut Scan, options: &Options) -> Res
     conclusion::publish(&mut meter, blames.iter());
     findings.extend(marks::of_bisection(meter.scan, options, had_contention));
     findings.extend(misses.judge(&mut meter, options));
-    findings.extend(doubts::crowded_out(&meter));
+    findings.extend(doubts::crowded_out(&meter).or(doubts::stalled(&meter)));
     Ok(blames.into_iter().flat_map(|own| own.findings).chain(findings).collect())
 }

@@ -21,6 +21,8 @@ pub struct Reading {
     pub outside_share: f32,
     /// Other work may have delayed the pings, which says nothing of the stream after them.
     pub pings_disturbed: bool,
+    /// The pair stood still for a while, which its figures leave out.
+    pub has_stalled: bool,
 }
 
 impl Reading {
@@ -32,6 +34,7 @@ impl Reading {
             loss: None,
             outside_share: 0.0,
             pings_disturbed: false,
+            has_stalled: false,
         }
     }
 }

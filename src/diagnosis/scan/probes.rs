@@ -21,6 +21,10 @@ pub fn best(
     rng: &mut Rng,
 ) -> Option<Pair> {
     let topology = &survey.scope.topology;
+    let near = survey.near_pairs_of_dead(suspect).into_iter().find(|&own| is_alive(own));
+    if near.is_some() && !survey.is_behind_a_dead_uplink(suspect) {
+        return near;
+    }
     let mut pairs = Vec::new();
     for own in [suspect].into_iter().chain(&suspect.rivals) {
         for (a, b) in rng.choose_multiple(own.pairs.iter().copied(), SEEDS) {

@@ -130,21 +130,46 @@ impl Survey {
         })
     }
 
+    /// For a host that only those of other leaves have found dead, and so may be behind a dead uplink:
+    /// its pairs on its own leaf.
+    pub fn near_pairs_of_dead(&self, suspect: &Suspect) -> Vec<Pair> {
+        let topology = &self.scope.topology;
+        let Some(host) = suspect.place.host().filter(|_| suspect.share == 0.0) else {
+            return Vec::new();
+        };
+        let leaf = topology.above(host, 0).filter(|_| !self.scope.is_inferred);
+        let mates = leaf.into_iter().flat_map(|own| &topology.switches[own].hosts);
+        let near = mates.map(|&own| (own, host)).filter(|&own| self.scope.holds(own)).collect_vec();
+        let is_low = |&pair: &Pair| self.tally.counts(Symptom::Slow, pair)[0] > 0;
+        if near.iter().any(is_low) { Vec::new() } else { near }
+    }
+
+    /// Since those found it dead, a host of its own leaf has reached it.
+    pub fn is_behind_a_dead_uplink(&self, suspect: &Suspect) -> bool {
+        let near = self.near_pairs_of_dead(suspect);
+        let all = self.log.iter().filter(|_| !near.is_empty()).flat_map(|round| &round.readings);
+        let mut since =
+            all.skip_while(|own| own.mb_s > 0.0 || !suspect.pairs.contains(&own.pair()));
+        since.any(|own| near.contains(&own.pair()))
+    }
+
     /// It would only wait for a part that is known to be dead or to crawl.
     pub fn is_set_aside(&self, (a, b): Pair) -> bool {
+        let topology = &self.scope.topology;
         self.blamed().any(|(symptom, own)| {
             let is_sure = || {
                 own.rivals.iter().all(|rival| rival.place == own.place)
                     && (own.pairs.len() > 2 || !own.place.is_shared())
             };
             let hits = |pair| match own.place {
-                Place::Host(..) => own.place.holds(&self.scope.topology, pair),
-                _ => own.chance(&self.scope.topology, pair) == 1.0,
+                Place::Host(..) => own.place.holds(topology, pair),
+                _ => own.chance(topology, pair) == 1.0,
             };
             symptom == Symptom::Slow
                 && own.share < CRAWL
                 && is_sure()
                 && (hits((a, b)) || hits((b, a)))
+                && (topology.distance(a, b) > 0 || self.near_pairs_of_dead(own).is_empty())
         })
     }
 

@@ -38,20 +38,49 @@ impl Succession<'_, '_> {
         later.map(|own| own.0).filter(has_host)
     }
 
-    fn is_tried_again(&self, moment: usize, ends: &Ends) -> bool {
+    /// The jobs after that moment that measured this pair.
+    fn later_with_pair(&self, moment: usize, ends: &Ends) -> Vec<&Job<'_>> {
         let is = |job: &Job, place: usize, host: &str| {
             self.names.of(job.hosts[place]) == self.names.of(host)
         };
-        let has_pair = |job: &Job| {
+        let has_pair = |job: &&Job| {
             job.readings().any(|((a, b), _)| is(job, *a, &ends.from) && is(job, *b, &ends.to))
         };
-        self.later_with(moment, &ends.from).any(has_pair)
+        self.later_with(moment, &ends.from).filter(has_pair).collect()
+    }
+
+    /// One later scan had most of these hosts send at once.
+    fn has_later_bisection(&self, moment: usize, hosts: &[impl AsRef<str>]) -> bool {
+        let later = hosts.iter().flat_map(|host| self.later_with(moment, host.as_ref()));
+        let scans = later.filter_map(|own| own.scan.filter(|own| own.bisection.is_some()));
+        scans.counts_by(std::ptr::from_ref).values().any(|&count| 2 * count > hosts.len())
+    }
+
+    /// Whether the diagnosis has a mark of that kind itself, or later jobs have met it on all the job's hosts.
+    fn is_settled(&self, missed: &str, (job, moment): (&Job, usize), all: &Scan) -> bool {
+        if missed.starts_with("the bisection") {
+            return self.has_later_bisection(moment, &job.hosts);
+        }
+        // A check saves its marks only in these words.
+        let mark = missed.rsplit("pass mark of ").next().and_then(|own| own.split(' ').next());
+        let Some(mark) = mark.and_then(|own| own.parse::<f32>().ok()) else { return false };
+        let is_of_latency = missed.contains("latency is");
+        let meets = |later: &Job| {
+            later.readings().all(|(_, own)| match is_of_latency {
+                true => own.latency > 0.0 && own.latency <= mark,
+                false => own.bandwidth >= mark,
+            }) || later.scan.is_some_and(|own| own.is_healthy() && has_mark(own, is_of_latency))
+        };
+        has_mark(all, is_of_latency)
+            || job.hosts.iter().all(|host| self.later_with(moment, host).any(meets))
     }
 
     pub fn add_faults(&self, all: &mut Scan) {
         for &(job, moment) in self.jobs {
             let is_current = |host: &str| self.later_with(moment, host).next().is_none();
-            let wrong = wrong_data(job).into_iter().filter(|own| !self.is_tried_again(moment, own));
+            let is_checked =
+                |own: &Ends| self.later_with_pair(moment, own).into_iter().any(checks_data);
+            let wrong = wrong_data(job).into_iter().filter(|own| !is_checked(own));
             all.corrupt_links.extend(wrong.map(|own| Ends {
                 from: self.names.of(&own.from).into(),
                 to: self.names.of(&own.to).into(),
@@ -59,14 +88,11 @@ impl Succession<'_, '_> {
             let of_check = job.saved.record.check.iter().flat_map(|own| &own.missed);
             let of_scan =
                 job.scan.iter().filter(|own| own.rails.is_empty() && own.suspect_hosts.is_empty());
-            // Marks that hold for all jobs have been judged anew, but for that of the bisection.
-            let has_marks = all.min_bandwidth_mb_s.or(all.max_latency_us).is_some();
             let missed = of_check.chain(of_scan.flat_map(|own| &own.missed));
-            let missed = missed.filter(|own| {
-                (!has_marks || own.starts_with("the bisection"))
-                    && job.hosts.iter().any(|own| is_current(own))
-            });
-            all.missed.extend(missed.map(|own| format!("in {}, {own}", job.saved.path.display())));
+            let missed =
+                missed.filter(|own| !self.is_settled(own, (job, moment), all)).collect_vec();
+            all.missed
+                .extend(missed.iter().map(|own| format!("in {}, {own}", job.saved.path.display())));
             let Some(scan) = job.scan.filter(|own| own.rails.is_empty()) else { continue };
             let has_figures = |host: &String| {
                 scan.hosts.iter().zip(&scan.links).any(|own| own.0 == host && !own.1.is_empty())
@@ -86,8 +112,10 @@ impl Succession<'_, '_> {
                 .extend(scan.suspect_gpus.iter().filter(|own| is_suspect(&own.host)).cloned());
             // The scan of a single pair has joined with one reading, which cannot show that it was slow at times.
             if scan.hosts.len() == 2 && !scan.hosts.iter().any(|own| is_suspect(own)) {
-                let links =
-                    scan.suspect_links.iter().filter(|own| !self.is_tried_again(moment, own));
+                let links = scan
+                    .suspect_links
+                    .iter()
+                    .filter(|own| self.later_with_pair(moment, own).is_empty());
                 for ends in links.filter(|own| !all.suspect_links.contains(own)).collect_vec() {
                     all.suspect_links.push(ends.clone());
                     all.evidence.extend(
@@ -95,14 +123,9 @@ impl Succession<'_, '_> {
                     );
                 }
             }
-            let has_bisection = |job: &Job| job.scan.is_some_and(|own| own.bisection.is_some());
-            let is_outdated = |hosts: &[String]| {
-                hosts.iter().any(|host| self.later_with(moment, host).any(has_bisection))
-            };
-            let weak = scan
-                .groups()
-                .iter()
-                .filter(|own| own.kind == GroupKind::Capacity && !is_outdated(&own.hosts));
+            let weak = scan.groups().iter().filter(|own| {
+                own.kind == GroupKind::Capacity && !self.has_later_bisection(moment, &own.hosts)
+            });
             all.suspect_groups.get_or_insert_default().extend(weak.cloned());
         }
         all.suspect_hosts = all.suspect_hosts.drain(..).unique().collect();
@@ -139,6 +162,15 @@ impl Succession<'_, '_> {
         };
         self.jobs.iter().rev().flat_map(of_job).collect()
     }
+}
+
+fn has_mark(scan: &Scan, is_of_latency: bool) -> bool {
+    if is_of_latency { scan.max_latency_us } else { scan.min_bandwidth_mb_s }.is_some()
+}
+
+fn checks_data(job: &Job) -> bool {
+    let Record { check, runs, .. } = &job.saved.record;
+    job.scan.is_some() || check.is_some() || runs.iter().any(|own| own.settings.validation)
 }
 
 fn wrong_data(job: &Job) -> Vec<Ends> {

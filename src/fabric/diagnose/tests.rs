@@ -236,6 +236,32 @@ fn a_host_counts_from_its_last_change_unless_it_keeps_changing() {
 }
 
 #[test]
+fn only_a_job_that_could_have_shown_a_fault_clears_it() {
+    const ALL: &[usize] = &[0, 1, 2, 3];
+    type Step<T> = fn(&mut T);
+    let pair_scans: Step<Cluster> = |own| [[0, 1], [2, 3]].iter().for_each(|pair| own.scan(pair));
+    let logs: Step<Cluster> =
+        |own| [[0, 1], [2, 3]].into_iter().for_each(|pair| own.table("bw", 1.0, pair));
+    let cases: [(Step<Scan>, Step<Cluster>); 3] = [
+        (|scan| scan.corrupt_links.push(scan.ends(0, 1)), logs),
+        (|scan| scan.missed.push("the bisection is 25.0% of the hosts' rates".into()), pair_scans),
+        (
+            |scan| scan.missed.push("bandwidth is 12000 MB/s, below the pass mark of 12500".into()),
+            |own| own.scan(ALL),
+        ),
+    ];
+    for (index, (fault, blind_job)) in cases.into_iter().enumerate() {
+        let mut cluster = quiet(4);
+        cluster.scan(ALL);
+        fault(cluster.results[0].record.scan.as_mut().unwrap());
+        blind_job(&mut cluster);
+        assert_eq!(cluster.answer().0, Verdict::Fail, "case {index}");
+        cluster.scan_with(ALL, 1.07);
+        assert_eq!(cluster.answer().0, Verdict::Pass, "case {index}");
+    }
+}
+
+#[test]
 fn a_launch_that_is_slow_throughout_blames_none_of_its_hosts() {
     let mut cluster = quiet(24);
     (0..2).for_each(|_| cluster.shift(6, Cluster::scan));

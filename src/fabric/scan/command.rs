@@ -220,6 +220,7 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
         blame_rank_0(&mut scan, job);
     }
     (scan.coverage, scan.budget_s) = (Some(0.0), plan.budget.map(|own| own.seconds));
+    scan.list_to_exclude();
     // The job is ending with a message of its own.
     let _ = output.emit(Event::Step(Step::Alike("rounds")));
     output.update(|record| {

@@ -126,11 +126,15 @@ fn dead(scan: &Scan) -> Vec<Fault> {
             (_, None) => format!("{part} did not finish in time with {}", listed(&peers)),
             (_, Some(_)) => format!("{part} did not finish its jobs with {}", listed(&peers)),
         };
+        let leaf_of =
+            |host: &String| scan.switches.get(scan.hosts.iter().position(|own| own == host)?);
+        let leaf = leaf_of(host).filter(|&own| peers.iter().all(|peer| leaf_of(peer) != Some(own)));
+        let or_uplink = leaf.map_or(String::new(), |own| format!(", and the uplinks of {own}"));
         Fault::new(
             "Dead host",
             detail,
             format!("{part} is dead or crawls"),
-            "check its NIC, cable and switch port",
+            &format!("check its NIC, cable and switch port{or_uplink}"),
         )
     };
     let of_pair = |ends: &Ends| {

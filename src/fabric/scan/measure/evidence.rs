@@ -166,8 +166,10 @@ impl<'a> Evidence<'a> {
                     .iter()
                     .flat_map(|own| own.rdma_ports())
                     .any(|port| port.carried && port_errors::has_many(port, Meaning::Retry));
+        // One rank alone may have waited for the other to begin.
+        let has_stalled = results.iter().all(|own| own.has_stalled) && !was_kept_waiting;
         let mut readings =
-            results.map(|PairResult { best, median, mean, received_intact, counters }| {
+            results.map(|PairResult { best, median, mean, received_intact, counters, .. }| {
                 let Figures { bandwidth, latency } = match (was_kept_waiting, lost_cpu) {
                     (true, _) if !lost_packets => best,
                     (_, true) if !lost_packets => median,
@@ -181,6 +183,7 @@ impl<'a> Evidence<'a> {
                     loss,
                     outside_share,
                     pings_disturbed,
+                    has_stalled,
                 }
             });
 

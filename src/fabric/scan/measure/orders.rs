@@ -71,6 +71,7 @@ pub struct PairResult {
     pub median: Figures,
     /// Of all batches but the slowest, so that one stall does not make a suspect.
     pub mean: Figures,
+    pub has_stalled: bool,
     pub received_intact: bool,
     pub counters: RankCounters,
 }

@@ -26,6 +26,8 @@ use std::time::{Duration, Instant};
 const PINGS_IN_BATCH: u64 = 3;
 const FEWEST_PINGS: u64 = 9 * PINGS_IN_BATCH;
 const FEWEST_WINDOWS: u64 = 3;
+/// Beyond twice its time, a pair that takes so much longer has stood still.
+const STALL_SECONDS: f64 = 0.5;
 const MOST_ABANDONED_BYTES: u64 = 2 << 30;
 
 fn plans(seconds: f64, memory: MemoryPlan, size: u64, traffic: Traffic) -> PairPlans {
@@ -130,6 +132,7 @@ impl PairMeter<'_> {
         let mut result = PairResult { received_intact: true, ..PairResult::default() };
         let nccl = self.memory.uses_nccl().then(|| self.connect(pairing, deadline)).transpose()?;
         let Some(traffic) = pairing.work.traffic else { return Ok(result) };
+        let start = Instant::now();
         let mut plans = plans(pairing.work.seconds, self.memory, self.size, traffic);
         if let Some(window) = pairing.work.window {
             plans.stream.parameters.window = window.min(plans.stream.parameters.window);
@@ -183,6 +186,9 @@ impl PairMeter<'_> {
                 }
             }
         }
+        let planned_s =
+            traffic.directions() as f64 * traffic.seconds(pairing.work.seconds).iter().sum::<f64>();
+        result.has_stalled = start.elapsed().as_secs_f64() > 2.0 * planned_s + STALL_SECONDS;
         Ok(result)
     }
 
