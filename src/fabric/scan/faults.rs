@@ -95,11 +95,16 @@ fn of_one(scan: &Scan) -> Vec<Fault> {
     let missed = scan.missed.iter().map(|own| {
         Fault::plain("Pass mark", own.clone(), "run `linkgauge check` on such a pair to learn why")
     });
-    let cables = scan.suspect_cables.iter().unique_by(|own| cable_names(own)).map(of_cable);
-    let between = cables.chain(distinct_groups(scan).map(|own| of_group(scan, own)));
+    let cables = scan.suspect_cables.iter().unique_by(|own| cable_names(own));
+    let groups = distinct_groups(scan).map(|own| (own.share, of_group(scan, own)));
+    // What carries nothing is the cause of dead pairs, and so comes before them.
+    let (cut, slow): (Vec<_>, Vec<_>) =
+        cables.map(|own| (own.share, of_cable(own))).chain(groups).partition(|own| own.0 == 0.0);
+    let [cut, between] = [cut, slow].map(|all| all.into_iter().map(|own| own.1));
     let (hosts, pairs) = slow_parts(scan);
     wrong
         .chain(down)
+        .chain(cut)
         .chain(dead(scan))
         .chain(hosts)
         .chain(between)
