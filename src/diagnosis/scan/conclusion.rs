@@ -121,15 +121,16 @@ pub fn of(
 
 /// The two directions of one pair do not show where on its way the fault is.
 fn is_one_pair(survey: &Survey, suspect: &Suspect) -> bool {
-    let is_host = suspect.place.host().is_some();
+    let host = suspect.place.host();
     let is_same_part = |own: &&Suspect| match suspect.place {
         Place::Spines { .. } => false,
         place => own.place.either_way() == place.either_way(),
     };
-    let others = survey.blamed().map(|own| own.1).filter(is_same_part);
-    let pairs = suspect.pairs.iter().chain(others.flat_map(|own| &own.pairs));
-    (is_host || (suspect.place.is_shared() && suspect.grain.is_partial()))
-        && pairs.map(|&own| unordered(own)).all_equal()
+    let blamed = survey.blamed().map(|own| own.1).filter(is_same_part).flat_map(|own| &own.pairs);
+    let unexplained = survey.unexplained.iter().map(|own| &own.pair);
+    let others = blamed.chain(unexplained.filter(|&&(a, b)| host == Some(a) || host == Some(b)));
+    (host.is_some() || (suspect.place.is_shared() && suspect.grain.is_partial()))
+        && suspect.pairs.iter().chain(others).map(|&own| unordered(own)).all_equal()
 }
 
 /// Such a host looks like its leaf's uplinks, and must not be drained for them.
