@@ -127,11 +127,13 @@ impl Episode {
     fn switches(&self, topology: &Topology) -> Vec<usize> {
         let is_behind = |switch: usize, place: Place| {
             let own = &topology.switches[switch];
+            // What leaves one of two switches enters the other.
+            let is_one_of_two = |level| level == own.level && topology.on_level(level).len() == 2;
             match place {
-                Place::Uplinks(other, _) => other == switch,
-                Place::Spines { level, .. } => {
-                    level == own.level && topology.on_level(level).len() == 2
+                Place::Uplinks(other, _) => {
+                    other == switch || is_one_of_two(topology.switches[other].level)
                 }
+                Place::Spines { level, .. } => is_one_of_two(level),
                 Place::Host(host, _) => own.level == 0 && own.hosts.contains(&host),
                 Place::Cable(_) => false,
                 Place::Pair(a, b) => own.hosts.contains(&a) || own.hosts.contains(&b),
