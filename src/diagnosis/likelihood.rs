@@ -394,10 +394,7 @@ impl<'a> Model<'a> {
             Place::Spines { level, pod } => {
                 let touched: HashSet<_> =
                     lows.map(|low| topology.above(low.pair.1, level)).collect();
-                let joined = topology
-                    .on_level(level)
-                    .into_iter()
-                    .filter(|&own| pod.is_none() || topology.parent(own) == pod);
+                let joined = topology.joined(level, pod).into_iter();
                 let seen =
                     joined.filter(|&own| self.is_visible(Place::Uplinks(own, Way::In), rest));
                 seen.filter(|&own| !touched.contains(&Some(own))).count()

@@ -79,6 +79,13 @@ impl Topology {
         self.switches.iter().positions(|switch| switch.level == level).collect()
     }
 
+    /// Those that the spines above a level join: all on it, or those of one pod.
+    pub fn joined(&self, level: usize, pod: Option<usize>) -> Vec<usize> {
+        let mut switches = self.on_level(level);
+        switches.retain(|&own| pod.is_none() || self.parent(own) == pod);
+        switches
+    }
+
     /// The switches under the same parent, with this one.
     pub fn siblings(&self, switch: usize) -> Vec<usize> {
         let mut siblings = self.on_level(self.switches[switch].level);

@@ -85,11 +85,7 @@ mod slow {
         let (dir, outcome) =
             watched("4 --leaves 2", "--topology /run/testbed/topology.conf --duration 9s", script);
         assert!(blamed(&dir).iter().all(|event| event["cause"] == "switch"), "{outcome}");
-        let outcome = judged!(3, outcome).prints(&["Verdict: FAIL: drops at switch leaf1"]);
-        assert_unless_disturbed!(
-            outcome,
-            outcome.stdout.contains("switch leaf1 or leaf2, down to ")
-        );
+        judged!(3, outcome).prints(&["Verdict: FAIL: drops at switch leaf1 or leaf2, down to "]);
     }
 
     #[test]

@@ -216,8 +216,8 @@ fn a_host_at_nine_tenths_is_found_at_low_noise() {
 #[test]
 fn a_fast_scan_names_a_host_or_an_uplink_among_thousands_in_forty_rounds() {
     // In the last, only one pair shows the uplink's other direction.
-    let (tally, most_rounds) = fast_scans((0..11).chain([20011]));
-    assert!(tally.exact == 12 && most_rounds <= 40.0, "{tally:?} {most_rounds}");
+    let (tally, most_rounds) = fast_scans((0..12).chain([20011]));
+    assert!(tally.exact == 13 && most_rounds <= 40.0, "{tally:?} {most_rounds}");
 }
 
 /// Each cable is called by its number in the tree.

@@ -174,10 +174,7 @@ impl Writer<'_, '_> {
                 _ => self.add_uplinks(suspect),
             },
             Place::Spines { level, pod } => {
-                let topology = &self.survey.scope.topology;
-                let mut joined = topology.on_level(level);
-                joined.retain(|&own| pod.is_none() || topology.parent(own) == pod);
-                self.add_spine(joined, suspect)
+                self.add_spine(self.survey.scope.topology.joined(level, pod), suspect)
             }
             // The routes are in doubt, and a warning says so.
             Place::Cable(_) => {}
