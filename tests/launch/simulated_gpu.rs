@@ -81,6 +81,15 @@ fn the_toolkits_stub_does_not_hide_the_driver() {
 }
 
 #[test]
+fn a_driver_that_lacks_a_function_is_called_too_old() {
+    let dir = Workdir::new();
+    dir.write("old.c", "int cuInit(unsigned flags) { return 0; }");
+    dir.run("cc -shared -fPIC -o libcuda.so.1 old.c").ok();
+    dir.pair("sh -c 'LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH exec bw -m 8 -d cuda D D'")
+        .fails(&["must be updated to 9.2 or later"]);
+}
+
+#[test]
 fn mig_slices_of_one_card_are_gpus_of_their_own() {
     let bw = "env FAKE_GPU_MIB=100 FAKE_MIG=1 fake-gpu bw -m 60M:60M -i 1 -x 0 -W 1 --skip-data-check --cuda-aware yes --format json D D";
     let record = Workdir::new().fake_gpu().pair(bw).healthy().json();

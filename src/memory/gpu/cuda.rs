@@ -75,6 +75,12 @@ impl Cuda {
             return Err(error(format!("the CUDA driver, {DRIVER}, was not found")));
         }
         result::init()?;
+        // The newest of those that are called without asking.
+        if !driver_has("cuDeviceGetUuid") {
+            return Err(error(format!(
+                "the CUDA driver, {DRIVER}, must be updated to 9.2 or later"
+            )));
+        }
         Ok(Self { openacc, ..Self::default() })
     }
 }
