@@ -68,6 +68,17 @@ fn logs_of_each_tool_name_a_host_whichever_way_they_name_their_pairs() {
 }
 
 #[test]
+fn a_host_that_is_alone_on_its_leaf_is_not_excluded_for_what_its_uplinks_may_do() {
+    let dir = with_logs(by_hosts, |pair| osu(mb_s(pair)));
+    let leaves = ["a Nodes=n[1-3]", "b Nodes=n[4,6]", "c Nodes=n5", "top Switches=a,b,c"];
+    dir.write("topology.conf", leaves.map(|own| format!("SwitchName={own}\n")).concat());
+    dir.run("linkgauge diagnose d --topology topology.conf --exclude-file bad.txt")
+        .exits(3)
+        .prints(&["the uplinks of c are at 25%", "the cable of n5, which is alone there"]);
+    assert_eq!(dir.read("bad.txt"), "");
+}
+
+#[test]
 fn a_diagnosis_among_its_inputs_changes_nothing_and_a_report_shows_the_same() {
     let dir = with_logs(by_hosts, |pair| osu(mb_s(pair)));
     assert_names_n5(&dir);

@@ -371,6 +371,26 @@ fn a_slow_host_makes_no_other_leaf_look_weak() {
 }
 
 #[test]
+fn collisions_of_hashed_routes_make_no_small_leaf_look_weak() {
+    for (per_leaf, spines, leaves) in [(2, 2, 4), (3, 2, 6), (4, 4, 4), (4, 2, 4)] {
+        let is_blamed = |&seed: &u64| {
+            let rng = &mut Rng::with_seed(seed);
+            let shape = Shape {
+                hosts: per_leaf * leaves,
+                per_leaf,
+                spines,
+                uplink_rate: 1.0,
+                routing: Routing::Hashed,
+                ..draw_shape(rng, 16, 0.02)
+            };
+            !scan(&mut FatTree::new(shape, rng.fork()), true).0.is_healthy()
+        };
+        let blamed = (0..1000).filter(is_blamed).count();
+        assert!(blamed <= 10, "{blamed} with {leaves} leaves of {per_leaf} and {spines} spines");
+    }
+}
+
+#[test]
 fn a_slow_uplink_does_not_make_a_slow_leaf_look_like_another_one() {
     let uplink = Fault { place: Place::Uplink { leaf: 1, spine: 1 }, ways: &[UP], rate: 0.2 };
     let leaf = Fault { place: Place::Leaf(1), ways: &[DOWN], rate: 0.6 };

@@ -6,6 +6,7 @@ use document::chart::{Axis, Chart, Curve, Mark, Point};
 use itertools::Itertools;
 use jiff::ToSpan;
 use jiff::civil::Date;
+use record::columns::signed_percent;
 use record::scale::Scale;
 use record::statistics::mean;
 use record::units::{figure as decimal, size};
@@ -104,8 +105,8 @@ fn chart(series: &Series, changes: &[&Change], [first, last]: [Date; 2]) -> Char
         from: across(change.first),
         to: across(change.last.unwrap_or(change.first)),
         label: format!(
-            "{:+.1}% {} {}",
-            change.percent,
+            "{} {} {}",
+            signed_percent(change.percent / 100.0),
             if change.last.is_some() { "drift from" } else { "on" },
             change.first
         ),

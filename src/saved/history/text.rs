@@ -6,7 +6,7 @@ use crate::history::verdict::{Change, FEWEST_NIGHTS, Found, History, Series};
 use crate::setup::Difference;
 use document::{Block, Document, Row, Table, Text, Tone};
 use itertools::Itertools;
-use record::columns::cells;
+use record::columns::{cells, signed_percent};
 use record::failure::Status;
 use record::units::{counted, percent, some_of};
 use record::{DatedBy, Verdict};
@@ -97,7 +97,7 @@ fn row(change: &Change) -> Row {
         cells: cells![
             change.first,
             change.title,
-            format!("{:+.1}%", change.percent),
+            signed_percent(change.percent / 100.0),
             kind,
             change.hit
         ],
