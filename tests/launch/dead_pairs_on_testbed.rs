@@ -58,4 +58,41 @@ mod slow {
         );
         rest.exits(4).prints(&["4 pairs", "Dead pair: h2 and h3"]);
     }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_dead_uplink_that_hides_a_host_from_rank_0_is_named_and_that_host_is_not() {
+        // Routes go by destination, so of the ranks beside h8, only h7 reaches it.
+        let script = "set-link l2s2.1 cut
+            mpirun -np 12 linkgauge scan --rail eth1 --topology /run/testbed/topology.conf --fast --deadline 3 --output r.json";
+        let dir = Workdir::new();
+        dir.on_hosts("12 --leaves 3 --spines 2 --nics 2 --rate 50mbit", script)
+            .exits(4)
+            .prints(&["Verdict: FAIL: one uplink of leaf2"]);
+        assert_eq!(dir.json("r.json")["scan"]["exclude"], json!(null));
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn a_host_that_two_scans_miss_and_its_neighbour_hears_is_not_blamed() {
+        let dir = Workdir::new();
+        let earlier = r#"{"hosts": ["h5", "h4"], "dead_links": [{"from": "h5", "to": "h3"}]}"#;
+        dir.write("old.json", format!(r#"{{"schema": 1, "scan": {earlier}}}"#));
+        let script = "set-link h2:h3 cut
+            mpirun -np 4 -host h2,h3,h4,h5 linkgauge scan --fast --deadline 3 --skip-dead old.json --output r.json";
+        dir.on_hosts("5", script)
+            .exits(4)
+            .prints(&["Dead pair: h2 and h3", "Dead pair: h5 and h3"]);
+        assert_eq!(dir.json("r.json")["scan"]["exclude"], json!(null));
+    }
+
+    #[test]
+    #[ignore = "needs root and namespaces"]
+    fn of_two_hosts_neither_is_blamed_for_a_dead_rail() {
+        let dir = Workdir::new();
+        let script = "set-link h1.1 cut
+            mpirun -np 4 -host h1:2,h2:2 linkgauge scan --deadline 3 --output r.json";
+        dir.on_hosts("2 --nics 2", script).exits(4).prints(&["over eth1, h1 and h2 do not reach"]);
+        assert_eq!(dir.json("r.json")["scan"]["exclude"], json!(null));
+    }
 }

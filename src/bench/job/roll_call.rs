@@ -23,10 +23,11 @@ pub struct RollCall<'a> {
     pub stride: usize,
 }
 
-/// The next rank on the same rail, but for the one on rank 0's host.
-pub fn neighbour(rank: Rank, ranks: usize, stride: usize) -> Option<Rank> {
-    let next = if rank + stride < ranks { rank + stride } else { rank % stride + stride };
-    Some(next).filter(|&own| own != rank && own < ranks && rank >= stride)
+/// The ranks before and after it on its rail, but for the one on rank 0's host. Hosts are mostly in the
+/// order of their leaves, so one of the two reaches it without an uplink.
+pub fn neighbours(rank: Rank, ranks: usize, stride: usize) -> impl Iterator<Item = Rank> {
+    let both = [rank.saturating_sub(stride), rank + stride].into_iter();
+    both.filter(move |own| rank >= stride && (stride..ranks).contains(own))
 }
 
 impl RollCall<'_> {
@@ -75,8 +76,8 @@ impl RollCall<'_> {
                 if launcher::kind() == LauncherKind::Hydra {
                     names::publish(own.0, host);
                 }
-                if let Some(peer) = neighbour(own.0, world.size(), stride) {
-                    let wait = Wait::at_most(Duration::from_secs(1));
+                for peer in neighbours(own.0, world.size(), stride) {
+                    let wait = Wait::at_most(PAUSE);
                     Channel { communicator: world, peer, tag: NEIGHBOUR_TAG, wait }
                         .offer(encode(&own));
                 }

@@ -28,6 +28,10 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     // Where srun had to end a job that hung, it gives the status of a signal.
     let status = if status > 128 { Status::Stalled as i32 } else { status.max(1) };
     let scan = record.and_then(|mut own| own.pop()?.scan).ok_or(status)?;
+    if scan.rails.iter().chain([&scan]).any(|own| own.bisection_share < own.min_bisection_share) {
+        failure!("the nodes have not shown the bisection of --min-bisection, so the job does not start; do what the verdict says").print();
+        return Err(Status::BadVerdict as i32);
+    }
     let sound = sound_nodes(&scan, &nodes);
     if sound.len() < count {
         let (found, all) = (sound.len(), nodes.len());
@@ -48,7 +52,7 @@ enum Fitness {
 }
 
 /// Those that are not blamed, and have sent and received at the rate of their class and within the
-/// marks. Wrong data rules out both ends, and another bad pair the end that is in more of them.
+/// marks. A dead uplink rules out all below it, wrong data both ends, and another bad pair the end that is in more of them.
 /// Those that trail, and then those below a slow switch, come last.
 fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
     let short = |name: &str| without_domain(Endpoint::parse(name).host).to_lowercase();
@@ -56,8 +60,9 @@ fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
     let of_rails = rails.iter().flat_map(|rail| rail.hosts.iter().zip(fitness_of_hosts(rail)));
     let mut fitness = of_rails.map(|(name, own)| (short(name), own)).into_grouping_map().max();
     let corrupt = scan.corrupt_links.iter().flat_map(|own| [&own.from, &own.to]);
-    fitness
-        .extend(scan.suspect_hosts.iter().chain(corrupt).map(|own| (short(own), Fitness::Unfit)));
+    let cut_off = scan.hosts_below_suspects().filter(|own| own.1 == 0.0).map(|own| own.0);
+    let unfit = scan.suspect_hosts.iter().chain(corrupt).chain(cut_off);
+    fitness.extend(unfit.map(|own| (short(own), Fitness::Unfit)));
     let pairs = scan.dead_links.iter().chain(&scan.suspect_links);
     let pairs = pairs.map(|own| [short(&own.from), short(&own.to)]).collect_vec();
     let counts = pairs.iter().flatten().counts();
@@ -68,11 +73,7 @@ fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
             fitness.insert(worse.clone(), Fitness::Unfit);
         }
     }
-    let leaves = rails.iter().flat_map(|own| own.hosts.iter().zip(&own.switches));
-    let by_cable =
-        leaves.filter(|own| scan.suspect_cables.iter().any(|bad| bad.cable.from == *own.1));
-    let below = scan.groups().iter().flat_map(|own| &own.hosts).chain(by_cable.map(|own| own.0));
-    let below: HashSet<_> = below.map(|own| short(own)).collect();
+    let below: HashSet<_> = scan.hosts_below_suspects().map(|own| short(own.0)).collect();
     let known = nodes.iter().filter_map(|node| Some((&**node, *fitness.get(&short(node))?)));
     let fit = known.filter(|own| own.1 != Fitness::Unfit);
     let sorted = fit.sorted_by_cached_key(|&(node, own)| (below.contains(&short(node)), own));
@@ -106,7 +107,7 @@ fn fitness_of_hosts(scan: &Scan) -> impl Iterator<Item = Fitness> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use record::{Baseline, Ends, Link};
+    use record::{Baseline, Ends, GroupKind, Link, SlowDirection, SuspectGroup};
 
     #[test]
     fn bad_slow_and_unmeasured_nodes_and_one_end_of_a_dead_pair_are_left_out() {
@@ -133,5 +134,30 @@ mod tests {
         assert_eq!(sound_nodes(&scan, &nodes), ["d", "e"]);
         scan.corrupt_links = vec![ends(["d", "e"])];
         assert!(sound_nodes(&scan, &nodes).is_empty());
+    }
+
+    #[test]
+    fn nodes_below_a_slow_uplink_come_last_and_those_below_a_dead_one_are_left_out() {
+        let nodes = Vec::from_iter("abcd".chars().map(String::from));
+        let mut scan = Scan::new(nodes.clone(), 8);
+        for from in 0..4 {
+            scan.links[from] =
+                vec![Link { receiver: from as u32 ^ 1, bandwidth: 1.0, latency: 1.0 }];
+        }
+        scan.baseline =
+            Some(Baseline { good_mb_s: 1.0, noise: 0.0, host_share: 0.93, path_share: 0.85 });
+        for (share, sound) in [(0.5, &["c", "d", "a", "b"][..]), (0.0, &["c", "d"])] {
+            scan.suspect_groups = Some(vec![SuspectGroup {
+                name: "leaf1".into(),
+                hosts: nodes[..2].to_vec(),
+                kind: GroupKind::OneUplink,
+                direction: SlowDirection::Both,
+                share,
+                blamed: true,
+                alternatives: Vec::new(),
+                contrast: None,
+            }]);
+            assert_eq!(sound_nodes(&scan, &nodes), sound);
+        }
     }
 }

@@ -379,8 +379,6 @@ pub fn publish<'a>(meter: &mut Meter, all: impl Iterator<Item = &'a Blame> + Clo
     let mut absent = std::mem::take(&mut scan.suspect_hosts);
     absent.retain(|host| !scan.hosts.contains(host));
     scan.suspect_hosts = bad.map(|host| scan.hosts[host].clone()).collect();
-    let in_dead_pairs = scan.dead_links.iter().flat_map(|ends| [&ends.from, &ends.to]);
-    let left_out = in_dead_pairs.duplicates().filter(|host| !scan.hosts.contains(host));
-    scan.suspect_hosts.extend(left_out.cloned().chain(absent).unique());
+    scan.suspect_hosts.extend(absent);
     scan.list_to_exclude();
 }

@@ -59,9 +59,10 @@ pub fn of_bisection(scan: &mut Scan, options: &Options, had_contention: bool) ->
     const UNCONTENDED: f64 = 0.97;
     let least = options.min_bisection?;
     let Some((share, bisection)) = scan.bisection_share.zip(scan.bisection.as_ref()) else {
-        let message =
-            "no bisection was measured to hold against --min-bisection; run on two hosts or more";
-        return Some(Code::Unexplained.warning(message.into()));
+        let fix =
+            if options.until_s.is_some() { "raise --budget" } else { "run on two hosts or more" };
+        let message = format!("no bisection was measured to hold against --min-bisection; {fix}");
+        return Some(Code::Unexplained.warning(message));
     };
     let missed = format!(
         "the bisection is {:.1}% of the hosts' rates, below the pass mark of {}",

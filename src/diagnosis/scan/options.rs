@@ -32,6 +32,7 @@ impl Options {
         scan.link_rate_mb_s = self.link_rate_mb_s;
         scan.min_bandwidth_mb_s = self.marks.min_bandwidth.map(|mark| mark.mb_s);
         scan.max_latency_us = self.marks.max_latency;
+        scan.min_bisection_share = self.min_bisection;
     }
 
     /// Then what is slower than the rest is not so by design.

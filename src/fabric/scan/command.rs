@@ -55,10 +55,8 @@ impl Task for ScanPlan {
 
 fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<()> {
     let group = job.group;
-    // A rank that another has heard of is cut off from rank 0 only, and must not be left out for that.
-    let is_cut_off = job.absent.len() >= group.size() || job.absent.values().any(Option::is_some);
     let has_rails = job.nics.ranks_on_host.is_some() && job.environment.hosts().len() > 1;
-    if is_cut_off && !group.broadcast(0, &has_rails)? {
+    if job.absent.len() >= group.size() && !group.broadcast(0, &has_rails)? {
         end_with_absent_ranks(job, plan, output);
     }
     let lanes = lanes::find(job, plan)?;
@@ -102,9 +100,15 @@ fn run<'a>(job: &'a Job<'a>, plan: &'a ScanPlan, output: &mut Output) -> Result<
         }
         other => other?,
     };
-    let dead = dead_pairs(&scan, plan.deadline, &coordinator);
+    // Their neighbours have heard them, so a scan from another host could measure them.
+    let mut left_out = absent_hosts(job).into_iter().unique().collect_vec();
+    left_out.retain(|host| !scan.hosts.contains(host) && !scan.suspect_hosts.contains(host));
+    let dead = match left_out.is_empty() {
+        true => dead_pairs(&scan, plan.deadline, &coordinator),
+        false => Some(no_answer(job, &left_out, false)),
+    };
     let wrong = wrong_data(&scan);
-    // The scan is whole, whatever it found.
+    // The scan has come to its end, whatever it found.
     output.update(|record| {
         if !scan.unjudged && scan.is_healthy() {
             verdict::excuse_disturbances(&mut record.findings);
@@ -228,14 +232,17 @@ fn end_with_absent_ranks(job: &Job, plan: &ScanPlan, output: &mut Output) -> ! {
         let ranks = record.environment.ranks.iter_mut().zip(&present);
         ranks.for_each(|(own, &rank)| own.rank = rank);
     });
-    let failure = failure!(
+    give_up(&no_answer(job, &absent, is_alone), output, || false)
+}
+
+fn no_answer(job: &Job, hosts: &[String], is_alone: bool) -> Failure {
+    failure!(
         NoProgress,
         "rank 0 on {} got no answer from {}, and must reach every rank; {}",
         job.host,
-        some_of(&absent),
+        some_of(hosts),
         advice_for_rank_0(is_alone)
-    );
-    give_up(&failure, output, || false)
+    )
 }
 
 /// Of several hosts, none answers it.

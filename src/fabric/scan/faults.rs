@@ -113,23 +113,29 @@ fn of_one(scan: &Scan) -> Vec<Fault> {
         .collect()
 }
 
-/// A line for each host that is behind dead pairs, and for each pair that no host accounts for.
+/// A line for the hosts that are behind dead pairs, and one for each pair that no part accounts for.
 fn dead(scan: &Scan) -> Vec<Fault> {
     let is_slow = |host: &String| scan.evidence.iter().any(|own| own.part.host() == Some(host));
     let is_down = |host: &String| scan.down_ports.iter().any(|own| own.host == *host);
     let hosts = scan.suspect_hosts.iter().filter(|own| !is_slow(own)).collect_vec();
-    let of_host = |host: &&String| {
-        let ends = scan.dead_links.iter().filter(|own| own.from == **host || own.to == **host);
-        let peers = ends
-            .map(|own| if own.from == **host { &own.to } else { &own.from })
-            .cloned()
-            .collect_vec();
-        let port = scan.suspect_ports.iter().find(|own| own.host == **host);
-        let part = port.map_or(host.to_string(), |own| format!("{host}'s {}", own.port));
+    let port_of = |host: &String| {
+        let port = scan.suspect_ports.iter().find(|own| own.host == *host);
+        port.map_or(String::new(), |own| format!("'s {}", own.port))
+    };
+    let of_hosts = |(port, hosts): (String, Vec<String>)| {
+        let ends =
+            scan.dead_links.iter().flat_map(|own| [[&own.from, &own.to], [&own.to, &own.from]]);
+        let peers = ends.filter(|[own, peer]| hosts.contains(own) && !hosts.contains(peer));
+        let peers = peers.map(|own| own[1].clone()).collect_vec();
+        let part = some_hosts(&hosts.iter().map(String::as_str).collect_vec()) + &port;
         let detail = match (&peers[..], scan.jobs) {
-            ([], _) => format!("{part} does not answer"),
+            ([], _) => format!("{part} did not answer"),
             (_, None) => format!("{part} did not finish in time with {}", listed(&peers)),
-            (_, Some(_)) => format!("{part} did not finish its jobs with {}", listed(&peers)),
+            (_, Some(_)) => format!("{part} did not finish a job with {}", listed(&peers)),
+        };
+        let [host] = &hosts[..] else {
+            let next = "check any switch or uplink that they share, and then their NICs and cables";
+            return Fault::new("Dead hosts", detail, format!("{part} are cut off or crawl"), next);
         };
         let leaf_of =
             |host: &String| scan.switches.get(scan.hosts.iter().position(|own| own == host)?);
@@ -164,11 +170,24 @@ fn dead(scan: &Scan) -> Vec<Fault> {
             "check the route and the MTU between them",
         )
     };
-    let pairs = scan
-        .dead_links
-        .iter()
-        .filter(|own| !hosts.contains(&&own.from) && !hosts.contains(&&own.to));
-    hosts.iter().filter(|own| !is_down(own)).map(of_host).chain(pairs.map(of_pair)).collect()
+    let cut_off = scan.hosts_below_suspects().filter(|own| own.1 == 0.0).map(|own| own.0);
+    let cut_off = cut_off.collect_vec();
+    let pairs = scan.dead_links.iter().filter(|Ends { from, to }| {
+        !hosts.contains(&from)
+            && !hosts.contains(&to)
+            && cut_off.contains(&from) == cut_off.contains(&to)
+    });
+    let named = hosts.iter().filter(|own| !is_down(own)).map(|&own| (port_of(own), own.clone()));
+    let by_port = named.into_group_map().into_iter().sorted();
+    by_port.map(of_hosts).chain(pairs.map(of_pair)).collect()
+}
+
+/// As a host list, unless they are ranks.
+fn some_hosts(hosts: &[&str]) -> String {
+    match hosts.iter().any(|own| Endpoint::parse(own).rank.is_some()) {
+        true => some_of(hosts),
+        false => host_list::compress_as_they_are(hosts.iter().copied()),
+    }
 }
 
 /// One for each fault, though each switch that could be its cause has an entry.
@@ -368,10 +387,7 @@ fn symptom(slow: &Slow, is_plural: bool) -> (String, String) {
 fn of_hosts(slow: &Slow, hosts: &[&str]) -> Fault {
     let (Evidence { unit, loss, or_its_route, inside_host, port, .. }, is_plural) =
         (slow.worst, hosts.len() > 1);
-    let names = match hosts.iter().any(|own| Endpoint::parse(own).rank.is_some()) {
-        true => some_of(hosts),
-        false => host_list::compress_as_they_are(hosts.iter().copied()),
-    };
+    let names = some_hosts(hosts);
     let (part, next) = match port.as_deref() {
         _ if *or_its_route => (names, "give --topology to tell the host from the route to it"),
         Some(rails::SHARED_PARTS) => (

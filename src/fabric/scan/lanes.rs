@@ -19,7 +19,7 @@ pub struct Lane<'a> {
     pub ranks: Vec<&'a Placement>,
     /// The pairs that had no answer when the job began.
     pub unreached: Vec<Ends>,
-    /// The hosts of those that no rank has heard of.
+    /// The hosts of those that their neighbours have not heard either.
     pub unheard: Vec<String>,
     /// Their ranks take no part.
     pub down: Vec<SuspectPort>,
@@ -130,7 +130,7 @@ pub fn short_of_nics(ranks: &[Placement], plan: &ScanPlan) -> Option<Finding> {
     })
 }
 
-/// An absent rank has tried in vain to reach rank 0's host, and its neighbour unless that has heard it.
+/// An absent rank has tried in vain to reach rank 0's host, and its neighbours unless one has heard it.
 fn with_absent_ranks<'a>(job: &'a Job, mut lanes: Vec<Lane<'a>>) -> Result<Vec<Lane<'a>>> {
     let (present, ranks) = (present_ranks(job), &job.environment.ranks);
     let (stride, size) = (job.nics.ranks_on_host.unwrap_or(1), present.len() + job.absent.len());
@@ -144,12 +144,12 @@ fn with_absent_ranks<'a>(job: &'a Job, mut lanes: Vec<Lane<'a>>) -> Result<Vec<L
         );
     }
     for ((&rank, heard), host) in job.absent.iter().zip(absent_hosts(job)) {
-        let neighbour =
-            roll_call::neighbour(rank, size, stride).filter(|_| heard.is_none()).and_then(host_of);
-        let pairs = [job.host.clone()]
-            .into_iter()
-            .chain(neighbour)
-            .map(|from| Ends { from, to: host.clone() });
+        let witnesses = roll_call::neighbours(rank, size, stride).filter(|_| heard.is_none());
+        let witnesses = witnesses.collect_vec();
+        // Of only two hosts, either may be the cause.
+        let is_unheard = !witnesses.is_empty();
+        let from = [job.host.clone()].into_iter().chain(witnesses.into_iter().filter_map(host_of));
+        let pairs = from.map(|from| Ends { from, to: host.clone() });
         // The lane of its relay, or the only one.
         let count = lanes.len();
         let own = lanes.iter_mut().find(|own| {
@@ -157,7 +157,7 @@ fn with_absent_ranks<'a>(job: &'a Job, mut lanes: Vec<Lane<'a>>) -> Result<Vec<L
         });
         if let Some(lane) = own {
             lane.unheard
-                .extend((heard.is_none() && !lane.unheard.contains(&host)).then(|| host.clone()));
+                .extend((is_unheard && !lane.unheard.contains(&host)).then(|| host.clone()));
             lane.unreached = lane.unreached.drain(..).chain(pairs).unique().collect();
         }
     }

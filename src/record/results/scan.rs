@@ -79,6 +79,7 @@ pub struct Scan {
     /// From the flags.
     pub min_bandwidth_mb_s: Option<f64>,
     pub max_latency_us: Option<f64>,
+    pub min_bisection_share: Option<f64>,
     /// The NIC of `--rail`, unless the counters show that the messages took another.
     pub rail: Option<String>,
     /// Absent where MPI carried the messages.
@@ -367,8 +368,9 @@ impl Scan {
 
     /// Hosts that took no part count too.
     pub fn note_coverage(&mut self) {
-        let absent = self.suspect_hosts.iter().filter(|own| !self.hosts.contains(own)).count();
-        let hosts = self.hosts.len() + absent;
+        let named = self.dead_links.iter().map(|own| &own.to).chain(&self.suspect_hosts);
+        let hosts =
+            self.hosts.len() + named.unique().filter(|own| !self.hosts.contains(own)).count();
         let known = self.links.iter().map(Vec::len).sum::<usize>() + 2 * self.dead_links.len();
         self.coverage = Some((known as f64 / (hosts * hosts - hosts).max(1) as f64).min(1.0));
     }
@@ -392,6 +394,17 @@ impl Scan {
         // A scheduler would take such a name for the wrong host, or for both, and knows no "rank 2".
         let machines = machines.filter(|host| !host.contains([super::NAMESAKE_MARK, ' ']));
         self.exclude = Some(crate::host_list::compress(machines)).filter(|list| !list.is_empty());
+    }
+
+    /// The hosts that suspect switches and cables hold back, each with the share that is left.
+    pub fn hosts_below_suspects(&self) -> impl Iterator<Item = (&String, f64)> {
+        let rails = self.rails.iter().chain([self]);
+        let leaves = rails.flat_map(|own| own.hosts.iter().zip(&own.switches));
+        let by_cable = leaves.cartesian_product(&self.suspect_cables);
+        let by_cable = by_cable.filter(|((_, leaf), bad)| bad.cable.from == **leaf);
+        let by_switch =
+            self.groups().iter().flat_map(|own| own.hosts.iter().map(|host| (host, own.share)));
+        by_switch.chain(by_cable.map(|((host, _), bad)| (host, bad.share)))
     }
 
     pub fn has_every_rank(&self) -> bool {

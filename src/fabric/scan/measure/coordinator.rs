@@ -241,7 +241,7 @@ impl<'a> Coordinator<'a> {
         if let Some(peer) = answers.peer_of_dead_pair(0).filter(|&own| !self.silent[own]) {
             let left =
                 self.plan.budget.map(|own| Duration::from_secs_f64(own.seconds_left().max(0.0)));
-            self.ask(peer, peer, left.unwrap_or(Duration::MAX).min(3 * grace));
+            self.ask(&[peer], peer, left.unwrap_or(Duration::MAX).min(3 * grace));
         }
         Ok(answers)
     }
@@ -259,23 +259,32 @@ impl<'a> Coordinator<'a> {
         })
     }
 
-    /// If a silent rank does, only its path to rank 0's host is dead.
+    /// If a silent rank does, only its path to rank 0's host is dead. The ranks on either side are asked, since
+    /// one of them is likely on its leaf.
     fn answers_another(&self, lane: &[&Placement], rank: Rank) -> bool {
-        let mut others = lane.iter().filter(|place| {
-            place.host != self.job.host || (self.plan.every_rank && place.rank > 0)
+        let ends = [&self.job.host, &self.job.environment.ranks[rank].host];
+        let others = lane.iter().filter(|place| {
+            !ends.contains(&&place.host) || (self.plan.every_rank && place.rank > 0)
         });
-        let witness = others.find(|other| !self.silent[other.rank]);
-        witness.is_some_and(|own| self.ask(own.rank, rank, self.plan.grace()).unwrap_or(true))
+        let others = others.map(|place| place.rank).filter(|&own| !self.silent[own]);
+        let witnesses = [
+            others.clone().filter(|&own| own < rank).max(),
+            others.filter(|&own| own > rank).min(),
+        ];
+        self.ask(&witnesses.into_iter().flatten().collect_vec(), rank, self.plan.grace())
     }
 
-    /// Whether the witness hears that rank, if it says so in time.
-    fn ask(&self, witness: Rank, rank: Rank, patience: Duration) -> Option<bool> {
-        self.worker.send(witness, &Order::Ping(rank));
-        let answer = || match self.worker.poll(witness)? {
-            Report::Heard(is_heard) => Some(is_heard),
-            _ => None,
+    /// False if each witness says in time that it does not hear that rank.
+    fn ask(&self, witnesses: &[Rank], rank: Rank, patience: Duration) -> bool {
+        witnesses.iter().for_each(|&own| self.worker.send(own, &Order::Ping(rank)));
+        let may_hear = |&witness: &Rank| {
+            let answer = || match self.worker.poll(witness)? {
+                Report::Heard(is_heard) => Some(is_heard),
+                _ => None,
+            };
+            Wait::at_most(patience).for_some(answer).unwrap_or(true)
         };
-        Wait::at_most(patience).for_some(answer).ok()
+        witnesses.iter().map(may_hear).collect_vec().contains(&true)
     }
 
     /// The rate into the first of these, which must be rank 0, while the others send to it.

@@ -3,6 +3,7 @@
 use super::Coordinator;
 use super::evidence::Evidence;
 use super::orders::{Report, Work};
+use crate::dead_links::absent_hosts;
 use crate::scan::lanes::Lane;
 use crate::topology::switches::Switches;
 use bench::events::{Event, Sink};
@@ -41,11 +42,16 @@ pub fn scan<'a>(
 ) -> Result<(Scan, Vec<Finding>)> {
     let (job, plan) = (coordinator.job, coordinator.plan);
     let names = lane.ranks.iter().map(|place| coordinator.name(place.rank)).collect();
+    // Those were left out of this job for their dead pairs. An absent host is judged by its neighbours.
+    let in_job = job.environment.hosts().into_iter().map(str::to_owned).chain(absent_hosts(job));
+    let in_job = in_job.collect_vec();
+    let left_out = known_dead.iter().flat_map(|ends| [&ends.from, &ends.to]).duplicates();
+    let left_out = left_out.filter(|host| !in_job.contains(host));
     let mut scan = Scan {
         seed: *seed,
         fast: plan.fast,
         budget_s: plan.budget.map(|own| own.seconds),
-        suspect_hosts: lane.unheard.clone(),
+        suspect_hosts: left_out.chain(&lane.unheard).cloned().collect(),
         size_follows_link: plan.size.is_none(),
         rail: lane.rail.clone(),
         via: plan.memory.via,
