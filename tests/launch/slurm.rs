@@ -195,6 +195,16 @@ mod slow {
 
     #[test]
     #[ignore = "needs root, namespaces and Slurm"]
+    fn gate_takes_no_node_with_a_dead_nic_though_rank_0_has_one_too() {
+        let gate = submit_on(6, "gate.sbatch 4 true");
+        let script = format!("set-link h1.1 cut; set-link h4.1 cut; BUDGET=15s {gate}; cat 1.out");
+        let outcome = Workdir::new().on_slurm("6 --nics 2 --rate 50mbit", &script);
+        assert_unless_disturbed!(outcome, outcome.stdout.contains("The job starts"));
+        outcome.prints(&["Some pairs are dead.", "The job starts on h[2-3,5-6]."]);
+    }
+
+    #[test]
+    #[ignore = "needs root, namespaces and Slurm"]
     fn scan_names_a_node_whose_nic_is_dead_from_the_start() {
         let script = format!("set-link h3.1 cut; {}", scan(4, "--rail eth1 -m 32K --deadline 3"));
         Workdir::new()

@@ -2,11 +2,15 @@
 
 use super::job::{Batch, Step, or_end, unwritable};
 use super::scans;
+use fabric::scan::CRAWL;
 use itertools::Itertools;
-use record::failure::Status;
+use record::failure::{Failure, Status};
 use record::host_list::{compress, without_domain};
 use record::{Endpoint, Scan};
 use std::collections::HashSet;
+
+/// It meets every host and uplink, which a short budget may not.
+const THOROUGH: [&str; 3] = ["--fast", "--budget", "10m"];
 
 /// `arguments` are the count of nodes that the job needs, the file for their names, and the scan's flags.
 pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
@@ -21,26 +25,57 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
             nodes.len()
         )));
     };
-    let status = scans::scan(batch, flags, &nodes)?;
-    // The scan has said why it could not run.
-    let saved = batch.file("scan");
+    let (mut left, mut name, mut flags) = (nodes.clone(), "scan".to_owned(), flags.to_vec());
+    let sound = loop {
+        let scan = scanned(batch, &name, &flags, &left)?;
+        let sound = sound_nodes(&scan, &left).into_iter().map(String::from).collect_vec();
+        if sound.len() < count {
+            let (found, all) = (sound.len(), nodes.len());
+            return refuse(failure!(
+                "only {found} of {all} nodes are known to be sound, and the job needs {count}; mend what the scan names, or ask for more nodes"
+            ));
+        }
+        // What killed one pair may kill others that there was no time for.
+        if !scan.dead_links.is_empty() && sound.len() > 1 {
+            if sound.len() == left.len() {
+                return refuse(failure!(
+                    "no node can be left out for the dead pairs; mend what the scan names"
+                ));
+            }
+            left.retain(|node| sound.contains(node));
+            flags.extend(THOROUGH);
+            name = format!("scan-of-{}", left.len());
+            println!("Some pairs are dead. Scanning the {} nodes that are left.", left.len());
+        } else if scan
+            .rails
+            .iter()
+            .chain([&scan])
+            .any(|own| own.bisection_share < own.min_bisection_share)
+        {
+            return refuse(failure!(
+                "the nodes have not shown the bisection of --min-bisection, so the job does not start; do what the verdict says"
+            ));
+        } else {
+            break sound;
+        }
+    };
+    let chosen = compress(sound[..count].iter().map(String::as_str));
+    println!("The job starts on {chosen}.");
+    or_end(std::fs::write(file, chosen).map_err(unwritable(file)))
+}
+
+fn refuse(failure: Failure) -> Step {
+    failure.print();
+    Err(Status::BadVerdict as i32)
+}
+
+/// A scan that could not run has said why.
+fn scanned(batch: &Batch, name: &str, flags: &[&str], nodes: &[String]) -> Step<Scan> {
+    let (status, saved) = (scans::scan(batch, name, flags, nodes)?, batch.file(name));
     let record = saved.exists().then(|| scans::records(&[saved])).transpose()?;
     // Where srun had to end a job that hung, it gives the status of a signal.
     let status = if status > 128 { Status::Stalled as i32 } else { status.max(1) };
-    let scan = record.and_then(|mut own| own.pop()?.scan).ok_or(status)?;
-    if scan.rails.iter().chain([&scan]).any(|own| own.bisection_share < own.min_bisection_share) {
-        failure!("the nodes have not shown the bisection of --min-bisection, so the job does not start; do what the verdict says").print();
-        return Err(Status::BadVerdict as i32);
-    }
-    let sound = sound_nodes(&scan, &nodes);
-    if sound.len() < count {
-        let (found, all) = (sound.len(), nodes.len());
-        failure!("only {found} of {all} nodes are known to be sound, and the job needs {count}; mend what the scan names, or ask for more nodes").print();
-        return Err(Status::BadVerdict as i32);
-    }
-    let chosen = compress(sound[..count].iter().copied());
-    println!("The job starts on {chosen}.");
-    or_end(std::fs::write(file, chosen).map_err(unwritable(file)))
+    record.and_then(|mut own| own.pop()?.scan).ok_or(status)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,20 +83,28 @@ enum Fitness {
     Sound,
     /// A little slower than a host should be, but not blamed.
     Trailing,
+    /// A dead pair kept it from being measured, and the next scan may not.
+    Unreached,
     Unfit,
 }
 
 /// Those that are not blamed, and have sent and received at the rate of their class and within the
-/// marks. A dead uplink rules out all below it, wrong data both ends, and another bad pair the end that is in more of them.
-/// Those that trail, and then those below a slow switch, come last.
+/// marks. A dead or crawling uplink rules out all below it, wrong data both ends, and another bad pair
+/// the end that is in more of them. Those that trail, and then those below a slow switch, come last.
 fn sound_nodes<'a>(scan: &Scan, nodes: &'a [String]) -> Vec<&'a str> {
     let short = |name: &str| without_domain(Endpoint::parse(name).host).to_lowercase();
     let rails = if scan.rails.is_empty() { std::slice::from_ref(scan) } else { &scan.rails };
     let of_rails = rails.iter().flat_map(|rail| rail.hosts.iter().zip(fitness_of_hosts(rail)));
     let mut fitness = of_rails.map(|(name, own)| (short(name), own)).into_grouping_map().max();
     let corrupt = scan.corrupt_links.iter().flat_map(|own| [&own.from, &own.to]);
-    let cut_off = scan.hosts_below_suspects().filter(|own| own.1 == 0.0).map(|own| own.0);
-    let unfit = scan.suspect_hosts.iter().chain(corrupt).chain(cut_off);
+    let cut_off = scan.hosts_below_suspects().filter(|own| own.1 < CRAWL).map(|own| own.0);
+    let uncleared = rails
+        .iter()
+        .flat_map(|rail| rail.dead_links.iter().flat_map(|own| rail.uncleared_ends(own)));
+    let unfit = scan.suspect_hosts.iter().chain(corrupt).chain(cut_off).chain(uncleared);
+    for ends in &scan.dead_links {
+        fitness.entry(short(&ends.to)).or_insert(Fitness::Unreached);
+    }
     fitness.extend(unfit.map(|own| (short(own), Fitness::Unfit)));
     let pairs = scan.dead_links.iter().chain(&scan.suspect_links);
     let pairs = pairs.map(|own| [short(&own.from), short(&own.to)]).collect_vec();
@@ -137,7 +180,7 @@ mod tests {
     }
 
     #[test]
-    fn nodes_below_a_slow_uplink_come_last_and_those_below_a_dead_one_are_left_out() {
+    fn nodes_below_a_slow_uplink_come_last_and_those_below_a_crawling_one_are_left_out() {
         let nodes = Vec::from_iter("abcd".chars().map(String::from));
         let mut scan = Scan::new(nodes.clone(), 8);
         for from in 0..4 {
@@ -146,7 +189,7 @@ mod tests {
         }
         scan.baseline =
             Some(Baseline { good_mb_s: 1.0, noise: 0.0, host_share: 0.93, path_share: 0.85 });
-        for (share, sound) in [(0.5, &["c", "d", "a", "b"][..]), (0.0, &["c", "d"])] {
+        for (share, sound) in [(0.5, &["c", "d", "a", "b"][..]), (0.02, &["c", "d"])] {
             scan.suspect_groups = Some(vec![SuspectGroup {
                 name: "leaf1".into(),
                 hosts: nodes[..2].to_vec(),

@@ -26,11 +26,11 @@ pub fn allocation() -> Vec<String> {
 }
 
 pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
-    batch.judge(scan(batch, flags, &allocation())?)
+    batch.judge(scan(batch, "scan", flags, &allocation())?)
 }
 
-/// Gives its status.
-pub fn scan(batch: &Batch, flags: &[&str], nodes: &[String]) -> Step<i32> {
+/// It is saved under `name`. Gives its status.
+pub fn scan(batch: &Batch, name: &str, flags: &[&str], nodes: &[String]) -> Step<i32> {
     let chosen = env::var("RAILS").ok().map(|own| words(&own).join(","));
     let given =
         flags.iter().tuple_windows().find(|own: &(_, _)| *own.0 == "--rail").map(|own| *own.1);
@@ -40,7 +40,7 @@ pub fn scan(batch: &Batch, flags: &[&str], nodes: &[String]) -> Step<i32> {
         None if flags.contains(&"--every-rank") => 1,
         // What half of the nodes have, since one may lack a NIC.
         None => {
-            let each = format!("--mpi=none --ntasks={} --ntasks-per-node=1", nodes.len());
+            let each = format!("--mpi=none --ntasks={} --ntasks-per-node=1", allocation().len());
             let counts = output_of("srun", &format!("{each} linkgauge batch"));
             counts
                 .iter()
@@ -54,21 +54,50 @@ pub fn scan(batch: &Batch, flags: &[&str], nodes: &[String]) -> Step<i32> {
         chosen.filter(|own| given.is_none() && !own.is_empty()).map(|own| format!("--rail={own}"));
     let scan =
         ["scan"].into_iter().chain(flags.iter().copied()).chain(rail.as_deref()).collect_vec();
-    past_dead_pairs(batch, &scan, nodes, ranks.max(1))
+    past_dead_pairs(batch, name, &scan, nodes, ranks.max(1))
+}
+
+/// With so many ranks on each of these hosts, in their order.
+fn launch_on(
+    batch: &Batch,
+    name: &str,
+    scan: &[&str],
+    hosts: &[String],
+    ranks: usize,
+) -> Step<i32> {
+    let tasks = format!("--ntasks={}", ranks * hosts.len());
+    if hosts == allocation() {
+        return batch.launch(name, scan, |srun| {
+            if ranks > 1 || !scan.contains(&"--every-rank") {
+                srun.args([&tasks, &format!("--ntasks-per-node={ranks}"), "--distribution=block"]);
+            }
+        });
+    }
+    let order = Path::new(&batch.results).join(".hosts");
+    let lines = String::from_iter(hosts.iter().map(|own| format!("{own}\n").repeat(ranks)));
+    or_end(fs::write(&order, lines).map_err(unwritable(&order)))?;
+    let status = batch.launch(name, scan, |srun| {
+        for whole in ["SLURM_NNODES", "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE"] {
+            srun.env_remove(whole);
+        }
+        srun.env("SLURM_HOSTFILE", &order).args(["--distribution=arbitrary", &tasks]);
+    });
+    let _ = fs::remove_file(order);
+    status
 }
 
 /// Where a dead pair ends a scan, another measures the rest.
-fn past_dead_pairs(batch: &Batch, scan: &[&str], nodes: &[String], ranks: usize) -> Step<i32> {
-    let (name, file) = ("scan", batch.file("scan"));
+fn past_dead_pairs(
+    batch: &Batch,
+    name: &str,
+    scan: &[&str],
+    nodes: &[String],
+    ranks: usize,
+) -> Step<i32> {
+    let file = batch.file(name);
     let restarts =
         variable("SCAN_RESTARTS").and_then(|own| own.parse().ok()).unwrap_or(USUAL_RESTARTS);
-    let mut status = batch.launch(name, scan, |srun| {
-        if ranks > 1 || !scan.contains(&"--every-rank") {
-            let counts =
-                [format!("--ntasks={}", ranks * nodes.len()), format!("--ntasks-per-node={ranks}")];
-            srun.args(counts).arg("--distribution=block");
-        }
-    })?;
+    let mut status = launch_on(batch, name, scan, nodes, ranks)?;
     for attempt in 1.. {
         let Some(hosts) =
             Some(&file).filter(|_| !is_verdict(status)).and_then(|own| hosts_left(own, nodes))
@@ -81,42 +110,25 @@ fn past_dead_pairs(batch: &Batch, scan: &[&str], nodes: &[String], ranks: usize)
             );
             break;
         }
-        let (ended, order) = (
-            batch.file(&format!("ended/{name}-{attempt}")),
-            Path::new(&batch.results).join(".hosts"),
-        );
+        let ended = batch.file(&format!("ended/{name}-{attempt}"));
         let kept =
             fs::create_dir_all(ended.with_file_name("")).and_then(|()| fs::copy(&file, &ended));
-        or_end(
-            kept.and_then(|_| {
-                fs::write(
-                    &order,
-                    String::from_iter(hosts.iter().map(|own| format!("{own}\n").repeat(ranks))),
-                )
-            })
-            .map_err(unwritable(&ended)),
-        )?;
+        or_end(kept.map_err(unwritable(&ended)))?;
         println!(
             "A dead pair ended the scan. Scanning the rest, on {} of {} nodes.",
             hosts.len(),
             nodes.len()
         );
-        batch.launch(
+        let hosts = hosts.into_iter().map(String::from).collect_vec();
+        launch_on(
+            batch,
             name,
             &[scan, &["--skip-dead", &ended.to_string_lossy()]].concat(),
-            |srun| {
-                for whole in ["SLURM_NNODES", "SLURM_JOB_NUM_NODES", "SLURM_NTASKS_PER_NODE"] {
-                    srun.env_remove(whole);
-                }
-                srun.env("SLURM_HOSTFILE", &order).args([
-                    "--distribution=arbitrary",
-                    &format!("--ntasks={}", ranks * hosts.len()),
-                ]);
-            },
+            &hosts,
+            ranks,
         )?;
         // A launcher that had to end the job may give the status of a signal.
         status = Status::Stalled as i32;
-        let _ = fs::remove_file(order);
         if fs::read(ended).ok() == fs::read(&file).ok() {
             break;
         }

@@ -25,6 +25,7 @@ mod tally;
 pub use network::{Network, Reading, Traffic};
 pub use options::Options;
 pub use schedule::Schedule;
+pub use tally::CRAWL;
 
 use itertools::Itertools;
 use meter::Meter;

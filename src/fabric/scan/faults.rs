@@ -139,7 +139,8 @@ fn dead(scan: &Scan) -> Vec<Fault> {
         };
         let leaf_of =
             |host: &String| scan.switches.get(scan.hosts.iter().position(|own| own == host)?);
-        let leaf = leaf_of(host).filter(|&own| peers.iter().all(|peer| leaf_of(peer) != Some(own)));
+        let leaf = leaf_of(host)
+            .filter(|&own| peers.iter().all(|peer| leaf_of(peer).is_some_and(|far| far != own)));
         let or_uplink = leaf.map_or(String::new(), |own| format!(", and the uplinks of {own}"));
         Fault::new(
             "Dead host",
@@ -170,12 +171,8 @@ fn dead(scan: &Scan) -> Vec<Fault> {
             "check the route and the MTU between them",
         )
     };
-    let cut_off = scan.hosts_below_suspects().filter(|own| own.1 == 0.0).map(|own| own.0);
-    let cut_off = cut_off.collect_vec();
-    let pairs = scan.dead_links.iter().filter(|Ends { from, to }| {
-        !hosts.contains(&from)
-            && !hosts.contains(&to)
-            && cut_off.contains(&from) == cut_off.contains(&to)
+    let pairs = scan.dead_links.iter().filter(|own| {
+        !hosts.contains(&&own.from) && !hosts.contains(&&own.to) && !scan.crosses_a_dead_uplink(own)
     });
     let named = hosts.iter().filter(|own| !is_down(own)).map(|&own| (port_of(own), own.clone()));
     let by_port = named.into_group_map().into_iter().sorted();

@@ -17,3 +17,5 @@ mod remarks;
 pub mod rest;
 pub mod text;
 mod tracing;
+
+pub use diagnosis::scan::CRAWL;

@@ -383,7 +383,8 @@ impl Scan {
         let both = [&ends.from, &ends.to];
         let is_open = self.budget_s.is_some()
             && self.rails.is_empty()
-            && !both.iter().any(|own| self.suspect_hosts.contains(own));
+            && !both.iter().any(|own| self.suspect_hosts.contains(own))
+            && !self.crosses_a_dead_uplink(ends);
         both.into_iter().filter(|own| is_open && !has_reading(own)).collect()
     }
 
@@ -405,6 +406,11 @@ impl Scan {
         let by_switch =
             self.groups().iter().flat_map(|own| own.hosts.iter().map(|host| (host, own.share)));
         by_switch.chain(by_cable.map(|((host, _), bad)| (host, bad.share)))
+    }
+
+    pub fn crosses_a_dead_uplink(&self, Ends { from, to }: &Ends) -> bool {
+        let is_below = |host| self.hosts_below_suspects().any(|own| own == (host, 0.0));
+        is_below(from) != is_below(to)
     }
 
     pub fn has_every_rank(&self) -> bool {
