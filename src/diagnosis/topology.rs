@@ -88,9 +88,7 @@ impl Topology {
 
     /// The switches under the same parent, with this one.
     pub fn siblings(&self, switch: usize) -> Vec<usize> {
-        let mut siblings = self.on_level(self.switches[switch].level);
-        siblings.retain(|&other| self.parent(other) == self.parent(switch));
-        siblings
+        self.joined(self.switches[switch].level, self.parent(switch))
     }
 
     /// On each level that a message must leave, the sender's switch and the receiver's.

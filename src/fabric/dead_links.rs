@@ -44,6 +44,9 @@ pub fn world_rank(job: &Job, rank: usize) -> usize {
 
 /// The hosts of the ranks that did not, by their own word or by the launcher's.
 pub fn absent_hosts(job: &Job) -> Vec<String> {
+    if job.absent.is_empty() {
+        return Vec::new();
+    }
     let present = present_ranks(job).into_iter().zip(&job.environment.ranks).collect_vec();
     let fits = |hosts: &Vec<String>| {
         hosts.len() == present.len() + job.absent.len()

@@ -58,8 +58,9 @@ fn gate_starts_its_job_without_the_bad_node_and_not_with_too_few() {
 fn gate_starts_no_job_on_nodes_that_have_not_shown_their_bisection() {
     let script = "salloc -Q -N 4 linkgauge batch -- gate 3 sound --budget 6s --min-bisection 90%";
     let dir = Workdir::new();
-    let outcome = dir.on_slurm("4 --rate 200mbit", &format!("{script} 2>&1; ls sound"));
-    outcome.exits(2).prints(&["raise --budget", "so the job does not start"]);
+    let outcome =
+        dir.on_slurm("4 --rate 200mbit", &format!("{script} 2>&1; echo ended $?; ls sound"));
+    outcome.exits(2).prints(&["raise --budget", "so the job does not start", "ended 3"]);
 }
 
 #[test]

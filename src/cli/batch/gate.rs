@@ -25,9 +25,9 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
             nodes.len()
         )));
     };
-    let (mut left, mut name, mut flags) = (nodes.clone(), "scan".to_owned(), flags.to_vec());
+    let mut left = nodes.to_vec();
+    let mut scan = scanned(batch, "scan", flags, &left)?;
     let sound = loop {
-        let scan = scanned(batch, &name, &flags, &left)?;
         let sound = sound_nodes(&scan, &left).into_iter().map(String::from).collect_vec();
         if sound.len() < count {
             let (found, all) = (sound.len(), nodes.len());
@@ -35,30 +35,25 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
                 "only {found} of {all} nodes are known to be sound, and the job needs {count}; mend what the scan names, or ask for more nodes"
             ));
         }
-        // What killed one pair may kill others that there was no time for.
-        if !scan.dead_links.is_empty() && sound.len() > 1 {
-            if sound.len() == left.len() {
-                return refuse(failure!(
-                    "no node can be left out for the dead pairs; mend what the scan names"
-                ));
-            }
-            left.retain(|node| sound.contains(node));
-            flags.extend(THOROUGH);
-            name = format!("scan-of-{}", left.len());
-            println!("Some pairs are dead. Scanning the {} nodes that are left.", left.len());
-        } else if scan
-            .rails
-            .iter()
-            .chain([&scan])
-            .any(|own| own.bisection_share < own.min_bisection_share)
-        {
-            return refuse(failure!(
-                "the nodes have not shown the bisection of --min-bisection, so the job does not start; do what the verdict says"
-            ));
-        } else {
+        if scan.dead_links.is_empty() || sound.len() == 1 {
             break sound;
         }
+        if sound.len() == left.len() {
+            return refuse(failure!(
+                "no node can be left out for the dead pairs; mend what the scan names"
+            ));
+        }
+        // What killed one pair may kill others that there was no time for.
+        left.retain(|node| sound.contains(node));
+        println!("Some pairs are dead. Scanning the {} nodes that are left.", left.len());
+        let name = format!("scan-of-{}", left.len());
+        scan = scanned(batch, &name, &[flags, &THOROUGH].concat(), &left)?;
     };
+    if scan.rails.iter().chain([&scan]).any(|own| own.bisection_share < own.min_bisection_share) {
+        return refuse(failure!(
+            "the nodes have not shown the bisection of --min-bisection, so the job does not start; do what the verdict says"
+        ));
+    }
     let chosen = compress(sound[..count].iter().map(String::as_str));
     println!("The job starts on {chosen}.");
     or_end(std::fs::write(file, chosen).map_err(unwritable(file)))

@@ -7,6 +7,7 @@ use record::failure::Status;
 use record::{Record, Scan};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 const USUAL_RESTARTS: usize = 5;
@@ -21,12 +22,13 @@ pub fn records(files: &[PathBuf]) -> Step<Vec<Record>> {
     Ok(all.into_iter().map(|saved| saved.record).collect())
 }
 
-pub fn allocation() -> Vec<String> {
-    output_of("scontrol", "show hostnames")
+pub fn allocation() -> &'static [String] {
+    static NODES: LazyLock<Vec<String>> = LazyLock::new(|| output_of("scontrol", "show hostnames"));
+    &NODES
 }
 
 pub fn over_every_rail(batch: &mut Batch, flags: &[&str]) -> Step {
-    batch.judge(scan(batch, "scan", flags, &allocation())?)
+    batch.judge(scan(batch, "scan", flags, allocation())?)
 }
 
 /// It is saved under `name`. Gives its status.

@@ -3,6 +3,7 @@
 use super::network::{Network, Reading, Traffic};
 use crate::parts::{Pair, place_in_table, unordered};
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 use record::failure::Result;
 use record::{Code, Ends, Link, Scan};
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -86,6 +87,8 @@ pub struct Meter<'a> {
     pub crowded_out: BTreeSet<usize>,
     /// For each host, its pairs that stalled or needed another try, and all its pairs.
     pub stalls: Vec<[u32; 2]>,
+    /// With those that take no part, which are known from the start.
+    all_hosts: usize,
     has_link: FixedBitSet,
     dead: HashSet<Pair>,
     corrupt: HashSet<Pair>,
@@ -98,7 +101,10 @@ impl<'a> Meter<'a> {
         let known = |ends: &Ends| Some(unordered((*index.get(&ends.from)?, *index.get(&ends.to)?)));
         let dead = scan.dead_links.iter().filter_map(known).collect();
         let has_link = FixedBitSet::with_capacity(scan.hosts.len().pow(2));
+        let named = scan.dead_links.iter().map(|own| &own.to).chain(&scan.suspect_hosts);
         Self {
+            all_hosts: scan.hosts.len()
+                + named.unique().filter(|own| !index.contains_key(own)).count(),
             stalls: vec![[0; 2]; scan.hosts.len()],
             network,
             scan,
@@ -224,6 +230,12 @@ impl<'a> Meter<'a> {
                 self.scan.links[from].push(reading.link());
             }
         }
-        self.scan.note_coverage();
+        self.note_coverage();
+    }
+
+    pub fn note_coverage(&mut self) {
+        let (scan, hosts) = (&mut *self.scan, self.all_hosts);
+        let known = scan.links.iter().map(Vec::len).sum::<usize>() + 2 * scan.dead_links.len();
+        scan.coverage = Some((known as f64 / (hosts * hosts - hosts).max(1) as f64).min(1.0));
     }
 }

@@ -123,7 +123,7 @@ pub fn judge(
     }
     conclusion::publish(&mut meter, blames.iter());
     meter.scan.rounds.clear();
-    meter.scan.note_coverage();
+    meter.note_coverage();
     findings.extend(misses.judge(&mut meter, options));
     Ok(findings.into_iter().chain(blames.into_iter().flat_map(|own| own.findings)).collect())
 }

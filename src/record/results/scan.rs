@@ -366,15 +366,6 @@ impl Scan {
         Some(printable(&sentences.format(". ").to_string())).filter(|text| !text.is_empty())
     }
 
-    /// Hosts that took no part count too.
-    pub fn note_coverage(&mut self) {
-        let named = self.dead_links.iter().map(|own| &own.to).chain(&self.suspect_hosts);
-        let hosts =
-            self.hosts.len() + named.unique().filter(|own| !self.hosts.contains(own)).count();
-        let known = self.links.iter().map(Vec::len).sum::<usize>() + 2 * self.dead_links.len();
-        self.coverage = Some((known as f64 / (hosts * hosts - hosts).max(1) as f64).min(1.0));
-    }
-
     /// Where a budget ran out before the ends of a dead pair met others, either may be the cause.
     pub fn uncleared_ends<'a>(&self, ends: &'a Ends) -> Vec<&'a String> {
         let has_reading = |name: &String| {

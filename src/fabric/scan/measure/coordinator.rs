@@ -284,6 +284,7 @@ impl<'a> Coordinator<'a> {
             };
             Wait::at_most(patience).for_some(answer).unwrap_or(true)
         };
+        // Every answer is taken, or the next question would get it.
         witnesses.iter().map(may_hear).collect_vec().contains(&true)
     }
 
