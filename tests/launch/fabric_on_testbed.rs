@@ -202,7 +202,7 @@ mod slow {
             "mpirun -np 8 -host h1:2,h2:2,h3:2,h4:2 linkgauge scan --every-rank --output r.json";
         judged!(3, dir.on_hosts("4 --slow h3=100mbit", script)).prints(&[
             "between hosts",
-            "inside hosts",
+            "A good pair inside a host gets ",
             "--exclude=h3\n",
         ]);
         assert_eq!(named(&dir.json("r.json")), json!([["h3/4", "h3/5"], [], []]));

@@ -90,6 +90,26 @@ fn digits(mut shares: Vec<f64>) -> Vec<(f64, u8)> {
 
 #[cfg(test)]
 mod tests {
+    use record::{Link, Scan};
+
+    #[test]
+    fn pairs_between_and_inside_hosts_each_get_a_map_only_if_one_of_them_is_slow() {
+        let maps = |slow: &[(usize, usize)]| {
+            let mut scan = Scan::new(["a/0", "a/1", "b/2", "b/3"].map(String::from).into(), 8);
+            for (from, to) in itertools::iproduct!(0..4, 0..4).filter(|own| own.0 != own.1) {
+                let usual = if from / 2 == to / 2 { 1000.0 } else { 10.0 };
+                let bandwidth = if slow.contains(&(from, to)) { usual / 2.0 } else { usual };
+                scan.links[from].push(Link { receiver: to as u32, bandwidth, latency: 1.0 });
+            }
+            let lines = super::lines(&scan);
+            ["between hosts", "inside hosts"]
+                .map(|title| lines.iter().flat_map(|own| &own.0).any(|own| own.1.contains(title)))
+        };
+        assert_eq!(maps(&[]), [false, false]);
+        assert_eq!(maps(&[(0, 2)]), [true, false]);
+        assert_eq!(maps(&[(0, 1)]), [false, true]);
+    }
+
     #[test]
     fn one_rate_gets_one_digit_where_it_lies_between_two() {
         let digits = super::digits(vec![0.249, 0.251, 0.252, 0.499, 0.501, 0.99, 1.0]);
