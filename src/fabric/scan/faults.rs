@@ -333,6 +333,7 @@ fn slow_parts(scan: &Scan) -> (Vec<Fault>, Vec<Fault>) {
             .into_iter()
             .chain(&alike)
             .filter_map(|own| own.worst.part.host())
+            .sorted_by_cached_key(|&name| scan.hosts.iter().position(|own| own == name))
             .collect_vec();
         lines.push(of_hosts(&first, &names));
     }
