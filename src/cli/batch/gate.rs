@@ -9,9 +9,6 @@ use record::host_list::{compress, without_domain};
 use record::{Endpoint, Scan};
 use std::collections::HashSet;
 
-/// It meets every host and uplink, which a short budget may not.
-const THOROUGH: [&str; 3] = ["--fast", "--budget", "10m"];
-
 /// `arguments` are the count of nodes that the job needs, the file for their names, and the scan's flags.
 pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     let nodes = scans::allocation();
@@ -47,7 +44,7 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
         left.retain(|node| sound.contains(node));
         println!("Some pairs are dead. Scanning the {} nodes that are left.", left.len());
         let name = format!("scan-of-{}", left.len());
-        scan = scanned(batch, &name, &[flags, &THOROUGH].concat(), &left)?;
+        scan = scanned(batch, &name, &thorough(flags), &left)?;
     };
     if scan.rails.iter().chain([&scan]).any(|own| own.bisection_share < own.min_bisection_share) {
         return refuse(failure!(
@@ -57,6 +54,16 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
     let chosen = compress(sound[..count].iter().map(String::as_str));
     println!("The job starts on {chosen}.");
     or_end(std::fs::write(file, chosen).map_err(unwritable(file)))
+}
+
+/// For a scan that meets every host and uplink, which a short budget or a few rounds may not.
+fn thorough<'a>(flags: &[&'a str]) -> Vec<&'a str> {
+    let is_replaced = |flag: &str| ["--rounds", "--time-per-link"].contains(&flag);
+    let before = [""].iter().chain(flags);
+    let kept = flags.iter().zip(before).filter(|(own, before)| {
+        !is_replaced(before) && !own.split('=').next().is_some_and(is_replaced)
+    });
+    kept.map(|own| *own.0).chain(["--fast", "--budget", "10m"]).collect()
 }
 
 fn refuse(failure: Failure) -> Step {
@@ -146,6 +153,12 @@ fn fitness_of_hosts(scan: &Scan) -> impl Iterator<Item = Fitness> {
 mod tests {
     use super::*;
     use record::{Baseline, Ends, GroupKind, Link, SlowDirection, SuspectGroup};
+
+    #[test]
+    fn a_second_scan_keeps_every_flag_that_it_does_not_conflict_with() {
+        let flags = ["--rounds", "3", "--rail=eth1", "--time-per-link=1s", "-m", "1M"];
+        assert_eq!(thorough(&flags), ["--rail=eth1", "-m", "1M", "--fast", "--budget", "10m"]);
+    }
 
     #[test]
     fn bad_slow_and_unmeasured_nodes_and_one_end_of_a_dead_pair_are_left_out() {
