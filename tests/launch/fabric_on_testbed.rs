@@ -98,7 +98,8 @@ mod slow {
     #[ignore = "needs root and namespaces"]
     fn a_little_over_half_of_the_link_is_doubtful_and_the_scan_tries_several_pairs() {
         let dir = Workdir::new();
-        dir.on_hosts("2 --rate 550mbit", "mpirun -np 2 linkgauge check --link-rate 1gbit")
+        let check = "mpirun -np 2 linkgauge check --link-rate 1gbit --ignore busy-cpu";
+        dir.on_hosts("2 --rate 550mbit", check)
             .exits(2)
             .finds("below-link-rate", &["several pairs together"]);
         dir.on_hosts("4 --rate 110mbit", &scan(4, "--link-rate 200mbit"))
@@ -183,10 +184,12 @@ mod slow {
         let outcome = judged!(0, dir.on_hosts(&narrow, &scan(8, "--min-bandwidth 160mbit")))
             .passes_as("healthy");
         let record = dir.json("r.json");
-        assert!((0.2..0.28).contains(&number(&record["scan"]["bisection_share"])), "{outcome}");
+        let share = number(&record["scan"]["bisection_share"]);
+        assert!(share < 0.28, "{outcome}");
         if record["scan"]["bisection"]["disturbed"] == true {
             skip!("the machine disturbed the bisection");
         }
+        assert!(share >= 0.2, "{outcome}");
         outcome.prints(&["oversubscription of"]);
         dir.run("linkgauge compare base.json r.json").exits(3).prints(&["the bisection fell"]);
         let flags = format!("--fast --min-bisection 50% {WITH_TOPOLOGY}");

@@ -41,7 +41,7 @@ fn quick_shortens_the_window_and_keeps_the_answer() {
 #[ignore = "needs root and namespaces"]
 fn compare_catches_a_link_slowed_by_a_tenth() {
     let script = "launches() {
-            mkdir $1; for n in 1 2 3 4 5; do mpirun -np 2 bw -m 256K:1M -W 4 -i 2 -x 1 >$1/$n; done
+            mkdir $1; for n in 1 2 3 4 5; do mpirun -np 2 bw -m 256K:1M -W 4 -i 6 -x 1 >$1/$n; done
         }
         launches base; set-link h2 360mbit; launches new; linkgauge compare base new";
     judged!(3, Workdir::new().on_hosts("2", script)).prints(&["Verdict: regression"]);
