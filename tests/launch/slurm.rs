@@ -201,7 +201,19 @@ mod slow {
         let script = format!("set-link h1.1 cut; set-link h4.1 cut; BUDGET=15s {gate}; cat 1.out");
         let outcome = Workdir::new().on_slurm("6 --nics 2 --rate 50mbit", &script);
         assert_unless_disturbed!(outcome, outcome.stdout.contains("The job starts"));
-        outcome.prints(&["Some pairs are dead.", "The job starts on h[2-3,5-6]."]);
+        outcome.prints(&["nodes that are left", "The job starts on h[2-3,5-6]."]);
+    }
+
+    #[test]
+    #[ignore = "needs root, namespaces and Slurm"]
+    fn gate_measures_the_nodes_that_only_rank_0_cannot_reach_and_takes_them() {
+        let gate = "linkgauge batch -- gate 5 sound --budget 15s --rail eth1 --host-rate h1=50mbit";
+        let script =
+            format!("set-link h1:h4.1 cut; set-link h1:h5.1 cut; salloc -Q -N 6 {gate} 2>&1");
+        let outcome = Workdir::new().on_slurm("6 --nics 2 --rate 50mbit", &script);
+        assert!(!outcome.stdout.contains("--host-rate names"), "{outcome}");
+        assert_unless_disturbed!(outcome, outcome.status == 0);
+        outcome.prints(&["Scanning the 5 nodes that are left", "The job starts on h[2-6]."]);
     }
 
     #[test]

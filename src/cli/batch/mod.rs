@@ -1,5 +1,6 @@
 //! The work of the scripts in scripts/slurm. docs/slurm.md has their variables.
 
+mod fitness;
 mod gate;
 mod job;
 mod scans;

@@ -59,8 +59,11 @@ fn checked<'a>(job: &'a Job, plan: &ScanPlan, seats: &[(usize, bool)]) -> Result
     if most > MOST_HOSTS {
         fail!("a scan takes up to {MOST_HOSTS} hosts or ranks; scan the cluster in parts");
     }
+    // A host that did not answer, or that an earlier scan has ruled out, is no slip of the pen.
+    let others = absent_hosts(job).into_iter().chain(launcher::allocated_hosts()).collect_vec();
+    let known = ranks.iter().map(Placement::own_name).chain(others.iter().map(String::as_str));
     if let Some(unused) =
-        plan.host_rates.iter().find(|own| !ranks.iter().any(|place| own.names(place)))
+        plan.host_rates.iter().find(|own| !known.clone().any(|host| own.names(host)))
     {
         fail!(
             "--host-rate names {}, but no rank runs there; use the names that `hostname` prints",

@@ -47,8 +47,8 @@ pub struct HostRate {
 }
 
 impl HostRate {
-    pub fn names(&self, place: &Placement) -> bool {
-        self.hosts.iter().any(|host| is_same_host(host, place.own_name()))
+    pub fn names(&self, host: &str) -> bool {
+        self.hosts.iter().any(|own| is_same_host(own, host))
     }
 }
 
@@ -59,6 +59,6 @@ impl ScanPlan {
     }
 
     pub fn host_rate(&self, place: &Placement) -> Option<f64> {
-        self.host_rates.iter().rfind(|own| own.names(place)).map(|own| own.mb_s)
+        self.host_rates.iter().rfind(|own| own.names(place.own_name())).map(|own| own.mb_s)
     }
 }

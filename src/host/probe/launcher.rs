@@ -70,6 +70,12 @@ pub fn host_lists() -> Vec<Vec<String>> {
     listed.into_iter().chain(nodes.and_then(|list| host_list::expand(&list).ok())).collect()
 }
 
+/// Those of the Slurm job, of which this step may have only some.
+pub fn allocated_hosts() -> Vec<String> {
+    let nodes = std::env::var("SLURM_JOB_NODELIST").ok();
+    nodes.and_then(|list| host_list::expand(&list).ok()).unwrap_or_default()
+}
+
 impl Launcher {
     pub fn detect() -> Option<Self> {
         Self::from(from_environment)
