@@ -49,7 +49,7 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
         if tried.contains(&left) {
             return refuse(failure!(
                 NoProgress,
-                "a longer scan has not cleared the nodes that are left, so the job does not start; do what its verdict says"
+                "a longer scan has not cleared the nodes that are left, so the job does not start; mend what it has printed, and submit the job again"
             ));
         }
         println!("Scanning the {} nodes that are left, for up to two minutes.", left.len());
