@@ -184,12 +184,10 @@ mod slow {
         let outcome = judged!(0, dir.on_hosts(&narrow, &scan(8, "--min-bandwidth 160mbit")))
             .passes_as("healthy");
         let record = dir.json("r.json");
-        let share = number(&record["scan"]["bisection_share"]);
-        assert!(share < 0.28, "{outcome}");
+        assert!((0.2..0.28).contains(&number(&record["scan"]["bisection_share"])), "{outcome}");
         if record["scan"]["bisection"]["disturbed"] == true {
             skip!("the machine disturbed the bisection");
         }
-        assert!(share >= 0.2, "{outcome}");
         outcome.prints(&["oversubscription of"]);
         dir.run("linkgauge compare base.json r.json").exits(3).prints(&["the bisection fell"]);
         let flags = format!("--fast --min-bisection 50% {WITH_TOPOLOGY}");

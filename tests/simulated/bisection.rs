@@ -1,6 +1,6 @@
 //! The bisection of small made-up fabrics.
 
-use crate::small::{SOUND, numbered, options};
+use crate::matrix::{SOUND, numbered, options};
 use diagnosis::Pair;
 use diagnosis::scan::{Network, Options, Reading, Schedule, Traffic, run};
 use fastrand::Rng;

@@ -3,8 +3,12 @@
 extern crate linkgauge_diagnosis as diagnosis;
 
 mod bisection;
+mod dead_pairs;
+mod disturbances;
 mod fat_tree;
 mod faults;
+mod matrix;
+mod schedules;
 mod small;
 mod trees;
 mod watch;

@@ -1,96 +1,17 @@
-//! The real schedule and analysis on small made-up matrices. trees.rs has whole fabrics.
+//! Which part of a small matrix is blamed for its slow pairs.
 
-use diagnosis::scan::{Network, Options, Reading, Schedule, Traffic, run};
+use crate::matrix::{
+    SOUND, at_least, names, numbered, on_leaves, outcome, simulate, two_tiers, with_faults,
+};
+use diagnosis::scan::{Network, Options, Reading, Traffic, run};
 use diagnosis::{Pair, Topology};
-use fastrand::Rng;
 use itertools::Itertools;
+use record::Scan;
 use record::failure::Result;
 use record::pass_marks::PassMarks;
-use record::{RateUnit, Scan};
-
-pub const SOUND: Reading = Reading::undisturbed(100.0, 1.0);
-
-struct Simulated<F> {
-    /// MB/s from one host to another, given how many pairs are busy. Zero is a dead link.
-    rate: F,
-    rng: Rng,
-    silent: Vec<usize>,
-}
-
-impl<F: Fn(usize, usize, usize) -> f32> Network for Simulated<F> {
-    fn seconds(&self) -> f64 {
-        0.0
-    }
-
-    fn measure(
-        &mut self,
-        _: &Scan,
-        pairs: &[Pair],
-        _: Traffic,
-    ) -> Result<Vec<Option<[Reading; 2]>>> {
-        let mut read = |from, to| {
-            let bandwidth = (self.rate)(from, to, pairs.len()) * (1.0 - 0.06 * self.rng.f32());
-            (bandwidth > 0.0).then(|| Reading { bandwidth, latency: 1.0 + self.rng.f32(), ..SOUND })
-        };
-        Ok(pairs.iter().map(|&(a, b)| Some([read(a, b)?, read(b, a)?])).collect())
-    }
-
-    fn silent_hosts(&self) -> Vec<usize> {
-        self.silent.clone()
-    }
-}
-
-pub fn options(schedule: Schedule) -> Options {
-    Options { schedule, ..Options::default() }
-}
-
-fn outcome(
-    names: Vec<String>,
-    options: &Options,
-    rate: impl Fn(usize, usize, usize) -> f32,
-) -> (Scan, Vec<String>) {
-    let mut scan = Scan::new(names, 1);
-    let mut network = Simulated { rate, rng: Rng::with_seed(2), silent: Vec::new() };
-    let findings = run(&mut network, &mut scan, options).unwrap();
-    (scan, findings.into_iter().map(|finding| finding.code).collect())
-}
-
-pub fn numbered(hosts: usize) -> Vec<String> {
-    (0..hosts).map(|n| format!("h{n}")).collect()
-}
-
-fn at_least(mb_s: f64) -> PassMarks {
-    PassMarks { min_bandwidth: Some(RateUnit::Megabytes.times(mb_s)), max_latency: None }
-}
-
-fn simulate(
-    hosts: usize,
-    rounds: Option<usize>,
-    marks: PassMarks,
-    rate: impl Fn(usize, usize, usize) -> f32,
-) -> Scan {
-    let schedule = rounds.map_or(Schedule::Full, |rounds| Schedule::Drawn { rounds, seed: 1 });
-    outcome(numbered(hosts), &Options { marks, ..options(schedule) }, rate).0
-}
 
 fn named(hosts: usize, rate: impl Fn(usize, usize) -> f32) -> Vec<String> {
     names(&simulate(hosts, None, PassMarks::default(), |from, to, _| rate(from, to)))
-}
-
-fn names(scan: &Scan) -> Vec<String> {
-    scan.evidence.iter().map(|evidence| evidence.what.clone()).collect()
-}
-
-/// Switches of `ports` hosts, with half the rate between them.
-fn two_tiers(ports: usize) -> impl Fn(usize, usize) -> f32 {
-    move |from, to| if from / ports == to / ports { 100.0 } else { 50.0 }
-}
-
-/// Host 3 is slow both ways, and so is the link from 5 to 6.
-fn with_faults(healthy: impl Fn(usize, usize) -> f32) -> impl Fn(usize, usize) -> f32 {
-    move |from, to| {
-        if from == 3 || to == 3 || (from, to) == (5, 6) { 25.0 } else { healthy(from, to) }
-    }
 }
 
 const PLANTED: [&str; 3] = ["h3 sending", "h3 receiving", "h5 to h6"];
@@ -118,31 +39,6 @@ fn a_slower_tier_is_doubtful_until_a_rate_is_given() {
     }
 }
 
-fn on_leaves(hosts: usize, per_leaf: usize) -> Options {
-    let leaves = (0..hosts).map(|own| format!("leaf{}", own / per_leaf)).collect();
-    Options { topology: Topology::new(hosts, &[leaves]), ..Options::default() }
-}
-
-#[test]
-fn a_dead_uplink_makes_no_host_dead_and_a_dead_host_is_still_named() {
-    for (leaf, spine) in (0..4).cartesian_product(0..4) {
-        let crosses = |from: usize, to: usize| {
-            from / 4 != to / 4 && to % 4 == spine && (from / 4 == leaf || to / 4 == leaf)
-        };
-        let rate = |from, to, _| if crosses(from, to) { 0.0 } else { 100.0 };
-        let (scan, _) = outcome(numbered(16), &on_leaves(16, 4), rate);
-        assert!(
-            scan.suspect_hosts.is_empty() && !scan.is_healthy(),
-            "{leaf} {spine}: {:?}",
-            scan.suspect_hosts
-        );
-        let host = 4 * leaf + spine;
-        let rate = |from, to, _| if from == host || to == host { 0.0 } else { 100.0 };
-        let (scan, _) = outcome(numbered(16), &on_leaves(16, 4), rate);
-        assert_eq!(scan.suspect_hosts, [format!("h{host}")]);
-    }
-}
-
 #[test]
 fn a_host_that_shows_with_only_one_partner_is_named_with_it() {
     let rate = |from: usize, to: usize, _| match (from < 2, to < 2) {
@@ -155,51 +51,6 @@ fn a_host_that_shows_with_only_one_partner_is_named_with_it() {
         (names(&scan), scan.suspect_hosts),
         (vec!["h0 to h1".into(), "h1 to h0".into()], vec![])
     );
-}
-
-/// Every third pair of these hosts stands still, and then reads well.
-struct Stalling(&'static [usize], usize);
-
-impl Network for Stalling {
-    fn seconds(&self) -> f64 {
-        0.0
-    }
-
-    fn measure(
-        &mut self,
-        _: &Scan,
-        pairs: &[Pair],
-        _: Traffic,
-    ) -> Result<Vec<Option<[Reading; 2]>>> {
-        let read = |(a, b): &Pair| {
-            let is_hit = self.0.contains(a) || self.0.contains(b);
-            self.1 += usize::from(is_hit);
-            Some([Reading { has_stalled: is_hit && self.1.is_multiple_of(3), ..SOUND }; 2])
-        };
-        Ok(pairs.iter().map(read).collect())
-    }
-}
-
-#[test]
-fn a_host_whose_pairs_stand_still_is_a_doubt_and_stalls_everywhere_are_none() {
-    let doubts = |hosts| {
-        let mut scan = Scan::new(numbered(6), 1);
-        let findings = run(&mut Stalling(hosts, 0), &mut scan, &Options::default()).unwrap();
-        findings.into_iter().map(|own| own.message).join("")
-    };
-    assert!(doubts(&[2]).starts_with("the pairs of h2 stood still"), "{}", doubts(&[2]));
-    assert_eq!(doubts(&[0, 1, 2, 3, 4, 5]), "");
-}
-
-#[test]
-fn no_single_low_reading_makes_a_small_scan_too_noisy() {
-    for (hosts, low) in (2..=4).cartesian_product(0..40) {
-        let count = std::cell::Cell::new(0);
-        let rate = |_, _, _| if count.replace(count.get() + 1) == low { 75.0 } else { 100.0 };
-        let on_a_rail = Options { other_rails: 1, ..Options::default() };
-        let (_, codes) = outcome(numbered(hosts), &on_a_rail, rate);
-        assert!(!codes.contains(&"too-noisy".into()), "{hosts} hosts, reading {low}");
-    }
 }
 
 #[test]
@@ -258,23 +109,6 @@ fn a_few_fast_hosts_put_the_slow_majority_in_doubt() {
 }
 
 #[test]
-fn a_host_that_rests_in_the_only_round_is_measured_too() {
-    for slow in 0..5 {
-        let scan = simulate(5, Some(1), PassMarks::default(), |from, to, _| {
-            if from == slow || to == slow { 25.0 } else { 100.0 }
-        });
-        assert_eq!(scan.exclude, Some(format!("h{slow}")));
-    }
-}
-
-#[test]
-fn a_sample_without_a_topology_does_not_blame_a_tier_link_by_link() {
-    let options = options(Schedule::Fast);
-    let (scan, codes) = outcome(numbered(8), &options, |from, to, _| two_tiers(4)(from, to));
-    assert!(scan.is_healthy() && codes == ["unexplained"], "{:?}", scan.evidence);
-}
-
-#[test]
 fn shared_memory_does_not_excuse_a_hosts_nic() {
     let names = (0..16).map(|rank| format!("h{}/{rank}", rank / 2)).collect();
     let rate = |from: usize, to: usize, _| match [from / 2, to / 2] {
@@ -290,109 +124,6 @@ fn shared_memory_does_not_excuse_a_hosts_nic() {
 }
 
 #[test]
-fn contention_is_cleared_by_measuring_alone_and_both_readings_are_kept() {
-    let rate = |from, to, busy| if busy > 1 && (from < 4) != (to < 4) { 40.0 } else { 100.0 };
-    let scan = simulate(8, None, PassMarks::default(), rate);
-    assert!(scan.is_healthy() && scan.cleared == 32, "{scan:?}");
-    assert!(
-        scan.link(3, 5).unwrap().bandwidth <= 40.0
-            && scan.judged_link(3, 5).unwrap().bandwidth > 90.0
-    );
-    assert!(scan.rounds.iter().flat_map(|own| &own.readings).any(|own| own.1.bandwidth <= 40.0));
-}
-
-#[test]
-fn a_pass_mark_holds_for_lone_pairs_however_many_miss_it_under_load() {
-    for first_leaf in [8, 6] {
-        let rate = |from, to, busy| {
-            if busy > 1 && (from < first_leaf) != (to < first_leaf) { 40.0 } else { 100.0 }
-        };
-        assert!(simulate(12, None, at_least(90.0), rate).is_healthy());
-    }
-}
-
-#[test]
-fn pairs_that_are_slow_by_turns_get_no_blame() {
-    let mut blamed = 0;
-    for seed in 0..200 {
-        let rng = std::cell::RefCell::new(Rng::with_seed(seed));
-        let (scan, _) = outcome(numbered(8), &Options::default(), |_, _, _| {
-            50.0 + 50.0 * rng.borrow_mut().f32()
-        });
-        blamed += usize::from(!scan.is_healthy());
-    }
-    assert!(blamed <= 10, "{blamed} of 200");
-}
-
-#[test]
-fn the_size_follows_the_link() {
-    struct Link(f32);
-    impl Network for Link {
-        fn seconds(&self) -> f64 {
-            0.0
-        }
-
-        fn measure(
-            &mut self,
-            scan: &Scan,
-            _: &[Pair],
-            _: Traffic,
-        ) -> Result<Vec<Option<[Reading; 2]>>> {
-            // Each message costs 20 microseconds.
-            let bandwidth = scan.size as f32 / (20.0 + scan.size as f32 / self.0);
-            Ok(vec![Some([Reading { bandwidth, ..SOUND }; 2])])
-        }
-    }
-    let kibibytes = |mb_s| {
-        let mut scan = Scan::new(numbered(2), 1);
-        run(
-            &mut Link(mb_s),
-            &mut scan,
-            &Options { largest_size: Some(64 << 20), ..Options::default() },
-        )
-        .unwrap();
-        scan.size >> 10
-    };
-    assert_eq!([1.0, 25.0, 1200.0, 25_000.0].map(kibibytes), [16, 128, 1024, 16 << 10]);
-}
-
-#[test]
-fn a_sample_of_rounds_finds_a_slow_host_among_tiers() {
-    let rate = with_faults(two_tiers(16));
-    let scan = simulate(200, Some(12), PassMarks::default(), |from, to, _| rate(from, to));
-    assert!(
-        scan.all().count() < 200 * 20 && scan.exclude.as_deref() == Some("h3"),
-        "{:?} {}",
-        scan.exclude,
-        scan.all().count()
-    );
-}
-
-#[test]
-fn one_round_blames_neither_a_slow_hosts_partner_nor_the_ends_of_a_slow_link() {
-    let one_round = |rate: &dyn Fn(usize, usize) -> f32| {
-        let scan = simulate(8, Some(1), PassMarks::default(), |from, to, _| rate(from, to));
-        assert!(scan.evidence.iter().all(|evidence| evidence.peers > 90.0), "{:?}", scan.evidence);
-        names(&scan)
-    };
-    let slow_host = |from, to| if from == 3 || to == 3 { 70.0 } else { 100.0 };
-    assert_eq!(one_round(&slow_host), ["h3 sending", "h3 receiving"]);
-    let drawn = simulate(8, Some(1), PassMarks::default(), |_, _, _| 100.0);
-    let (a, b) = (0, drawn.links[0][0].to());
-    let slow_link = |from, to| if (from, to) == (a, b) { 70.0 } else { 100.0 };
-    assert_eq!(one_round(&slow_link), [format!("h{a} to h{b}")]);
-}
-
-#[test]
-fn a_host_that_falls_silent_after_good_rounds_is_a_suspect() {
-    let mut scan = Scan::new((0..6).map(|n| format!("h{n}")).collect(), 1);
-    let rate = |from, to, _| if from == 4 && to > 1 { 0.0 } else { 100.0 };
-    let mut network = Simulated { rate, rng: Rng::with_seed(2), silent: vec![4] };
-    run(&mut network, &mut scan, &Options::default()).unwrap();
-    assert_eq!(scan.exclude.as_deref(), Some("h4"));
-}
-
-#[test]
 fn only_a_pass_mark_catches_a_cluster_that_is_slow_everywhere() {
     let scan = simulate(6, None, at_least(90.0), |_, _, _| 50.0);
     assert!(
@@ -400,52 +131,6 @@ fn only_a_pass_mark_catches_a_cluster_that_is_slow_everywhere() {
         "{:?}",
         scan.missed
     );
-}
-
-#[test]
-fn dead_pairs_are_named_and_an_unreachable_host_is_a_suspect() {
-    let rate = |from, to, _| if from == 4 || (from, to) == (1, 2) { 0.0 } else { 100.0 };
-    let scan = simulate(5, None, PassMarks::default(), rate);
-    assert_eq!(
-        (scan.dead_links.len(), scan.all().count(), scan.suspect_hosts),
-        (3, 10, vec!["h4".to_owned()])
-    );
-}
-
-/// Host 2 sends at half the rate, and the ranks of every pair lose time.
-struct Busy {
-    share_of_stream: f32,
-}
-
-impl Network for Busy {
-    fn seconds(&self) -> f64 {
-        0.0
-    }
-
-    fn measure(
-        &mut self,
-        _: &Scan,
-        pairs: &[Pair],
-        _: Traffic,
-    ) -> Result<Vec<Option<[Reading; 2]>>> {
-        let read = |from| Reading {
-            bandwidth: if from == 2 { 50.0 } else { 100.0 },
-            outside_share: self.share_of_stream,
-            pings_disturbed: true,
-            ..SOUND
-        };
-        Ok(pairs.iter().map(|&(a, b)| Some([a, b].map(read))).collect())
-    }
-}
-
-#[test]
-fn only_time_that_the_stream_lost_excuses_a_low_rate() {
-    let suspects = |share_of_stream| {
-        let mut scan = Scan::new(numbered(6), 1);
-        run(&mut Busy { share_of_stream }, &mut scan, &Options::default()).unwrap();
-        scan.suspect_hosts
-    };
-    assert_eq!([0.0, 0.6].map(suspects), [vec!["h2"], vec![]]);
 }
 
 #[test]
@@ -512,44 +197,4 @@ fn hosts_that_trail_off_step_by_step_are_no_pass() {
         let (scan, codes) = outcome(numbered(hosts), &Options::default(), rate);
         assert!(!scan.is_healthy() || codes == ["slow-tier"], "{hosts}, {lowest}: {codes:?}");
     }
-}
-
-#[test]
-fn one_pair_that_is_dead_or_slow_both_ways_blames_no_switch() {
-    for (leaves, mb_s) in [(2, 0.0), (2, 20.0), (4, 0.0), (4, 20.0)] {
-        let names = (0..8).map(|host| format!("leaf{}", host * leaves / 8)).collect();
-        let options = Options { topology: Topology::new(8, &[names]), ..Options::default() };
-        let rate = |from, to, _| if [(2, 5), (5, 2)].contains(&(from, to)) { mb_s } else { 100.0 };
-        let (scan, _) = outcome(numbered(8), &options, rate);
-        assert!(scan.groups().is_empty() && scan.suspect_hosts.is_empty(), "{leaves}, {mb_s}");
-        assert_eq!(2 * scan.dead_links.len() + scan.suspect_links.len(), 2, "{leaves}, {mb_s}");
-    }
-}
-
-/// A queue at host 2 makes a pair too late for its deadline, unless it is brief.
-struct Queued(f64);
-
-impl Network for Queued {
-    fn seconds(&self) -> f64 {
-        self.0
-    }
-
-    fn measure(
-        &mut self,
-        _: &Scan,
-        pairs: &[Pair],
-        traffic: Traffic,
-    ) -> Result<Vec<Option<[Reading; 2]>>> {
-        self.0 += 0.1;
-        let finishes = |&(a, b): &Pair| traffic == Traffic::Brief || ![a, b].contains(&2);
-        Ok(pairs.iter().map(|own| finishes(own).then_some([SOUND; 2])).collect())
-    }
-}
-
-#[test]
-fn under_a_budget_a_host_that_finishes_brief_tries_is_not_dead() {
-    let mut scan = Scan::new(numbered(4), 1);
-    run(&mut Queued(0.0), &mut scan, &Options { until_s: Some(5.0), ..Options::default() })
-        .unwrap();
-    assert_eq!((scan.is_healthy(), scan.all().count()), (true, 12));
 }

@@ -2,7 +2,6 @@
 
 use fabric::scan::CRAWL;
 use itertools::Itertools;
-use record::host_list::without_domain;
 use record::{Endpoint, Scan};
 use std::collections::{HashMap, HashSet};
 
@@ -24,29 +23,26 @@ pub struct Candidates<'a> {
     pub unmeasured: Vec<&'a str>,
 }
 
-fn short(name: &str) -> String {
-    without_domain(Endpoint::parse(name).host).to_lowercase()
-}
-
 /// A dead or crawling uplink rules out all below it, and wrong data both ends. No scan clears what
 /// another has found.
 pub fn candidates<'a>(scans: &[Scan], nodes: &'a [String]) -> Candidates<'a> {
     let measured = scans.iter().flat_map(of_nodes).filter(|own| own.1 != Fitness::Unmeasured);
     let mut fitness = measured.into_grouping_map().max();
     for node in nodes {
-        fitness.entry(short(node)).or_insert(Fitness::Unmeasured);
+        fitness.entry(Endpoint::host_key(node)).or_insert(Fitness::Unmeasured);
     }
     for scan in scans {
         let corrupt = scan.corrupt_links.iter().flat_map(|own| [&own.from, &own.to]);
         let cut_off = scan.hosts_below_suspects().filter(|own| own.1 < CRAWL).map(|own| own.0);
         let unfit = scan.suspect_hosts.iter().chain(corrupt).chain(cut_off);
-        fitness.extend(unfit.map(|own| (short(own), Fitness::Unfit)));
+        fitness.extend(unfit.map(|own| (Endpoint::host_key(own), Fitness::Unfit)));
     }
     rule_out_an_end_of_each_bad_pair(scans, &mut fitness);
-    let below = scans.iter().flat_map(Scan::hosts_below_suspects).map(|own| short(own.0));
+    let below =
+        scans.iter().flat_map(Scan::hosts_below_suspects).map(|own| Endpoint::host_key(own.0));
     let below: HashSet<_> = below.collect();
     let among = |kinds: &[Fitness]| {
-        let all = nodes.iter().map(|node| (short(node), &**node));
+        let all = nodes.iter().map(|node| (Endpoint::host_key(node), &**node));
         let all = all.map(|(name, node)| (below.contains(&name), fitness[&name], node));
         let chosen = all.filter(|own| kinds.contains(&own.1));
         chosen.sorted_by_key(|own| (own.0, own.1)).map(|own| own.2).collect()
@@ -60,7 +56,9 @@ pub fn candidates<'a>(scans: &[Scan], nodes: &'a [String]) -> Candidates<'a> {
 /// The end that is in most of them goes first, and of two such the less fit.
 fn rule_out_an_end_of_each_bad_pair(scans: &[Scan], fitness: &mut HashMap<String, Fitness>) {
     let pairs = scans.iter().flat_map(|own| own.dead_links.iter().chain(&own.suspect_links));
-    let ends = pairs.map(|own| [short(&own.from), short(&own.to)]).update(|own| own.sort());
+    let ends = pairs
+        .map(|own| [Endpoint::host_key(&own.from), Endpoint::host_key(&own.to)])
+        .update(|own| own.sort());
     let mut open = ends.unique().collect_vec();
     loop {
         let is_left = |end: &String| fitness.get(end).is_some_and(|&own| own != Fitness::Unfit);
@@ -75,9 +73,8 @@ fn rule_out_an_end_of_each_bad_pair(scans: &[Scan], fitness: &mut HashMap<String
 
 /// By the worst of each one's rails.
 fn of_nodes(scan: &Scan) -> HashMap<String, Fitness> {
-    let rails = if scan.rails.is_empty() { std::slice::from_ref(scan) } else { &scan.rails };
-    let of_rails = rails.iter().flat_map(|rail| rail.hosts.iter().zip(of_hosts(rail)));
-    of_rails.map(|(name, own)| (short(name), own)).into_grouping_map().max()
+    let of_rails = scan.each_rail().iter().flat_map(|rail| rail.hosts.iter().zip(of_hosts(rail)));
+    of_rails.map(|(name, own)| (Endpoint::host_key(name), own)).into_grouping_map().max()
 }
 
 /// By the best figures of each, in sending and in receiving.

@@ -23,7 +23,7 @@ pub fn records(files: &[PathBuf]) -> Step<Vec<Record>> {
 }
 
 pub fn allocation() -> &'static [String] {
-    static NODES: LazyLock<Vec<String>> = LazyLock::new(|| output_of("scontrol", "show hostnames"));
+    static NODES: LazyLock<Vec<String>> = LazyLock::new(host::probe::launcher::allocated_hosts);
     &NODES
 }
 

@@ -9,7 +9,6 @@ use crate::scan::rails;
 use crate::topology::files::{self, SiteFiles};
 use itertools::Itertools;
 use record::failure::Result;
-use record::host_list::without_domain;
 use record::units::{counted, some_of};
 use record::{
     Code, Endpoint, Ends, Environment, Finding, Hardware, Record, Saved, Scan, SuspectPort,
@@ -104,10 +103,10 @@ pub fn of(results: &[Saved], criteria: &Criteria) -> Result<Record> {
 }
 
 fn add_unmeasured_hosts(scan: &mut Scan, site: &SiteFiles) {
-    let short = |name: &str| without_domain(Endpoint::parse(name).host).to_lowercase();
-    let measured: HashSet<_> = scan.hosts.iter().map(|own| short(own)).collect();
+    let measured: HashSet<_> = scan.hosts.iter().map(|own| Endpoint::host_key(own)).collect();
     let known = site.wiring.adapters().iter().map(|own| &own.host).unique();
-    scan.unmeasured_hosts = known.filter(|own| !measured.contains(&short(own))).cloned().collect();
+    scan.unmeasured_hosts =
+        known.filter(|own| !measured.contains(&Endpoint::host_key(own))).cloned().collect();
     let partners = scan.hosts.iter().filter(|own| !scan.suspect_hosts.contains(own)).cycle();
     let pairs = scan.unmeasured_hosts.iter().zip(partners);
     scan.next_pairs.extend(pairs.map(|(from, to)| Ends { from: from.clone(), to: to.clone() }));

@@ -26,7 +26,6 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
     let title = if scan.jobs.is_some() { "Diagnosis".into() } else { title };
     let next = (!scan.next_pairs.is_empty())
         .then(|| format!("Measure next: {}.", units::some_of(&scan.next_pairs)));
-    let traces = scan.rails.iter().chain(scan.rails.is_empty().then_some(scan));
     Document::of_job(title, record)
         .with_all(if scan.rails.is_empty() {
             figures(record, scan)
@@ -37,7 +36,7 @@ pub fn document<'a>(record: &'a Record, scan: &'a Scan) -> Document<'a> {
         .then_findings()
         .with_all(faults.iter().take(MOST_LISTED).map(|own| Text::new(Tone::Bad, own.sentence())))
         .with_all(more.map(|more| format!("... and {} more, which --output saves", more + 1)))
-        .with_all(traces.flat_map(|own| tracing::blocks(record, own)))
+        .with_all(scan.each_rail().iter().flat_map(|own| tracing::blocks(record, own)))
         .with_all(next)
         .with_all(in_flight.map(|pairs| Text::new(Tone::Doubt, pairs + ".")))
         .with_all(exclude)

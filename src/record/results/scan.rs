@@ -208,6 +208,11 @@ impl<'a> Endpoint<'a> {
             _ => Self { host: name, rank: None },
         }
     }
+
+    /// The same for every spelling of its host, and for every rank there.
+    pub fn host_key(name: &str) -> String {
+        crate::host_list::without_domain(Endpoint::parse(name).host).to_lowercase()
+    }
 }
 
 impl std::fmt::Display for Endpoint<'_> {
@@ -402,6 +407,11 @@ impl Scan {
     pub fn crosses_a_dead_uplink(&self, Ends { from, to }: &Ends) -> bool {
         let is_below = |host| self.hosts_below_suspects().any(|own| own == (host, 0.0));
         is_below(from) != is_below(to)
+    }
+
+    /// The scans of its rails, or itself if it has only one.
+    pub fn each_rail(&self) -> &[Self] {
+        if self.rails.is_empty() { std::slice::from_ref(self) } else { &self.rails }
     }
 
     pub fn has_every_rank(&self) -> bool {
