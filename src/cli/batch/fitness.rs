@@ -2,7 +2,7 @@
 
 use fabric::scan::CRAWL;
 use itertools::Itertools;
-use record::{Endpoint, Scan};
+use record::{Endpoint, Ends, Scan, Unit};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +21,27 @@ pub struct Candidates<'a> {
     /// and then those below a slow switch, come last.
     pub sound: Vec<&'a str>,
     pub unmeasured: Vec<&'a str>,
+}
+
+/// What stopped or slowed one pair may do the same to others that it has not tried.
+pub fn needs_another(scan: &Scan) -> bool {
+    let left_pairs_out = |own: &Scan| !own.down_ports.is_empty() || !own.crowded_out.is_empty();
+    !failed_pairs(scan).is_empty() || scan.each_rail().iter().any(left_pairs_out)
+}
+
+/// The dead ones, and those that miss a mark though neither host is blamed.
+fn failed_pairs(scan: &Scan) -> Vec<Ends> {
+    let mut pairs = scan.dead_links.clone();
+    for rail in scan.each_rail().iter().filter(|own| !own.missed.is_empty()) {
+        let units = [Unit::MegabytesPerSecond, Unit::Microseconds];
+        let missed =
+            rail.judged().filter(|own| units.iter().any(|&unit| rail.misses_mark(own.1, unit)));
+        let ends = missed.map(|(from, link)| rail.ends(from, link.to()));
+        pairs.extend(ends.filter(|own| {
+            ![&own.from, &own.to].iter().any(|end| scan.suspect_hosts.contains(end))
+        }));
+    }
+    pairs
 }
 
 /// A dead or crawling uplink rules out all below it, and wrong data both ends. No scan clears what
@@ -55,7 +76,8 @@ pub fn candidates<'a>(scans: &[Scan], nodes: &'a [String]) -> Candidates<'a> {
 
 /// The end that is in most of them goes first, and of two such the less fit.
 fn rule_out_an_end_of_each_bad_pair(scans: &[Scan], fitness: &mut HashMap<String, Fitness>) {
-    let pairs = scans.iter().flat_map(|own| own.dead_links.iter().chain(&own.suspect_links));
+    let pairs =
+        scans.iter().flat_map(|own| [failed_pairs(own), own.suspect_links.clone()].concat());
     let ends = pairs
         .map(|own| [Endpoint::host_key(&own.from), Endpoint::host_key(&own.to)])
         .update(|own| own.sort());
@@ -149,6 +171,28 @@ mod tests {
         first.links[4].clear();
         assert_eq!(left(&[first.clone()]), ["abcd", "ef"]);
         assert_eq!(left(&[first, ring("abcde")]), ["abcde", "f"]);
+    }
+
+    #[test]
+    fn a_scan_that_left_pairs_out_or_saw_one_fail_clears_no_job() {
+        let port = record::SuspectPort { host: "a".into(), port: "eth1".into() };
+        let down = Scan { down_ports: vec![port], ..Scan::default() };
+        assert!(!needs_another(&ring("abcdef")));
+        assert!(needs_another(&Scan { dead_links: pairs("ab"), ..ring("abcdef") }));
+        assert!(needs_another(&Scan { crowded_out: vec!["c".into()], ..ring("abcdef") }));
+        assert!(needs_another(&Scan { rails: vec![ring("abcdef"), down], ..Scan::default() }));
+    }
+
+    #[test]
+    fn a_pair_that_misses_a_mark_loses_an_end_though_both_meet_it_with_others() {
+        let missed = vec!["1 of 7 pairs miss a mark".into()];
+        let mut scan = Scan { min_bandwidth_mb_s: Some(0.8), missed, ..ring("abcdef") };
+        scan.links[0].push(Link { receiver: 3, bandwidth: 0.3, latency: 1.0 });
+        assert!(needs_another(&scan));
+        assert_eq!(left(&[scan.clone()]), ["abcef", ""]);
+        scan.suspect_hosts = vec!["a.site".into()];
+        assert!(!needs_another(&scan));
+        assert_eq!(left(&[scan]), ["bcdef", ""]);
     }
 
     #[test]

@@ -28,8 +28,7 @@ pub fn run(batch: &mut Batch, arguments: &[&str]) -> Step {
             0 => scanned(batch, "scan", flags, &left)?,
             number => scanned(batch, &format!("rescan-{number}"), &thorough(flags), &left)?,
         };
-        // What killed one pair may kill others that there was no time for.
-        let is_clear = is_finished && scan.dead_links.is_empty();
+        let is_clear = is_finished && !fitness::needs_another(&scan);
         scans.push(scan);
         let Candidates { sound, unmeasured } = fitness::candidates(&scans, nodes);
         let cleared = sound.iter().filter(|&node| left.iter().any(|own| own == node));

@@ -258,10 +258,8 @@ pub fn out_of_time(parts: &str) -> Finding {
 }
 
 pub fn crowded_out(meter: &Meter) -> Option<Finding> {
-    meter.crowded_out.first()?;
-    let hosts = host_list::compress_as_they_are(
-        meter.crowded_out.iter().map(|&own| &*meter.scan.hosts[own]),
-    );
+    meter.scan.crowded_out.first()?;
+    let hosts = host_list::compress_as_they_are(meter.scan.crowded_out.iter().map(String::as_str));
     Some(verdict::disturbed(
         &format!("{hosts} did not finish in time, but only while"),
         Some(Code::OtherTraffic),

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use record::failure::Result;
 use record::{Code, Ends, Link, Scan};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// A reading of one direction. A large scan keeps tens of millions, so it is small.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,8 +83,6 @@ pub struct Meter<'a> {
     pub scan: &'a mut Scan,
     /// Later rounds are not measured, and come back empty.
     pub until_s: f64,
-    /// The hosts that missed such a short deadline beside other traffic.
-    pub crowded_out: BTreeSet<usize>,
     /// For each host, its pairs that stalled or needed another try, and all its pairs.
     pub stalls: Vec<[u32; 2]>,
     /// With those that take no part, which are known from the start.
@@ -112,7 +110,6 @@ impl<'a> Meter<'a> {
             has_link,
             dead,
             corrupt: HashSet::new(),
-            crowded_out: BTreeSet::new(),
         }
     }
 
@@ -190,12 +187,14 @@ impl<'a> Meter<'a> {
             }
             let is_busy =
                 |&host: &usize| self.network.disturbance(host) == Some(Code::OtherTraffic);
+            let mut crowded_out = std::mem::take(&mut self.scan.crowded_out);
             all.retain(|&((a, b), both)| {
                 let busy =
                     Vec::from_iter([a, b].into_iter().filter(|own| both.is_none() && is_busy(own)));
-                self.crowded_out.extend(&busy);
+                crowded_out.extend(busy.iter().map(|&own| self.scan.hosts[own].clone()));
                 busy.is_empty()
             });
+            self.scan.crowded_out = crowded_out.into_iter().unique().collect();
         }
         Ok(all)
     }

@@ -84,7 +84,7 @@ impl<'a> Grid<'a> {
         for (from, link) in paths.links(scan) {
             let state = states.of(from, link);
             for layer in layers.iter_mut().filter(|own| link.figure(own.unit) > 0.0) {
-                let cell = layer.cell(from, link, state, states.misses_mark(link, layer.unit));
+                let cell = layer.cell(from, link, state, scan.misses_mark(link, layer.unit));
                 layer.keep_worst(&row_of, cell);
             }
         }

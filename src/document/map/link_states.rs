@@ -77,8 +77,8 @@ impl<'a> LinkStates<'a> {
             LinkState::BadHost
         } else if baseline.is_some_and(|own| own.is_slow(f64::from(link.bandwidth) / class)) {
             LinkState::SlowPath
-        } else if self.misses_mark(link, Unit::MegabytesPerSecond)
-            || self.misses_mark(link, Unit::Microseconds)
+        } else if self.scan.misses_mark(link, Unit::MegabytesPerSecond)
+            || self.scan.misses_mark(link, Unit::Microseconds)
         {
             LinkState::MissesMark
         } else {
@@ -88,16 +88,5 @@ impl<'a> LinkStates<'a> {
 
     pub fn is_inside(&self, from: usize, to: usize) -> bool {
         self.machines[from] == self.machines[to]
-    }
-
-    pub fn misses_mark(&self, link: Link, unit: Unit) -> bool {
-        match unit {
-            Unit::MegabytesPerSecond => {
-                self.scan.min_bandwidth_mb_s.is_some_and(|mark| link.figure(unit) < mark)
-            }
-            Unit::Microseconds | Unit::Percent => {
-                self.scan.max_latency_us.is_some_and(|mark| link.figure(unit) > mark)
-            }
-        }
     }
 }

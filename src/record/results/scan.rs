@@ -38,6 +38,9 @@ pub struct Scan {
     /// Those of them that an earlier scan had found, and that this one did not try.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub dead_before: Vec<Ends>,
+    /// The hosts of pairs that did not finish beside other traffic, and so are neither dead nor measured.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub crowded_out: Vec<String>,
     /// Links over which data arrived wrong.
     pub corrupt_links: Vec<Ends>,
     /// The figures behind each suspect.
@@ -412,6 +415,13 @@ impl Scan {
     /// The scans of its rails, or itself if it has only one.
     pub fn each_rail(&self) -> &[Self] {
         if self.rails.is_empty() { std::slice::from_ref(self) } else { &self.rails }
+    }
+
+    pub fn misses_mark(&self, link: Link, unit: super::Unit) -> bool {
+        match unit.more_is_better() {
+            true => self.min_bandwidth_mb_s.is_some_and(|mark| link.figure(unit) < mark),
+            false => self.max_latency_us.is_some_and(|mark| link.figure(unit) > mark),
+        }
     }
 
     pub fn has_every_rank(&self) -> bool {
